@@ -1,0 +1,17 @@
+//! A live prompt for any C++ program. `docs/architecture.md` has the code map.
+
+pub mod binary;
+
+pub mod build;
+
+pub mod commands;
+
+pub mod host;
+
+pub mod project;
+
+pub mod prompt;
+
+pub mod session;
+
+pub mod toolchain;
