@@ -1,1 +1,181 @@
-//! toolchain
+//! The compiler and the flags that plugins are built with.
+
+mod clang;
+mod diagnostics;
+mod find;
+mod gcc;
+mod host_flags;
+mod linker;
+mod probe;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
+pub use linker::Linker;
+use probe::Probe;
+
+/// What the user asked for on the command line.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub compiler: Option<String>,
+    pub standard: Option<String>,
+    pub include_dirs: Vec<PathBuf>,
+    pub definitions: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    /// The compiler, then any arguments that are part of its name, as in `CXX="g++ -m64"`.
+    driver: Vec<String>,
+    /// The flags that decide what code means: the standard, definitions, target options.
+    flags: Vec<String>,
+    include_dirs: Vec<PathBuf>,
+    forced_includes: Vec<PathBuf>,
+    optimisation: String,
+    probe: Probe,
+}
+
+/// What differs between compiler families.
+struct Family {
+    name: &'static str,
+    plugin_flags: &'static [&'static str],
+    create_pch_flags: &'static [&'static str],
+    use_pch_flags: &'static [&'static str],
+}
+
+/// The header to precompile and its result, as named in a build step's folder.
+pub const PCH_HEADER: &str = "livecpp-prelude.h";
+pub const PCH_FILE: &str = "livecpp-prelude.h.gch";
+
+const PLUGIN_FLAGS: &[&str] = &[
+    "-DLIVECPP_ENABLED",
+    "-pthread",
+    "-pipe",
+    "-fPIC",
+    // Any function may be redefined later, so callers must not inline it or rely on its body.
+    "-fsemantic-interposition",
+    "-fpatchable-function-entry=16,14",
+    "-fcf-protection=none",
+    // One section for each definition shows what each one refers to.
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-Wreturn-type",
+    "-Wno-unused",
+    "-Wno-unused-value",
+    "-Wno-unused-result",
+    "-fdiagnostics-color=never",
+];
+
+const OPTIMISATION_LEVELS: &[&str] = &["0", "1", "2", "3", "s", "g"];
+
+impl Toolchain {
+    /// The toolchain for a prompt with no host of the user's: `--compiler`, `CXX`, then PATH.
+    pub fn detect(request: &Request) -> Result<Toolchain> {
+        let driver = match &request.compiler {
+            Some(name) => find::named(name, "--compiler")?,
+            None => find::default()?,
+        };
+        Self::new(driver, &["-std=c++17".to_owned()], Path::new(""), request)
+    }
+
+    /// `flags` are those of an ordinary build that ran in `build_dir`.
+    fn new(driver: Vec<String>, flags: &[String], build_dir: &Path, request: &Request) -> Result<Toolchain> {
+        let host_flags::Kept { mut flags, mut include_dirs, forced_includes } =
+            host_flags::filter(flags, build_dir);
+        if let Some(standard) = &request.standard {
+            let is_bare_year = standard.starts_with(|first: char| first.is_ascii_digit());
+            flags.retain(|flag| !flag.starts_with("-std="));
+            flags.push(format!("-std={}{standard}", if is_bare_year { "c++" } else { "" }));
+        }
+        for definition in &request.definitions {
+            ensure!(!definition.is_empty(), "-D needs a name, as in -D NAME or -D NAME=VALUE");
+            flags.push(format!("-D{definition}"));
+        }
+        for dir in &request.include_dirs {
+            include_dirs.push(std::path::absolute(dir).context("-I needs a folder")?);
+        }
+        let probe = Probe::of(&driver, &flags)?;
+        Ok(Toolchain { driver, flags, include_dirs, forced_includes, optimisation: "0".to_owned(), probe })
+    }
+
+    pub fn with_include_dir(&self, dir: impl AsRef<Path>) -> Toolchain {
+        let dir = dir.as_ref();
+        let mut changed = self.clone();
+        changed.include_dirs.push(std::path::absolute(dir).unwrap_or_else(|_| dir.to_owned()));
+        changed
+    }
+
+    pub fn with_optimisation(&self, level: &str) -> Result<Toolchain> {
+        ensure!(
+            OPTIMISATION_LEVELS.contains(&level),
+            "`{level}` is not an optimisation level; use one of {}",
+            OPTIMISATION_LEVELS.join(", ")
+        );
+        Ok(Toolchain { optimisation: level.to_owned(), ..self.clone() })
+    }
+
+    /// For example "g++ 12.2, C++17".
+    pub fn describe(&self) -> String {
+        format!("{} {}, C++{}", self.family().name, self.probe.version, self.standard_year() % 100)
+    }
+
+    /// For example 2017.
+    pub fn standard_year(&self) -> u32 {
+        self.probe.standard_year
+    }
+
+    pub fn uses_libstdcxx(&self) -> bool {
+        self.probe.uses_libstdcxx
+    }
+
+    pub fn is_clang(&self) -> bool {
+        self.probe.is_clang
+    }
+
+    /// Changes whenever the compiler, its library or its environment does.
+    pub(crate) fn identity(&self) -> &str {
+        &self.probe.identity
+    }
+
+    pub(crate) fn include_dirs(&self) -> &[PathBuf] {
+        &self.include_dirs
+    }
+
+    /// The headers that the host's build puts before every source file.
+    pub(crate) fn forced_includes(&self) -> &[PathBuf] {
+        &self.forced_includes
+    }
+
+    /// The start of a command that builds an ordinary program which plugins can join.
+    pub(crate) fn program_command(&self) -> Vec<String> {
+        [&self.driver[..], &self.flags].concat()
+    }
+
+    /// The start of a command that precompiles [`PCH_HEADER`] to [`PCH_FILE`].
+    pub(crate) fn pch_command(&self) -> Vec<String> {
+        self.command_with(&[
+            self.family().create_pch_flags,
+            &["-x", "c++-header", PCH_HEADER, "-o", PCH_FILE],
+        ])
+    }
+
+    /// The start of a command that compiles a plugin, in a folder that holds [`PCH_FILE`].
+    pub(crate) fn plugin_command(&self) -> Vec<String> {
+        self.command_with(&[self.family().use_pch_flags])
+    }
+
+    fn command_with(&self, extra: &[&[&str]]) -> Vec<String> {
+        let mut command = self.program_command();
+        command.push(format!("-O{}", self.optimisation));
+        command.extend(self.include_dirs.iter().map(|dir| format!("-I{}", dir.display())));
+        let fixed = [PLUGIN_FLAGS, self.family().plugin_flags, &extra.concat()].concat();
+        command.extend(fixed.into_iter().map(String::from));
+        command
+    }
+
+    fn family(&self) -> &'static Family {
+        if self.probe.is_clang { &clang::FAMILY } else { &gcc::FAMILY }
+    }
+}

@@ -1,0 +1,215 @@
+//! Compiles and links plugins: from the cache, else with a compiler that is already waiting.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+
+use super::cache::{Cache, Key};
+use super::embedded::{self, Embedded};
+use super::pch::Pch;
+use super::process::STDIN_PATH;
+use super::progress::explain;
+use super::step::{LIST_INPUTS, Step, find_ninja};
+use super::{Cancel, Cancelled, Inputs, Workspace};
+use crate::toolchain::{Diagnostic, Linker, Toolchain, parse_diagnostics};
+
+const SOURCE_FILE: &str = "plugin.cpp";
+const OBJECT_FILE: &str = "plugin.o";
+
+/// Reports each use of `__DATE__`, `__TIME__` and `__TIMESTAMP__`, even through a macro.
+const CLOCK_WARNING: &str = "-Wdate-time";
+/// These look at files that the compiler does not list.
+const UNLISTED_READS: &[&str] = &["__has_include", "__has_embed", ".incbin"];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Source {
+    /// The session's declarations, which are known before the user types.
+    pub prefix: String,
+    /// This submission.
+    pub body: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// `None` when there are compile errors.
+    pub object: Option<Vec<u8>>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The headers read beyond the precompiled one.
+    pub inputs: Inputs,
+}
+
+pub struct Builder {
+    toolchain: Toolchain,
+    linker: Linker,
+    cache: Cache,
+    embedded: Embedded,
+    /// A compiler that has loaded the precompiled header and this prefix, and waits for a body.
+    waiting: Mutex<Option<(String, Step)>>,
+    pch: Pch,
+    // Last, since the fields above have files in it.
+    workspace: Workspace,
+}
+
+impl Builder {
+    /// Builds or reuses the precompiled header: livecpp's prelude, then the headers in `prelude`.
+    pub fn new(
+        toolchain: Toolchain,
+        prelude: &[PathBuf],
+        workspace: &Workspace,
+        cancel: &Cancel,
+    ) -> Result<Builder> {
+        find_ninja()?;
+        let cache = Cache::open()?;
+        let linker = Linker::of(&toolchain, &cache)?;
+        let embedded = Embedded::unpack(&cache, workspace)?;
+        let pch = Pch::get(&toolchain, prelude, &embedded, &cache, workspace, cancel)?;
+        Ok(Builder {
+            toolchain,
+            linker,
+            cache,
+            embedded,
+            waiting: Mutex::default(),
+            pch,
+            workspace: workspace.clone(),
+        })
+    }
+
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.toolchain
+    }
+
+    /// The source of the support plugin, which holds what need not be compiled for each line.
+    pub fn support_source() -> Source {
+        Source { prefix: String::new(), body: embedded::support_includes() }
+    }
+
+    /// Keeps one compiler waiting for a source with this prefix. It does not wait for the compiler.
+    pub fn warm(&self, prefix: &str) {
+        let mut waiting = self.waiting();
+        if waiting.as_ref().is_none_or(|(held, _)| held != prefix) {
+            // A failure to start shows again, as an error, in `compile`.
+            *waiting = self.start_compiler(prefix).ok().map(|step| (prefix.to_owned(), step));
+        }
+    }
+
+    /// An error in the source is part of the result; `Err` means that the tools failed.
+    pub fn compile(&self, source: &Source, cancel: &Cancel) -> Result<Compiled> {
+        ensure!(!cancel.is_cancelled(), Cancelled);
+        let key = Key::of(
+            "object",
+            &(&self.pch.key, self.toolchain.plugin_command(), &source.prefix, &source.body),
+        );
+        if let Some(((diagnostics, inputs), object)) = self.cache.get::<(_, Inputs)>(&key)
+            && inputs.unchanged()
+        {
+            explain("compile: cached");
+            return Ok(Compiled { object: Some(object), diagnostics, inputs });
+        }
+
+        let mut compiled = self.run_compiler(source, cancel)?;
+        let reads_clock =
+            compiled.diagnostics.extract_if(.., |found| found.message.contains(CLOCK_WARNING)).count() > 0;
+        let is_repeatable = !reads_clock && !UNLISTED_READS.iter().any(|word| source.mentions(word));
+        if let Some(object) = &compiled.object
+            && is_repeatable
+            && !compiled.inputs.is_doubtful()
+        {
+            self.cache.put(&key, &(&compiled.diagnostics, &compiled.inputs), object);
+        }
+        Ok(compiled)
+    }
+
+    /// Links a shared library, whose undefined symbols are left for the loader.
+    pub fn link(&self, object: &[u8], cancel: &Cancel) -> Result<Vec<u8>> {
+        ensure!(!cancel.is_cancelled(), Cancelled);
+        let key = Key::of("plugin", &(&self.linker, blake3::hash(object).as_bytes()));
+        if let Some(((), plugin)) = self.cache.get(&key) {
+            explain("link: cached");
+            return Ok(plugin);
+        }
+        let write_object = |folder: &Path| fs_err::write(folder.join(Linker::INPUT), object);
+        let mut step = Step::start("link", self.workspace.path(), &self.linker.command, write_object)?;
+        step.succeed(cancel, "cannot link the plugin")?;
+        let plugin = fs_err::read(step.file(Linker::OUTPUT))?;
+        self.cache.put(&key, &(), &plugin);
+        Ok(plugin)
+    }
+
+    fn run_compiler(&self, source: &Source, cancel: &Cancel) -> Result<Compiled> {
+        let warm = self.waiting().take_if(|(prefix, _)| *prefix == source.prefix);
+        if let Some((_, step)) = warm {
+            // The replacement warms up on another core, in time for the next key.
+            let compiled = self.feed(step, source, cancel, || self.replace_waiting(&source.prefix))?;
+            let may_be_stale = compiled.inputs.is_doubtful() && source.prefix.contains("include");
+            if !may_be_stale {
+                return Ok(compiled);
+            }
+            explain("compile: a header may have changed while the compiler waited");
+        }
+        self.feed(self.start_compiler(&source.prefix)?, source, cancel, || ())
+    }
+
+    /// Leaves alone a compiler that `warm` has started since, for a newer prefix.
+    fn replace_waiting(&self, prefix: &str) {
+        let mut waiting = self.waiting();
+        if waiting.is_none() {
+            *waiting = self.start_compiler(prefix).ok().map(|step| (prefix.to_owned(), step));
+        }
+    }
+
+    /// The compiler blocks where it includes its own stdin. If livecpp dies, the pipe closes and it ends.
+    fn start_compiler(&self, prefix: &str) -> Result<Step> {
+        let working_dir = std::env::current_dir().context("the working directory is gone")?;
+        let working_dir = working_dir.to_string_lossy();
+        let mut command = self.toolchain.plugin_command();
+        command.extend(self.embedded.include_flags());
+        let files = ["-iquote", &working_dir, CLOCK_WARNING, "-c", SOURCE_FILE, "-o", OBJECT_FILE];
+        command.extend(files.into_iter().chain(LIST_INPUTS).map(String::from));
+        Step::start("compile", self.workspace.path(), &command, |folder| {
+            self.pch.link_into(folder)?;
+            fs_err::write(
+                folder.join(SOURCE_FILE),
+                format!("{prefix}\n#line 1 \"{SOURCE_FILE}\"\n#include \"{STDIN_PATH}\"\n"),
+            )
+        })
+    }
+
+    fn feed(
+        &self,
+        mut step: Step,
+        source: &Source,
+        cancel: &Cancel,
+        meanwhile: impl FnOnce(),
+    ) -> Result<Compiled> {
+        let succeeded = step.finish(source.body.as_bytes(), cancel, meanwhile)?;
+        let object = succeeded.then(|| fs_err::read(step.file(OBJECT_FILE))).transpose()?;
+        let mut diagnostics = parse_diagnostics(&step.messages()?, !succeeded);
+        for diagnostic in &mut diagnostics {
+            // Every body is included from the end of the prefix, which tells the user nothing.
+            diagnostic
+                .notes
+                .retain(|note| note.location.as_ref().is_none_or(|place| place.file != SOURCE_FILE));
+        }
+
+        let search_dirs = [&[PathBuf::from(".")], self.toolchain.include_dirs()].concat();
+        let is_extra = |header: &Path| {
+            header != Path::new(STDIN_PATH)
+                && !self.pch.inputs.contains(header)
+                && !self.embedded.holds(header)
+        };
+        let unlisted = || if source.mentions("include") { Inputs::unknown() } else { Inputs::default() };
+        let inputs = step.inputs(&search_dirs, is_extra).unwrap_or_else(unlisted);
+        Ok(Compiled { object, diagnostics, inputs })
+    }
+
+    fn waiting(&self) -> MutexGuard<'_, Option<(String, Step)>> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Source {
+    fn mentions(&self, word: &str) -> bool {
+        self.prefix.contains(word) || self.body.contains(word)
+    }
+}

@@ -1,0 +1,164 @@
+//! The user's cache of build results, shared by all prompts.
+//!
+//! An entry is one file, named by the hash of what made it. It appears by a rename, so a reader
+//! sees all of it or nothing. Its time of modification is the time it was last used.
+
+use std::fs::{DirBuilder, File};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::progress::explain;
+
+const DEFAULT_LIMIT_MB: u64 = 2048;
+
+#[derive(Clone)]
+pub struct Cache {
+    root: PathBuf,
+}
+
+#[derive(Serialize)]
+pub struct Key(String);
+
+impl Key {
+    pub fn of(kind: &str, parts: &impl Serialize) -> Key {
+        let parts = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), parts)).expect("keys are plain data");
+        Key(format!("{kind}-{}", &blake3::hash(&parts).to_hex()[..32]))
+    }
+}
+
+impl std::fmt::Display for Key {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl Cache {
+    pub fn open() -> Result<Cache> {
+        let root = match std::env::var_os("LIVECPP_CACHE_DIR").filter(|dir| !dir.is_empty()) {
+            Some(dir) => std::path::absolute(dir)?,
+            None => {
+                dirs::cache_dir().context("there is no home folder; set LIVECPP_CACHE_DIR")?.join("livecpp")
+            }
+        };
+        let cache = Cache { root };
+        cache.create_folders().with_context(|| {
+            format!(
+                "cannot use {} as the cache; set LIVECPP_CACHE_DIR to another folder",
+                cache.root.display()
+            )
+        })?;
+        Ok(cache)
+    }
+
+    fn create_folders(&self) -> Result<()> {
+        ensure!(self.root.to_str().is_some(), "its name is not UTF-8");
+        for folder in [self.entries(), self.sources(), self.workspaces()] {
+            DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+            // Whoever can write here can run code in the user's hosts.
+            let metadata = fs_err::metadata(&folder)?;
+            let is_private =
+                metadata.uid() == nix::unistd::geteuid().as_raw() && metadata.mode() & 0o022 == 0;
+            ensure!(is_private, "another user can write to {}", folder.display());
+        }
+        Ok(())
+    }
+
+    pub fn sources(&self) -> PathBuf {
+        self.root.join("livecpp-sources")
+    }
+
+    pub fn workspaces(&self) -> PathBuf {
+        self.root.join("livecpp-workspaces")
+    }
+
+    fn entries(&self) -> PathBuf {
+        self.root.join("livecpp-entries")
+    }
+
+    /// The value under `key` if it `is_valid`, else a new one from `make`.
+    pub fn remember<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &Key,
+        is_valid: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if let Some((value, _)) = self.get(key).filter(|(value, _)| is_valid(value)) {
+            return Ok(value);
+        }
+        let value = make()?;
+        self.put(key, &value, &[]);
+        Ok(value)
+    }
+
+    /// The description and the bytes under `key`, unless they are missing or damaged.
+    pub fn get<T: DeserializeOwned>(&self, key: &Key) -> Option<(T, Vec<u8>)> {
+        let entry = std::fs::read(self.file(key)?).ok()?;
+        let (checksum, content) = entry.split_first_chunk()?;
+        if blake3::hash(content) != *checksum {
+            return None;
+        }
+        let newline = memchr::memchr(b'\n', content)?;
+        Some((serde_json::from_slice(&content[..newline]).ok()?, content[newline + 1..].to_vec()))
+    }
+
+    /// A failure, such as a full disk, only costs a rebuild later.
+    pub fn put(&self, key: &Key, description: &impl Serialize, bytes: &[u8]) {
+        let write = || -> Result<()> {
+            let content = [&serde_json::to_vec(description)?, &b"\n"[..], bytes].concat();
+            let mut file = tempfile::NamedTempFile::new_in(self.workspaces())?;
+            file.write_all(&[blake3::hash(&content).as_bytes(), &content[..]].concat())?;
+            file.persist(self.entries().join(&key.0))?;
+            Ok(())
+        };
+        if let Err(error) = write() {
+            explain(format_args!("cannot cache {key}: {error}"));
+        }
+    }
+
+    /// The file under `key`, which counts as a use of it.
+    pub fn file(&self, key: &Key) -> Option<PathBuf> {
+        let path = self.entries().join(&key.0);
+        File::open(&path).ok()?.set_modified(SystemTime::now()).ok()?;
+        Some(path)
+    }
+
+    /// Moves a finished `file` from a workspace to `key`.
+    pub fn put_file(&self, key: &Key, file: &Path) -> Result<PathBuf> {
+        let path = self.entries().join(&key.0);
+        fs_err::rename(file, &path)?;
+        Ok(path)
+    }
+
+    /// The most bytes that the entries may take.
+    pub fn limit() -> Result<u64> {
+        let Ok(text) = std::env::var("LIVECPP_CACHE_MB") else { return Ok(DEFAULT_LIMIT_MB << 20) };
+        let megabytes: u32 = text
+            .parse()
+            .with_context(|| format!("LIVECPP_CACHE_MB is `{text}`; set it to a number of megabytes"))?;
+        Ok(u64::from(megabytes) << 20)
+    }
+
+    /// Removes the entries that were used longest ago, until the rest fit in `limit` bytes.
+    pub fn trim(&self, limit: u64) {
+        let files = self.entries().read_dir().into_iter().flatten().flatten();
+        let mut entries: Vec<_> =
+            files.filter_map(|file| Some((file.metadata().ok()?, file.path()))).collect();
+        entries.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
+        let mut total = 0;
+        for (metadata, path) in entries {
+            total += metadata.blocks() * 512;
+            // An entry used in the last minute may be about to run, as the empty host is.
+            let is_idle =
+                metadata.modified().is_ok_and(|used| used.elapsed().is_ok_and(|age| age.as_secs() >= 60));
+            if total > limit && is_idle {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+    }
+}

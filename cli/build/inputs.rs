@@ -1,0 +1,97 @@
+//! Records the files behind a result, to tell later whether the result still holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inputs {
+    files: BTreeMap<PathBuf, Option<Stamp>>,
+    /// Places where a new file could take over an `#include`. A relative one is in the working
+    /// directory, so a result stays valid in another directory that has no such file.
+    rivals: BTreeMap<PathBuf, Option<Stamp>>,
+    /// The result may not match `files`: one was edited while it was read, or the list is incomplete.
+    doubtful: bool,
+}
+
+/// Unlike the time of modification, the time of change cannot be set back.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: Moment,
+}
+
+/// A time by the file system's clock, which lags behind the system's.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct Moment(i64, i64);
+
+impl Inputs {
+    pub fn unchanged(&self) -> bool {
+        !self.doubtful && self.first_change().is_none()
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.keys().map(PathBuf::as_path)
+    }
+
+    pub(crate) fn first_change(&self) -> Option<&Path> {
+        let mut stamps = self.files.iter().chain(&self.rivals);
+        stamps.find(|&(path, &stamp)| Stamp::of(path) != stamp).map(|(path, _)| path.as_path())
+    }
+
+    pub(crate) fn contains(&self, file: &Path) -> bool {
+        self.files.contains_key(file)
+    }
+
+    pub(crate) fn is_doubtful(&self) -> bool {
+        self.doubtful
+    }
+
+    /// Inputs that are never `unchanged`.
+    pub(crate) fn unknown() -> Inputs {
+        Inputs { doubtful: true, ..Inputs::default() }
+    }
+
+    pub(crate) fn as_of_now(files: impl IntoIterator<Item = PathBuf>) -> Inputs {
+        Inputs { files: stamped(files), ..Inputs::default() }
+    }
+
+    /// The `headers` that a compiler, running since `start`, found in `search_dirs` or the system's.
+    pub(crate) fn read_since(start: Moment, headers: &[PathBuf], search_dirs: &[PathBuf]) -> Inputs {
+        let roots: Vec<_> = search_dirs.iter().filter_map(|dir| std::path::absolute(dir).ok()).collect();
+        let mut names = BTreeSet::new();
+        for header in headers {
+            names.extend(roots.iter().filter_map(|root| header.strip_prefix(root).ok()));
+            names.extend(header.file_name().map(Path::new));
+        }
+        let files = stamped(headers.iter().cloned());
+        let rivals = stamped(search_dirs.iter().flat_map(|dir| names.iter().map(|name| dir.join(name))));
+        let edited = files.values().chain(rivals.values()).flatten().any(|stamp| stamp.changed >= start);
+        let doubtful = edited || files.values().any(Option::is_none);
+        Inputs { files, rivals, doubtful }
+    }
+}
+
+fn stamped(paths: impl IntoIterator<Item = PathBuf>) -> BTreeMap<PathBuf, Option<Stamp>> {
+    paths.into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect()
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Option<Stamp> {
+        let file = path.metadata().ok().filter(|metadata| metadata.is_file())?;
+        Some(Stamp { inode: file.ino(), size: file.size(), changed: Moment::from(&file) })
+    }
+}
+
+impl Moment {
+    pub fn of_last_change(path: &Path) -> std::io::Result<Moment> {
+        Ok(Moment::from(&fs_err::metadata(path)?))
+    }
+
+    fn from(metadata: &std::fs::Metadata) -> Moment {
+        Moment(metadata.ctime(), metadata.ctime_nsec())
+    }
+}

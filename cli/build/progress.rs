@@ -1,0 +1,43 @@
+//! Tells the user on stderr what a build is doing.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+
+static VERBOSE: AtomicBool = AtomicBool::new(false);
+
+const SPINNER_DELAY: Duration = Duration::from_millis(200);
+const SPINNER_TICK: Duration = Duration::from_millis(80);
+
+/// Shows commands, phase times and the reasons for rebuilding.
+pub fn set_verbose(verbose: bool) {
+    VERBOSE.store(verbose, Ordering::Relaxed);
+}
+
+pub fn explain(message: impl Display) {
+    if VERBOSE.load(Ordering::Relaxed) {
+        let _ = writeln!(std::io::stderr(), "livecpp: {message}");
+    }
+}
+
+/// Runs `work`, with a spinner if it takes a while and stderr is a terminal.
+pub fn with_spinner<T>(message: &'static str, work: impl FnOnce() -> T) -> T {
+    std::thread::scope(|scope| {
+        let (_working, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            let spinner = ProgressBar::new_spinner();
+            let mut pause = SPINNER_DELAY;
+            while finished.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                spinner.set_message(message);
+                spinner.tick();
+                pause = SPINNER_TICK;
+            }
+            spinner.finish_and_clear();
+        });
+        work()
+    })
+}

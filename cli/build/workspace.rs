@@ -1,0 +1,66 @@
+//! A prompt's private folder. The prompt holds a lock on it, so a folder with no lock is a leftover.
+
+use std::fs::{File, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use nix::sys::statvfs::{FsFlags, statvfs};
+use tempfile::TempDir;
+
+use super::cache::Cache;
+
+/// The folder is removed when the last clone is dropped.
+#[derive(Clone)]
+pub struct Workspace(Arc<Locked>);
+
+struct Locked {
+    folder: TempDir,
+    _lock: File,
+}
+
+impl Workspace {
+    /// Also clears what killed prompts left behind, and starts to trim the cache.
+    pub fn create() -> Result<Workspace> {
+        let (cache, limit) = (Cache::open()?, Cache::limit()?);
+        let parent = cache.workspaces();
+        ensure!(
+            !statvfs(&parent)?.flags().contains(FsFlags::ST_NOEXEC),
+            "code cannot run from {}, which is mounted noexec; set LIVECPP_CACHE_DIR to another folder",
+            parent.display()
+        );
+        // Keeps another prompt from sweeping the new folder before it is locked.
+        let turn = File::open(&parent)?;
+        turn.lock()?;
+        let folder = tempfile::Builder::new()
+            .prefix("")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(&parent)?;
+        let lock = File::open(folder.path())?;
+        lock.lock()?;
+        let files = fs_err::read_dir(&parent)?.flatten().map(|file| file.path());
+        let leftovers: Vec<_> = files.filter(|path| is_leftover(path)).collect();
+        turn.unlock()?;
+
+        for path in leftovers {
+            let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));
+        }
+        std::thread::spawn(move || cache.trim(limit));
+        Ok(Workspace(Arc::new(Locked { folder, _lock: lock })))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.folder.path()
+    }
+}
+
+/// A plain file here is a cache entry that is being written, which takes far less than a minute.
+fn is_leftover(path: &Path) -> bool {
+    if path.is_dir() {
+        return File::open(path).is_ok_and(|folder| folder.try_lock().is_ok());
+    }
+    let age = path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+    age.is_some_and(|age| age > Duration::from_secs(60))
+}

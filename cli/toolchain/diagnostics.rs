@@ -1,0 +1,121 @@
+//! Reads the errors and warnings that g++ and clang print.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    /// In bytes, from 1.
+    pub column: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub location: Option<Location>,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub location: Option<Location>,
+    pub message: String,
+    /// How the compiler got here ("required from here", "included from here"), then its notes.
+    pub notes: Vec<Note>,
+}
+
+/// `None` marks a note.
+const LABELS: &[(&str, Option<Severity>)] = &[
+    (": error: ", Some(Severity::Error)),
+    (": Error: ", Some(Severity::Error)),
+    (": fatal error: ", Some(Severity::Error)),
+    (": internal compiler error: ", Some(Severity::Error)),
+    (": sorry, unimplemented: ", Some(Severity::Error)),
+    (": warning: ", Some(Severity::Warning)),
+    (": note: ", None),
+];
+
+/// A compile that `failed` always yields at least one error.
+pub fn parse_diagnostics(output: &str, failed: bool) -> Vec<Diagnostic> {
+    let output = output.replace(['‘', '’'], "'");
+    let mut diagnostics: Vec<Diagnostic> = Vec::new();
+    // Both compilers print context before the line that it explains.
+    let mut context = Vec::new();
+    // GCC prints a chain of instantiations once, however many errors lie at its end.
+    let mut instantiation: Vec<Note> = Vec::new();
+    for line in output.lines() {
+        match labelled(line) {
+            Some((Some(severity), Note { location, message })) => {
+                let notes = [std::mem::take(&mut context), instantiation.clone()].concat();
+                diagnostics.push(Diagnostic { severity, location, message, notes });
+            }
+            Some((None, note)) => {
+                if let Some(last) = diagnostics.last_mut() {
+                    last.notes.push(note);
+                    last.notes.append(&mut context);
+                }
+            }
+            None => {
+                if let Some(note) = included_from(line) {
+                    context.push(note);
+                } else if let Some(note) = required_from(line) {
+                    instantiation.push(note);
+                } else if line.contains(": In ") || line.contains(": At ") {
+                    instantiation.clear();
+                }
+            }
+        }
+    }
+    if failed && !diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+        let message = format!("the compiler failed\n{output}").trim_end().to_owned();
+        diagnostics.push(Diagnostic {
+            severity: Severity::Error,
+            location: None,
+            message,
+            notes: Vec::new(),
+        });
+    }
+    diagnostics
+}
+
+/// `file:1:2: error: message`, or with a program's name in place of the location.
+fn labelled(line: &str) -> Option<(Option<Severity>, Note)> {
+    let found = LABELS.iter().filter_map(|&(label, severity)| Some((line.find(label)?, label, severity)));
+    let (start, label, severity) = found.min_by_key(|&(start, ..)| start)?;
+    let message = line[start + label.len()..].trim().to_owned();
+    Some((severity, Note { location: location(&line[..start]), message }))
+}
+
+/// `In file included from file:1,` and the `from file:2:` lines under it.
+fn included_from(line: &str) -> Option<Note> {
+    let place = line.strip_prefix("In file included").unwrap_or(line).trim_start().strip_prefix("from ")?;
+    let location = location(place.trim_end_matches([',', ':']))?;
+    Some(Note { location: Some(location), message: "included from here".to_owned() })
+}
+
+/// GCC's `file:1:2:   required from here`.
+fn required_from(line: &str) -> Option<Note> {
+    let (place, message) = line.split_once(":   ")?;
+    Some(Note { location: Some(location(place)?), message: message.trim().to_owned() })
+}
+
+/// `file:line` or `file:line:column`.
+fn location(text: &str) -> Option<Location> {
+    let (before, last) = split_number(text)?;
+    Some(match split_number(before) {
+        Some((file, line)) => Location { file: file.to_owned(), line, column: Some(last) },
+        None => Location { file: before.to_owned(), line: last, column: None },
+    })
+}
+
+fn split_number(text: &str) -> Option<(&str, u32)> {
+    let (before, number) = text.rsplit_once(':')?;
+    Some((before, number.parse().ok()?))
+}

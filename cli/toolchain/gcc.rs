@@ -1,0 +1,20 @@
+//! The flags that are particular to GCC.
+
+use super::{Family, PCH_HEADER};
+
+pub const FAMILY: Family = Family {
+    name: "g++",
+    plugin_flags: &[
+        "-g1",
+        // Unique symbols would tie a plugin's statics to those of every other plugin for good.
+        "-fno-gnu-unique",
+        // The same source must give the same bytes, since links are cached by them.
+        "-gno-record-gcc-switches",
+        "-frandom-seed=livecpp",
+        "-fno-diagnostics-show-caret",
+        "-fdiagnostics-column-unit=byte",
+        "-fmessage-length=0",
+    ],
+    create_pch_flags: &[],
+    use_pch_flags: &["-Winvalid-pch", "-include", PCH_HEADER],
+};

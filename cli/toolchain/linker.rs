@@ -1,0 +1,54 @@
+//! The command that links a plugin. It calls the linker directly, which skips the compiler's
+//! driver and its LTO plugin.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Toolchain, find};
+use crate::build::Inputs;
+use crate::build::cache::{Cache, Key};
+use crate::build::process::tool;
+
+/// Fastest first, for an object of a few kilobytes.
+const LINKERS: &[&str] = &["mold", "ld.gold", "ld.lld", "ld"];
+
+#[derive(Serialize, Deserialize)]
+pub struct Linker {
+    /// Links [`Linker::INPUT`] to [`Linker::OUTPUT`].
+    pub command: Vec<String>,
+    inputs: Inputs,
+}
+
+impl Linker {
+    pub const INPUT: &str = "plugin.o";
+    pub const OUTPUT: &str = "plugin.so";
+
+    pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
+        let program = LINKERS.iter().find_map(|name| find::any_version(name));
+        let program =
+            program.context("no linker found; install one (Debian, Ubuntu: `sudo apt install binutils`)")?;
+        let key = Key::of("linker", &(toolchain.identity(), program.as_os_str()));
+        cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), || ask_driver(toolchain, program))
+    }
+}
+
+fn ask_driver(toolchain: &Toolchain, program: PathBuf) -> Result<Linker> {
+    let driver = toolchain.program_command();
+    // Behind -Wl, the input need not exist yet.
+    let input = format!("-Wl,{}", Linker::INPUT);
+    let link = ["-###", "-shared", "-pthread", "-fno-lto", &input, "-o", Linker::OUTPUT];
+    let output = tool(&driver[0]).args(&driver[1..]).args(link).output()?;
+    let text = String::from_utf8_lossy(&output.stderr);
+    let line = text.lines().rfind(|line| line.starts_with(' ') && line.contains(Linker::OUTPUT));
+    let line = line.with_context(|| format!("{} did not print its link command:\n{text}", driver[0]))?;
+
+    let mut command = shell_words::split(line)?;
+    command[0] = program.display().to_string();
+    let for_collect2 = |word: &str| word.starts_with("-fuse-ld=") || word == "-fno-lto";
+    command.retain(|word| !for_collect2(word) && word != "--build-id");
+    // Without RELRO a plugin's address tables stay writable once it is loaded.
+    command.extend(["-z", "norelro"].map(String::from));
+    Ok(Linker { command, inputs: Inputs::as_of_now([program]) })
+}
