@@ -31,7 +31,7 @@ const TAKES_A_WORD: &[&str] = &["-D", "-U", "-Xclang", "-Xpreprocessor", "-mllvm
 /// Relative paths in `flags` start at `build_dir`.
 pub fn filter(flags: &[String], build_dir: &Path) -> Kept {
     let mut kept = Kept::default();
-    let mut words = without_xclang_includes(flags).into_iter();
+    let mut words = flags.iter().map(String::as_str);
     while let Some(flag) = words.next() {
         if let Some(&option) = TAKES_A_PATH.iter().find(|option| flag.starts_with(**option)) {
             let joined = &flag[option.len()..];
@@ -51,27 +51,12 @@ pub fn filter(flags: &[String], build_dir: &Path) -> Kept {
 impl Kept {
     fn add_path(&mut self, option: &str, path: &Path, build_dir: &Path) {
         let absolute = build_dir.join(path);
-        let is_cmake_pch =
-            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("cmake_pch"));
         match option {
             "-include-pch" => {}
-            // CMake's header is written for one language, and has a PCH of the host's beside it.
-            "-include" if is_cmake_pch && path.extension().is_some_and(|extension| extension == "h") => {}
             "-include" if absolute.exists() => self.forced_includes.push(absolute),
             "-include" => self.forced_includes.push(path.to_owned()),
             "-I" => self.include_dirs.push(absolute),
             _ => self.flags.extend([option.to_owned(), absolute.display().to_string()]),
         }
     }
-}
-
-/// Rewrites `-Xclang -include -Xclang FILE`, as CMake spells it for clang, to `-include FILE`.
-fn without_xclang_includes(flags: &[String]) -> Vec<&str> {
-    let is_include = |index: usize| flags.get(index).is_some_and(|flag| flag.starts_with("-include"));
-    let wraps_include = |index: usize| is_include(index + 1) || index.checked_sub(1).is_some_and(is_include);
-    let indexed = flags.iter().map(String::as_str).enumerate();
-    indexed
-        .filter(|&(index, flag)| flag != "-Xclang" || !wraps_include(index))
-        .map(|(_, flag)| flag)
-        .collect()
 }

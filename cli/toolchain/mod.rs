@@ -16,6 +16,8 @@ pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
 pub use linker::Linker;
 use probe::Probe;
 
+use crate::project::HostBuild;
+
 /// What the user asked for on the command line.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -78,6 +80,15 @@ impl Toolchain {
             None => find::default()?,
         };
         Self::new(driver, &["-std=c++17".to_owned()], Path::new(""), request)
+    }
+
+    /// The host's own compiler and flags, with the additions and overrides in `request`.
+    pub fn for_host(host: &HostBuild, request: &Request) -> Result<Toolchain> {
+        let driver = match &request.compiler {
+            Some(name) => find::named(name, "--compiler")?,
+            None => find::named(&shell_words::join(&host.compiler), "the host's build")?,
+        };
+        Self::new(driver, &host.flags, &host.build_dir, request)
     }
 
     /// `flags` are those of an ordinary build that ran in `build_dir`.

@@ -1,0 +1,58 @@
+//! Reads the description that `cmake/LiveCpp.cmake` puts in a host's executable.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use goblin::container::Ctx;
+use goblin::elf::{Elf, SectionHeader};
+use memmap2::Mmap;
+
+const SECTION: &[u8] = b".livecpp\0";
+
+/// `key=value` fields, each ended by a zero byte. A key may repeat.
+pub struct Description(String);
+
+impl Description {
+    pub fn of(executable: &Path) -> Result<Description> {
+        let name = executable.display();
+        ensure!(
+            executable.exists(),
+            "there is no host at {name}; build it, then give the path of its executable"
+        );
+        let not_executable = || format!("{name} is not an executable; give the path of the built program");
+        let file = fs_err::File::open(executable)?;
+        let metadata = file.metadata()?;
+        ensure!(metadata.is_file() && metadata.permissions().mode() & 0o111 != 0, not_executable());
+        // SAFETY: linkers replace an executable rather than rewrite it, so the mapping stays whole.
+        let bytes = unsafe { Mmap::map(file.file()) }?;
+        let section = find_section(&bytes).with_context(not_executable)?.with_context(|| {
+            format!(
+                "{name} was built without the livecpp runtime; call livecpp_enable on its target, \
+                 configure with -DLIVECPP=ON and build it again"
+            )
+        })?;
+        Ok(Description(String::from_utf8_lossy(section).into_owned()))
+    }
+
+    /// The last value of `key`, or nothing.
+    pub fn value(&self, key: &str) -> &str {
+        self.values(key).last().unwrap_or_default()
+    }
+
+    pub fn values(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.0.split('\0').filter_map(move |field| field.strip_prefix(key)?.strip_prefix('='))
+    }
+}
+
+/// Parses only the section table, since a host's symbol tables can be huge.
+fn find_section(bytes: &[u8]) -> Result<Option<&[u8]>> {
+    let header = Elf::parse_header(bytes)?;
+    let context = Ctx::new(header.container()?, header.endianness()?);
+    let sections = SectionHeader::parse(bytes, header.e_shoff.try_into()?, header.e_shnum.into(), context)?;
+    let content = |section: &SectionHeader| bytes.get(section.file_range()?);
+    let names = sections.get(usize::from(header.e_shstrndx)).and_then(content).unwrap_or_default();
+    let is_ours =
+        |section: &&SectionHeader| names.get(section.sh_name..).is_some_and(|name| name.starts_with(SECTION));
+    Ok(sections.iter().find(is_ours).and_then(content))
+}
