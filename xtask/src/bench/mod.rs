@@ -1,0 +1,62 @@
+//! `cargo xtask bench`: measures livecpp and prints the figures as Markdown.
+//!
+//! A missed target is reported in its table. A wrong answer from livecpp, or a leak, fails the run.
+
+mod contender;
+mod json_prompt;
+mod latency;
+mod lines;
+mod overhead;
+mod report;
+mod soak;
+mod terminal;
+
+use crate::setup::{self, tools};
+use crate::workspace;
+use anyhow::Result;
+use clap::{Args, ValueEnum, value_parser};
+use contender::Contender;
+
+#[derive(Args)]
+pub struct Options {
+    /// The sections to run
+    #[arg(value_enum, default_values_t = [Section::Latency, Section::Overhead, Section::Soak])]
+    sections: Vec<Section>,
+    /// How often each line is timed, in the latency section
+    #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// How many submissions the soak makes
+    #[arg(long, default_value_t = 2000, value_parser = value_parser!(u32).range(soak::WARM_UP as i64 + 1..))]
+    submissions: u32,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Section {
+    /// Time from Enter to output, beside clang-repl and cling ($CLING, on PATH, or from micromamba)
+    Latency,
+    /// What the runtime costs its host
+    Overhead,
+    /// A long session with faults, checked for lost values and leaks
+    Soak,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let [gxx, clang, ..] =
+        setup::require([&tools::GXX, &tools::CLANG, &tools::CMAKE, &tools::NINJA, &tools::GOLD])?;
+    let livecpp = workspace::build_livecpp()?;
+    report::print_machine(&[gxx, clang])?;
+    options.sections.iter().try_for_each(|section| match section {
+        Section::Latency => {
+            let contenders = [
+                Contender::livecpp(&livecpp, gxx),
+                Contender::livecpp(&livecpp, clang),
+                Contender::clang_repl()?,
+                Contender::cling()?,
+            ];
+            latency::run(&contenders, options.rounds)
+        }
+        Section::Overhead => overhead::run(&livecpp),
+        // With clang, which gets through the submissions sooner.
+        Section::Soak => soak::run(&livecpp, clang, options.submissions),
+    })
+}

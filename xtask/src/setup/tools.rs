@@ -1,0 +1,74 @@
+//! The system tools that tasks need, and the packages that hold them.
+
+use crate::workspace::run_quietly;
+use duct::cmd;
+
+pub struct Tool {
+    /// Best first. The later ones serve releases that lack the first one's package.
+    pub variants: &'static [Variant],
+    pub fedora_package: &'static str,
+    pub arch_package: &'static str,
+    /// Whether a variant's program can do the job on this machine.
+    pub works: fn(program: &str) -> bool,
+}
+
+pub struct Variant {
+    pub program: &'static str,
+    pub debian_package: &'static str,
+}
+
+pub const GXX: Tool = tool(&[variant("g++", "g++")], "gcc-c++", "gcc");
+pub const CMAKE: Tool = tool(&[variant("cmake", "cmake")], "cmake", "cmake");
+pub const NINJA: Tool = tool(&[variant("ninja", "ninja-build")], "ninja-build", "ninja");
+
+/// Up to Debian 12 gold is part of binutils, which answers to this package name too.
+pub const GOLD: Tool = tool(&[variant("ld.gold", "binutils-gold")], "binutils-gold", "binutils");
+
+pub const CLANG: Tool =
+    tool(&[variant("clang++-19", "clang-19"), variant("clang++", "clang")], "clang", "clang");
+
+pub const CLANG_FORMAT: Tool = tool(
+    &[variant("clang-format-19", "clang-format-19"), variant("clang-format", "clang-format")],
+    "clang-tools-extra",
+    "clang",
+);
+
+pub const CLANG_TIDY: Tool = tool(
+    &[variant("clang-tidy-19", "clang-tidy-19"), variant("clang-tidy", "clang-tidy")],
+    "clang-tools-extra",
+    "clang",
+);
+
+pub const CLANG_REPL: Tool = tool(
+    &[variant("clang-repl-22", "clang-tools-22"), variant("clang-repl", "clang-tools")],
+    "clang-tools-extra",
+    "clang",
+);
+
+pub const CLANG_ADDRESS_SANITIZER: Tool = Tool {
+    variants: &[variant("clang++-19", "libclang-rt-19-dev"), variant("clang++", "libclang-rt-dev")],
+    fedora_package: "compiler-rt",
+    arch_package: "compiler-rt",
+    works: links_address_sanitizer,
+};
+
+const fn tool(
+    variants: &'static [Variant],
+    fedora_package: &'static str,
+    arch_package: &'static str,
+) -> Tool {
+    Tool { variants, fedora_package, arch_package, works: is_on_path }
+}
+
+const fn variant(program: &'static str, debian_package: &'static str) -> Variant {
+    Variant { program, debian_package }
+}
+
+pub fn is_on_path(program: &str) -> bool {
+    which::which(program).is_ok()
+}
+
+fn links_address_sanitizer(compiler: &str) -> bool {
+    let link = cmd!(compiler, "-fsanitize=address", "-xc++", "-", "-o", "/dev/null");
+    run_quietly(link.stdin_bytes("int main() {}")).is_ok()
+}
