@@ -195,7 +195,7 @@ impl Builder {
         let search_dirs = [&[PathBuf::from(".")], self.toolchain.include_dirs()].concat();
         let is_extra = |header: &Path| {
             header != Path::new(STDIN_PATH)
-                && !self.pch.inputs.contains(header)
+                && !self.pch.freezes(header, &self.toolchain)
                 && !self.embedded.holds(header)
         };
         let unlisted = || if source.mentions("include") { Inputs::unknown() } else { Inputs::default() };

@@ -3,7 +3,7 @@
 //! An entry is one file, named by the hash of what made it. It appears by a rename, so a reader
 //! sees all of it or nothing. Its time of modification is the time it was last used.
 
-use std::fs::{DirBuilder, File};
+use std::fs::{DirBuilder, File, Metadata};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use super::progress::explain;
 
-const DEFAULT_LIMIT_MB: u64 = 2048;
+const DEFAULT_LIMIT_MB: u64 = 1024;
 
 #[derive(Clone)]
 pub struct Cache {
@@ -146,19 +146,55 @@ impl Cache {
 
     /// Removes the entries that were used longest ago, until the rest fit in `limit` bytes.
     pub fn trim(&self, limit: u64) {
+        let last_trim = self.root.join("livecpp-trimmed");
+        if last_trim.metadata().is_ok_and(|file| !is_idle(&file)) {
+            return;
+        }
         let files = self.entries().read_dir().into_iter().flatten().flatten();
         let mut entries: Vec<_> =
             files.filter_map(|file| Some((file.metadata().ok()?, file.path()))).collect();
         entries.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
         let mut total = 0;
         for (metadata, path) in entries {
-            total += metadata.blocks() * 512;
-            // An entry used in the last minute may be about to run, as the empty host is.
-            let is_idle =
-                metadata.modified().is_ok_and(|used| used.elapsed().is_ok_and(|age| age.as_secs() >= 60));
-            if total > limit && is_idle {
+            total += metadata.len();
+            // An entry that was just used may be about to run, as the empty host is.
+            if total > limit && is_idle(&metadata) {
                 let _ = std::fs::remove_file(path);
             }
         }
+        let _ = File::create(last_trim);
+    }
+}
+
+/// Whether a minute has passed since the file was last modified.
+pub fn is_idle(file: &Metadata) -> bool {
+    file.modified().is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() >= 60))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn damaged_and_least_recently_used_entries_are_lost() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { root: folder.path().to_owned() };
+        cache.create_folders().unwrap();
+        let keys = [1, 2, 3].map(|hours| {
+            let key = Key::of("test", &hours);
+            cache.put(&key, &(), &[0; 1000]);
+            let used = SystemTime::now() - Duration::from_secs(hours * 3600);
+            File::open(cache.file(&key).unwrap()).unwrap().set_modified(used).unwrap();
+            key
+        });
+        let is_cached = |key: &Key| cache.get::<()>(key).is_some();
+        assert!(is_cached(&keys[2]));
+        cache.trim(2500);
+        assert_eq!(keys.each_ref().map(is_cached), [true, false, true]);
+
+        File::options().write(true).open(cache.file(&keys[0]).unwrap()).unwrap().set_len(500).unwrap();
+        assert!(!is_cached(&keys[0]));
     }
 }

@@ -9,7 +9,7 @@ use super::Workspace;
 use super::cache::{Cache, Key};
 
 static PCH: Dir = include_dir!("$CARGO_MANIFEST_DIR/pch");
-static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/pch");
+static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
 /// Where each lies in the unpacked folder. The names keep clear of any header of the user's.
 const FOLDERS: [(&str, &Dir); 2] = [("livecpp-pch", &PCH), ("livecpp-runtime", &RUNTIME)];

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::cache::{Cache, Key};
@@ -10,14 +11,16 @@ use super::embedded::{self, Embedded};
 use super::progress::{explain, with_spinner};
 use super::step::{LIST_INPUTS, Step};
 use super::{Cancel, Inputs, Workspace};
-use crate::toolchain::{PCH_FILE, PCH_HEADER, Toolchain};
+use crate::toolchain::{PCH_FILE, PCH_HEADER, PCH_OVERLAY, Toolchain};
+
+const GCC_EXTENSION: &str = include_str!("gcc_extension.cpp");
 
 pub struct Pch {
     /// Holds a hard link to the file, which outlasts a rebuild or an eviction by another prompt.
     folder: TempDir,
     /// Names this file: its recipe and the state of every header in it.
     pub key: Key,
-    pub inputs: Inputs,
+    inputs: Inputs,
 }
 
 impl Pch {
@@ -30,10 +33,40 @@ impl Pch {
         cancel: &Cancel,
     ) -> Result<Pch> {
         let header = header_text(toolchain, prelude)?;
+        let pch = Self::reuse_or_build(toolchain, &header, embedded, cache, workspace, cancel)?;
+        if toolchain.is_clang() {
+            fs_err::write(pch.folder.path().join(PCH_HEADER), &header)?;
+            pch.copy_headers(embedded)?;
+        }
+        Ok(pch)
+    }
+
+    /// Whether an edit to `header` cannot reach this session's plugins. GCC has no copies, so it
+    /// reads the real file when a header with no include guard is included again.
+    pub fn freezes(&self, header: &Path, toolchain: &Toolchain) -> bool {
+        self.inputs.contains(header) && (toolchain.is_clang() || is_installed(header))
+    }
+
+    /// Puts the session's files where a compiler that runs in `folder` looks for them.
+    pub fn link_into(&self, folder: &Path) -> std::io::Result<()> {
+        let mut files = [PCH_FILE, PCH_HEADER, PCH_OVERLAY]
+            .into_iter()
+            .filter(|name| self.folder.path().join(name).exists());
+        files.try_for_each(|name| fs_err::hard_link(self.folder.path().join(name), folder.join(name)))
+    }
+
+    fn reuse_or_build(
+        toolchain: &Toolchain,
+        header: &str,
+        embedded: &Embedded,
+        cache: &Cache,
+        workspace: &Workspace,
+        cancel: &Cancel,
+    ) -> Result<Pch> {
         let mut command = toolchain.pch_command();
         command.extend(embedded.include_flags());
         command.extend(LIST_INPUTS.map(String::from));
-        let recipe = Key::of("pch-inputs", &(toolchain.identity(), &command, &header));
+        let recipe = Key::of("pch-inputs", &(toolchain.identity(), &command, header, GCC_EXTENSION));
         let key_of = |inputs: &Inputs| Key::of("pch", &(&recipe, inputs));
         let folder = tempfile::Builder::new().prefix("pch").tempdir_in(workspace.path())?;
         let own_file = folder.path().join(PCH_FILE);
@@ -50,9 +83,17 @@ impl Pch {
             }
         }
 
-        let write_header = |folder: &Path| fs_err::write(folder.join(PCH_HEADER), &header);
-        let mut step = Step::start("precompile", workspace.path(), &command, write_header)?;
-        with_spinner("Precompiling headers", || step.succeed(cancel, "cannot precompile the prelude"))?;
+        let step = with_spinner("Precompiling headers", || {
+            if !toolchain.is_clang() {
+                match precompile_with_extension(toolchain, &command, header, workspace, cancel) {
+                    Err(error) if !cancel.is_cancelled() => {
+                        explain(format_args!("precompiling again: {error}"))
+                    }
+                    outcome => return outcome,
+                }
+            }
+            precompile(&command, header, workspace, cancel)
+        })?;
         let inputs = step.inputs(toolchain.include_dirs(), |_| true).unwrap_or_else(Inputs::unknown);
         fs_err::hard_link(step.file(PCH_FILE), own_file)?;
         if inputs.is_doubtful() {
@@ -65,10 +106,46 @@ impl Pch {
         Ok(Pch { folder, key, inputs })
     }
 
-    /// Puts the file where a compiler that runs in `folder` looks for it.
-    pub fn link_into(&self, folder: &Path) -> std::io::Result<()> {
-        fs_err::hard_link(self.folder.path().join(PCH_FILE), folder.join(PCH_FILE))
+    /// clang reads a precompiled header's sources again, and stops if one has been edited.
+    fn copy_headers(&self, embedded: &Embedded) -> Result<()> {
+        let editable = self.inputs.files().filter(|header| !is_installed(header) && !embedded.holds(header));
+        let mut copies = Vec::new();
+        for (number, header) in editable.enumerate() {
+            let copy = self.folder.path().join(number.to_string());
+            fs_err::copy(header, &copy)?;
+            copies.push(json!({"type": "file", "name": header, "external-contents": copy}));
+        }
+        let overlay = json!({"version": 0, "use-external-names": false, "roots": copies});
+        Ok(fs_err::write(self.folder.path().join(PCH_OVERLAY), overlay.to_string())?)
     }
+}
+
+fn is_installed(header: &Path) -> bool {
+    ["/usr/include", "/usr/lib", "/usr/bin", "/lib"].iter().any(|dir| header.starts_with(dir))
+}
+
+fn precompile(command: &[String], header: &str, workspace: &Workspace, cancel: &Cancel) -> Result<Step> {
+    let write_header = |folder: &Path| fs_err::write(folder.join(PCH_HEADER), header);
+    let mut step = Step::start("precompile", workspace.path(), command, write_header)?;
+    step.succeed(cancel, "cannot precompile the prelude")?;
+    Ok(step)
+}
+
+/// Gives a header that is quicker to use; `gcc_extension.cpp` says why.
+fn precompile_with_extension(
+    toolchain: &Toolchain,
+    command: &[String],
+    header: &str,
+    workspace: &Workspace,
+    cancel: &Cancel,
+) -> Result<Step> {
+    let build =
+        [toolchain.compiler(), "-shared", "-fPIC", "extension.cpp", "-o", "extension.so"].map(String::from);
+    let write_source = |folder: &Path| fs_err::write(folder.join("extension.cpp"), GCC_EXTENSION);
+    let mut extension = Step::start("extension", workspace.path(), &build, write_source)?;
+    extension.succeed(cancel, "cannot build the GCC extension")?;
+    let command = [command, &[format!("-fplugin={}", extension.file("extension.so").display())]].concat();
+    precompile(&command, &format!("{header}#pragma livecpp instantiate\n"), workspace, cancel)
 }
 
 /// A relative path, such as `vector` or `fmt/core.h`, is looked up in the include folders.

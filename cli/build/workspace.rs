@@ -4,13 +4,12 @@ use std::fs::{File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use nix::sys::statvfs::{FsFlags, statvfs};
 use tempfile::TempDir;
 
-use super::cache::Cache;
+use super::cache::{Cache, is_idle};
 
 /// The folder is removed when the last clone is dropped.
 #[derive(Clone)]
@@ -61,6 +60,5 @@ fn is_leftover(path: &Path) -> bool {
     if path.is_dir() {
         return File::open(path).is_ok_and(|folder| folder.try_lock().is_ok());
     }
-    let age = path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-    age.is_some_and(|age| age > Duration::from_secs(60))
+    path.metadata().is_ok_and(|file| is_idle(&file))
 }

@@ -47,7 +47,11 @@ pub fn target_settings(host: &Description, build_dir: &Path) -> Result<Settings>
         .find(|group| group.language == "CXX" && !group.precompile_headers.is_empty());
     let precompiled =
         with_pch.iter().flat_map(|group| &group.precompile_headers).map(|pch| pch.header.clone());
-    Ok(Settings { flags: group.with_context(outdated)?.flags()?, precompiled: precompiled.collect() })
+    let mut flags = group.with_context(outdated)?.flags()?;
+    // CMake defines this while it builds the target itself; a plugin is a user of the target.
+    let building = format!("-D{}_EXPORTS", name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
+    flags.retain(|flag| *flag != building);
+    Ok(Settings { flags, precompiled: precompiled.collect() })
 }
 
 fn codemodel_file(replies: &Path) -> Option<PathBuf> {

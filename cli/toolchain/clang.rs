@@ -1,6 +1,6 @@
 //! The flags that are particular to clang.
 
-use super::{Family, PCH_FILE};
+use super::{Family, PCH_FILE, PCH_OVERLAY};
 
 pub const FAMILY: Family = Family {
     name: "clang++",
@@ -13,8 +13,7 @@ pub const FAMILY: Family = Family {
         "-fdiagnostics-show-note-include-stack",
         "-Qunused-arguments",
     ],
-    // A session keeps the headers it began with, so the PCH carries their text and is not
-    // compared with the files again.
-    create_pch_flags: &["-fpch-instantiate-templates", "-Xclang", "-fmodules-embed-all-files"],
-    use_pch_flags: &["-Xclang", "-fno-validate-pch", "-include-pch", PCH_FILE],
+    create_pch_flags: &["-fpch-instantiate-templates"],
+    // A session keeps the headers it began with, so clang is shown copies, whose dates differ.
+    use_pch_flags: &["-ivfsoverlay", PCH_OVERLAY, "-Xclang", "-fno-validate-pch", "-include-pch", PCH_FILE],
 };

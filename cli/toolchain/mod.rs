@@ -50,6 +50,8 @@ struct Family {
 /// The header to precompile and its result, as named in a build step's folder.
 pub const PCH_HEADER: &str = "livecpp-prelude.h";
 pub const PCH_FILE: &str = "livecpp-prelude.h.gch";
+/// Tells clang where to find copies of the headers in [`PCH_FILE`].
+pub const PCH_OVERLAY: &str = "livecpp-overlay.json";
 
 const PLUGIN_FLAGS: &[&str] = &[
     "-DLIVECPP_ENABLED",
@@ -143,6 +145,10 @@ impl Toolchain {
 
     pub fn is_clang(&self) -> bool {
         self.probe.is_clang
+    }
+
+    pub(crate) fn compiler(&self) -> &str {
+        &self.driver[0]
     }
 
     /// Changes whenever the compiler, its library or its environment does.
