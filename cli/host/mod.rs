@@ -1,1 +1,245 @@
-//! host
+//! The running program that plugins are loaded into: launch it or attach to it, and make requests of
+//! its runtime. Knows nothing of C++ source or compilers. `docs/runtime.md` describes the other side.
+
+mod attach;
+mod job;
+mod launch;
+mod output;
+mod wire;
+
+use std::ffi::OsString;
+use std::net::Shutdown;
+use std::ops::Range;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+
+pub use job::Interrupter;
+use launch::Process;
+use output::Pipes;
+use wire::{Reader, Reply, Request, Writer};
+
+/// Imports to rename in a plugin's object file, each with the runtime's function that stands in for it.
+pub const WRAPPED: &[(&str, &str)] = &[
+    ("__cxa_atexit", "livecpp_atexit"),
+    ("__cxa_guard_acquire", "livecpp_guard_acquire"),
+    ("__cxa_guard_release", "livecpp_guard_release"),
+    ("__cxa_guard_abort", "livecpp_guard_abort"),
+    ("_exit", "livecpp_exit_at_once"),
+    ("_Exit", "livecpp_exit_at_once"),
+    ("quick_exit", "livecpp_quick_exit"),
+];
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    /// Hold the host before `main` until [`Host::resume`].
+    pub paused: bool,
+    /// Tell the host that it may draw on the terminal.
+    pub terminal: bool,
+}
+
+/// Chosen by the caller, and never reused within one host process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PluginId(pub u32);
+
+/// A virtual address in a plugin's ELF file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub plugin: PluginId,
+    pub offset: u64,
+}
+
+/// Sends a function's callers to `body`, or with `None` back to its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Redirect {
+    pub function: Place,
+    pub body: Option<Place>,
+}
+
+/// Stores an address in a writable slot of a loaded plugin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    pub slot: Place,
+    pub value: Place,
+}
+
+#[derive(Clone, Debug)]
+pub struct Load<'a> {
+    pub id: PluginId,
+    pub path: &'a Path,
+    /// The plugin's `.init_array`, which the loader must have been told to skip.
+    pub initialisers: Range<u64>,
+    pub redirects: &'a [Redirect],
+    pub bindings: &'a [Binding],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event<'a> {
+    Output(Stream, &'a [u8]),
+    /// The host has not called `poll()` for about a second.
+    Waiting,
+    /// The first interrupt is waiting for frames of the host or a library. A second one forces it.
+    InterruptPending,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub module: PathBuf,
+    /// The module's virtual address of a byte inside the call or the faulting instruction.
+    pub offset: u64,
+    pub plugin: Option<PluginId>,
+}
+
+/// Frames are innermost first. A run withdrawn before it started is `Interrupted` with none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Done { value: Option<String> },
+    NotLoaded(String),
+    Exception { type_name: String, what: Option<String>, frames: Vec<Frame> },
+    Fault { cause: String, frames: Vec<Frame> },
+    Interrupted { frames: Vec<Frame> },
+    HostExited(String),
+}
+
+/// Dropping one is the same as [`Host::leave`].
+pub struct Host {
+    socket: UnixStream,
+    pid: u32,
+    executable: PathBuf,
+    first_free_id: PluginId,
+    output: Pipes,
+    interrupts: job::Interrupts,
+    /// Only for a host that we launched.
+    process: Option<Process>,
+    ending: Option<String>,
+}
+
+impl Host {
+    pub fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    pub fn executable(&self) -> &Path {
+        &self.executable
+    }
+
+    /// Above every plugin that the host had when we joined it, even one that a killed prompt never stashed.
+    pub fn first_free_id(&self) -> PluginId {
+        self.first_free_id
+    }
+
+    /// How the host ended, as words to follow "the host", if it has.
+    pub fn exited(&mut self) -> Option<String> {
+        // Between requests the host sends nothing, so only the end of the connection is readable.
+        if self.ending.is_none() && output::is_readable(&self.socket, Duration::ZERO) {
+            self.note_ending();
+        }
+        self.ending.clone()
+    }
+
+    /// The symbols that nothing in the host exports. Never waits for `poll()`.
+    pub fn missing(&mut self, symbols: &[&str]) -> Result<Vec<String>> {
+        let mut request = Writer::new(Request::Missing);
+        request.list(symbols, |request, symbol| request.bytes(symbol.as_bytes()));
+        let mut answer = self.ask(&request)?;
+        let mut missing = Vec::new();
+        for symbol in symbols {
+            if !answer.flag()? {
+                missing.push(symbol.to_string());
+            }
+        }
+        Ok(missing)
+    }
+
+    /// Lets a paused host enter `main`. False if it was not paused.
+    pub fn resume(&mut self) -> Result<bool> {
+        self.ask(&Writer::new(Request::Resume))?.flag()
+    }
+
+    /// Leaves a record in the host for the next prompt, in place of the last. Does not wait for an answer.
+    pub fn stash(&mut self, bytes: &[u8]) -> Result<()> {
+        let request = Writer::new(Request::Stash).bytes(bytes).framed()?;
+        wire::send(&self.socket, &request, &[]).map_err(|_| self.gone())
+    }
+
+    pub fn stashed(&mut self) -> Result<Vec<u8>> {
+        self.ask(&Writer::new(Request::Stashed))?.bytes()
+    }
+
+    /// Ends a host that we launched, and detaches from any other.
+    pub fn leave(mut self) -> Result<()> {
+        self.end_process()
+    }
+
+    /// Lets even a launched host run on, as it does when the prompt is killed. Its output is discarded.
+    pub fn detach(mut self) {
+        self.process = None;
+    }
+
+    /// Takes over a connection on which the host is about to say hello.
+    fn greeted(socket: UnixStream, output: Pipes) -> Result<Host> {
+        let mut hello = Reader::receive(&socket).context("it closed the connection")?;
+        let version = hello.expect(Reply::Hello)?.number()?;
+        ensure!(
+            version == wire::VERSION,
+            "its runtime speaks protocol {version}, and this livecpp speaks {}; rebuild the host with this \
+             livecpp's runtime",
+            wire::VERSION
+        );
+        Ok(Host {
+            pid: hello.number()?.try_into()?,
+            executable: hello.path()?,
+            first_free_id: PluginId(0),
+            socket,
+            output,
+            interrupts: job::Interrupts::new()?,
+            process: None,
+            ending: None,
+        })
+    }
+
+    fn ask(&mut self, request: &Writer) -> Result<Reader> {
+        let sent = wire::send(&self.socket, &request.framed()?, &[]);
+        let mut answer = sent.and_then(|()| Reader::receive(&self.socket)).map_err(|_| self.gone())?;
+        answer.expect(Reply::Answer)?;
+        Ok(answer)
+    }
+
+    fn gone(&mut self) -> anyhow::Error {
+        anyhow!("the host {}", self.note_ending())
+    }
+
+    fn note_ending(&mut self) -> String {
+        let describe = || {
+            let _ = self.socket.shutdown(Shutdown::Both);
+            match &mut self.process {
+                Some(process) => process.ending(),
+                None => "exited or closed the connection".to_owned(),
+            }
+        };
+        self.ending.get_or_insert_with(describe).clone()
+    }
+
+    fn end_process(&mut self) -> Result<()> {
+        let Some(process) = self.process.take() else { return Ok(()) };
+        let asked = wire::send(&self.socket, &Writer::new(Request::Quit).framed()?, &[]).is_ok();
+        process.end(asked)
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        let _ = self.end_process();
+    }
+}

@@ -1,0 +1,162 @@
+//! The requests that run code in the host: each streams output, can be interrupted, and has an outcome.
+
+use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use super::wire::{self, MALFORMED, Reader, Reply, Request, Writer};
+use super::{Event, Frame, Host, Load, Outcome, Place, PluginId, Redirect};
+
+/// A host that has ignored a forced interrupt this long is stuck, and one more interrupt gives it up.
+const FORCE_PATIENCE: Duration = Duration::from_secs(3);
+
+impl Host {
+    /// Loads a plugin, applies its bindings and redirects, and calls its initialisers until one fails.
+    pub fn run(&mut self, load: &Load, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        let mut request = Writer::new(Request::Run);
+        request
+            .bytes(std::path::absolute(load.path)?.as_os_str().as_bytes())
+            .place(Place { plugin: load.id, offset: load.initialisers.start })
+            .number(load.initialisers.end)
+            .list(load.bindings, |request, binding| request.place(binding.slot).place(binding.value))
+            .list(load.redirects, write_redirect);
+        self.perform(&request, events)
+    }
+
+    /// Opens a shared library for later plugins to use. A bare file name is searched for, as by `dlopen`.
+    pub fn open_library(&mut self, path: &Path, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        // The host may have changed its working folder.
+        let path = if path.components().count() > 1 { std::path::absolute(path)? } else { path.to_owned() };
+        self.perform(Writer::new(Request::OpenLibrary).bytes(path.as_os_str().as_bytes()), events)
+    }
+
+    /// Runs the plugins' destructors, latest first, then applies the redirects. Objects inside `keep`
+    /// (start and size) stay alive and registered. The outcome is the first failure, which stops no other.
+    pub fn retract(
+        &mut self,
+        plugins: &[PluginId],
+        keep: &[(Place, u64)],
+        redirects: &[Redirect],
+        events: &mut dyn FnMut(Event),
+    ) -> Result<Outcome> {
+        let mut request = Writer::new(Request::Retract);
+        request
+            .list(plugins, |request, plugin| request.number(plugin.0))
+            .list(keep, |request, &(start, size)| request.place(start).number(size))
+            .list(redirects, write_redirect);
+        self.perform(&request, events)
+    }
+
+    pub fn interrupter(&self) -> Interrupter {
+        self.interrupts.sender.clone()
+    }
+
+    fn perform(&mut self, request: &Writer, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        self.interrupts.take();
+        let outcome = match wire::send(&self.socket, &request.framed()?, &[]) {
+            Ok(()) => self.follow(events)?,
+            Err(_) => None,
+        };
+        self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
+        Ok(outcome.unwrap_or_else(|| Outcome::HostExited(self.note_ending())))
+    }
+
+    /// None when the host is lost.
+    fn follow(&mut self, events: &mut dyn FnMut(Event)) -> Result<Option<Outcome>> {
+        let mut interrupts = 0;
+        let mut forced_at = None;
+        loop {
+            let [replied, interrupted] =
+                self.output.wait([self.socket.as_fd(), self.interrupts.receiver.as_fd()])?;
+            if replied {
+                let Ok(mut reply) = Reader::receive(&self.socket) else { return Ok(None) };
+                match reply.kind()? {
+                    Reply::Waiting => events(Event::Waiting),
+                    Reply::InterruptPending => events(Event::InterruptPending),
+                    Reply::Outcome => return read_outcome(&mut reply, &self.executable).map(Some),
+                    Reply::Hello | Reply::Answer => bail!(MALFORMED),
+                }
+            } else if interrupted {
+                interrupts += self.interrupts.take();
+                let force = interrupts > 1;
+                if force && forced_at.get_or_insert_with(Instant::now).elapsed() > FORCE_PATIENCE {
+                    self.socket.shutdown(std::net::Shutdown::Both)?;
+                    self.ending = Some("is stuck and cannot be interrupted".to_owned());
+                    return Ok(None);
+                }
+                // If the host is gone, the next read says so.
+                let _ =
+                    wire::send(&self.socket, &Writer::new(Request::Interrupt).number(force).framed()?, &[]);
+            } else {
+                self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
+            }
+        }
+    }
+}
+
+fn write_redirect<'a>(request: &'a mut Writer, redirect: &Redirect) -> &'a mut Writer {
+    request
+        .place(redirect.function)
+        .number(redirect.body.is_some())
+        .place(redirect.body.unwrap_or(redirect.function))
+}
+
+fn read_outcome(reply: &mut Reader, executable: &Path) -> Result<Outcome> {
+    let (ending, cause) = (reply.number()?, reply.text()?);
+    let text = reply.flag()?.then_some(reply.text()?);
+    let frames = (0..reply.number()?).map(|_| read_frame(reply, executable)).collect::<Result<_>>()?;
+    Ok(match ending {
+        0 => Outcome::Done { value: text },
+        1 => Outcome::NotLoaded(cause),
+        2 => Outcome::Exception { type_name: cause, what: text, frames },
+        3 => Outcome::Fault { cause, frames },
+        4 => Outcome::Interrupted { frames },
+        _ => bail!(MALFORMED),
+    })
+}
+
+fn read_frame(reply: &mut Reader, executable: &Path) -> Result<Frame> {
+    let module = reply.path()?;
+    Ok(Frame {
+        module: if module.as_os_str().is_empty() { executable.to_owned() } else { module },
+        offset: reply.number()?,
+        plugin: reply.flag()?.then_some(PluginId(reply.number()?.try_into()?)),
+    })
+}
+
+/// Stops the host's current job from any thread or a signal handler. With no job, it does nothing.
+#[derive(Clone, Debug)]
+pub struct Interrupter(Arc<UnixStream>);
+
+impl Interrupter {
+    /// The first call for a job waits for a safe point, or withdraws the job if it has not started.
+    /// The second forces.
+    pub fn interrupt(&self) {
+        let _ = (&*self.0).write(&[0]);
+    }
+}
+
+pub struct Interrupts {
+    sender: Interrupter,
+    receiver: UnixStream,
+}
+
+impl Interrupts {
+    pub fn new() -> io::Result<Interrupts> {
+        let (sender, receiver) = UnixStream::pair()?;
+        sender.set_nonblocking(true)?;
+        receiver.set_nonblocking(true)?;
+        Ok(Interrupts { sender: Interrupter(Arc::new(sender)), receiver })
+    }
+
+    /// How many have come since the last call.
+    fn take(&mut self) -> usize {
+        self.receiver.read(&mut [0; 4096]).unwrap_or(0)
+    }
+}

@@ -1,0 +1,46 @@
+// What a host calls. Unless LIVECPP_ENABLED is defined, all of it compiles to nothing.
+#ifndef LIVECPP_LIVECPP_H
+#define LIVECPP_LIVECPP_H
+
+#ifdef LIVECPP_ENABLED
+
+// `used` keeps a symbol that only plugins call through link-time optimisation.
+#define LIVECPP_EXPORT __attribute__((visibility("default"), used))
+
+namespace livecpp {
+namespace detail {
+
+extern __attribute__((visibility("default"))) bool job_is_waiting;
+__attribute__((visibility("default"))) void run_waiting_job();
+__attribute__((visibility("default"))) bool note_that_host_polls();
+
+// Initialised before main in any program that mentions poll(), however late its first call comes.
+template <typename T> struct Polling {
+    static const bool noted;
+};
+template <typename T> const bool Polling<T>::noted = note_that_host_polls();
+
+} // namespace detail
+
+/// Runs the waiting submission, if there is one, on this thread. In a host that calls poll() anywhere,
+/// submissions run nowhere else.
+template <typename T = void> inline void poll() {
+    static_cast<void>(&detail::Polling<T>::noted);
+    if (__atomic_load_n(&detail::job_is_waiting, __ATOMIC_RELAXED))
+        detail::run_waiting_job();
+}
+
+/// Lets the same user join with `livecpp repl --attach`. LIVECPP_LISTEN=1 in the environment does the same.
+__attribute__((visibility("default"))) void listen();
+
+} // namespace livecpp
+
+#else
+
+namespace livecpp {
+template <typename T = void> inline void poll() {}
+inline void listen() {}
+} // namespace livecpp
+
+#endif
+#endif

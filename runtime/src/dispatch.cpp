@@ -1,0 +1,175 @@
+// Chooses where jobs run: on the main thread while paused, else in poll(), else on a thread of their own.
+#include "dispatch.h"
+
+#include "guard.h"
+#include "interrupt.h"
+#include "lasting.h"
+
+#include <livecpp/livecpp.h>
+
+#include <cerrno>
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+namespace livecpp {
+namespace detail {
+
+LIVECPP_EXPORT bool job_is_waiting = false;
+
+namespace {
+
+using Lock = std::unique_lock<std::mutex>;
+
+struct Mailbox {
+    std::mutex mutex;
+    std::condition_variable changed;
+    Job job;
+    OutputPipes output = {-1, -1};
+    int wake = -1;
+    Outcome outcome;
+    bool has_outcome = false;
+    bool paused = false;
+    bool has_worker = false;
+};
+
+bool host_polls = false;
+
+bool needs_worker(const Mailbox& box) {
+    return job_is_waiting && !box.paused && !__atomic_load_n(&host_polls, __ATOMIC_RELAXED);
+}
+
+void set_waiting(bool waiting) { __atomic_store_n(&job_is_waiting, waiting, __ATOMIC_RELAXED); }
+
+void post_outcome(Mailbox& box, Lock& lock, Outcome outcome) {
+    box.outcome = std::move(outcome);
+    box.has_outcome = true;
+    const int wake = box.wake;
+    lock.unlock();
+    eventfd_write(wake, 1);
+}
+
+/// Takes the lock held, and returns with it released.
+void run_job(Mailbox& box, Lock& lock) {
+    set_waiting(false);
+    forget_stop();
+    const Job job = std::move(box.job);
+    lock.unlock();
+    Outcome outcome;
+    {
+        const CapturedOutput captured(box.output);
+        outcome = perform(job);
+    }
+    lock.lock();
+    post_outcome(box, lock, std::move(outcome));
+}
+
+void* work(void*) {
+    Mailbox& box = lasting<Mailbox>();
+    for (;;) {
+        Lock lock(box.mutex);
+        box.changed.wait(lock, [&] { return needs_worker(box); });
+        run_job(box, lock);
+    }
+}
+
+} // namespace
+
+void queue_job(Job job, OutputPipes output, int wake) {
+    Mailbox& box = lasting<Mailbox>();
+    Lock lock(box.mutex);
+    box.job = std::move(job);
+    box.output = output;
+    box.wake = wake;
+    set_waiting(true);
+    if (needs_worker(box) && !box.has_worker) {
+        box.has_worker = true;
+        start_thread("livecpp-run", work);
+    }
+    lock.unlock();
+    box.changed.notify_all();
+}
+
+LIVECPP_EXPORT void run_waiting_job() {
+    const int host_errno = errno;
+    Mailbox& box = lasting<Mailbox>();
+    Lock lock(box.mutex);
+    if (job_is_waiting)
+        run_job(box, lock);
+    errno = host_errno;
+}
+
+LIVECPP_EXPORT bool note_that_host_polls() {
+    // A submission that mentions poll() says nothing about the host.
+    if (!is_guarded())
+        __atomic_store_n(&host_polls, true, __ATOMIC_RELAXED);
+    return true;
+}
+
+bool take_outcome(Outcome& outcome) {
+    Mailbox& box = lasting<Mailbox>();
+    const Lock lock(box.mutex);
+    if (!box.has_outcome)
+        return false;
+    box.has_outcome = false;
+    outcome = std::move(box.outcome);
+    return true;
+}
+
+bool job_is_queued() { return __atomic_load_n(&job_is_waiting, __ATOMIC_RELAXED); }
+
+bool withdraw_job() {
+    Mailbox& box = lasting<Mailbox>();
+    Lock lock(box.mutex);
+    if (!job_is_waiting)
+        return false;
+    set_waiting(false);
+    post_outcome(box, lock, Outcome(Ending::interrupted));
+    return true;
+}
+
+void wait_for_job() {
+    Mailbox& box = lasting<Mailbox>();
+    Lock lock(box.mutex);
+    box.changed.wait(lock, job_is_queued);
+}
+
+void pause_host() { lasting<Mailbox>().paused = true; }
+
+void run_jobs_while_paused() {
+    Mailbox& box = lasting<Mailbox>();
+    for (;;) {
+        Lock lock(box.mutex);
+        box.changed.wait(lock, [&] { return job_is_waiting || !box.paused; });
+        if (!box.paused)
+            return;
+        run_job(box, lock);
+    }
+}
+
+bool host_is_paused() { return lasting<Mailbox>().paused; }
+
+void resume_host() {
+    Mailbox& box = lasting<Mailbox>();
+    const Lock lock(box.mutex);
+    box.paused = false;
+    box.changed.notify_all();
+}
+
+void start_thread(const char* name, void* (*body)(void*)) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread = {};
+    if (pthread_create(&thread, nullptr, body, nullptr) == 0) {
+        pthread_setname_np(thread, name);
+        pthread_detach(thread);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+} // namespace detail
+} // namespace livecpp

@@ -1,0 +1,43 @@
+// Calls a plugin's code so that the host survives whatever it does.
+#ifndef LIVECPP_GUARD_H
+#define LIVECPP_GUARD_H
+
+#include "outcome.h"
+#include "signals.h"
+#include "stack.h"
+
+namespace livecpp {
+namespace detail {
+
+using Callback = void (*)(void*);
+
+/// One exists at a time, on the thread that runs the job.
+class Guard {
+public:
+    Guard();
+    Guard(const Guard&) = delete;
+    Guard& operator=(const Guard&) = delete;
+    ~Guard();
+
+    Outcome call(Callback function, void* argument) const;
+
+private:
+    BorrowedSignals signals;
+    /// From pch/catching.cpp, once that is loaded.
+    void (*call_catching)(void (*body)(), void (*caught)(const char* type, const char* what));
+};
+
+/// Whether this thread is inside Guard::call. False in a forked child.
+bool is_guarded();
+
+/// The frames that Guard::call will report.
+Backtrace& guard_backtrace();
+
+/// These jump back to Guard::call, running no destructors.
+[[noreturn]] void abandon_as_interrupted();
+[[noreturn]] void abandon_as_exit(const char* function, int status, void* caller);
+
+} // namespace detail
+} // namespace livecpp
+
+#endif

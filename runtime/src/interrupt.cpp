@@ -1,0 +1,145 @@
+// Finds a safe point to stop.
+//
+// Frames of the host or a library may hold locks, so they are left to finish, with their return diverted.
+// Typed code has locks and half-made changes inlined into it too. It is therefore single-stepped for a
+// moment, to stop at the head of its loop, where there usually are none.
+#include "interrupt.h"
+
+#include "diversion.h"
+#include "guard.h"
+#include "lasting.h"
+#include "plugins.h"
+
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <pthread.h>
+
+namespace livecpp {
+namespace detail {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+const int loop_head_search_ms = 50;
+
+enum class Urgency : uint8_t { none, polite, forced };
+
+struct Target {
+    std::mutex mutex;
+    bool accepts = false;
+    pthread_t thread = {};
+};
+
+/// Touched only by the job's thread.
+struct Search {
+    bool started;
+    Clock::time_point deadline;
+    uintptr_t pc;
+    uintptr_t sp;
+    uintptr_t function;
+    uintptr_t loop_head;
+};
+
+std::atomic<Urgency> urgency(Urgency::none);
+// Each signal would cut another of the host's sleeps short.
+std::atomic<bool> host_is_asleep(false);
+Search stop_search;
+
+[[noreturn]] void stop_at(const Registers& registers) {
+    guard_backtrace().record(registers.pc());
+    abandon_as_interrupted();
+}
+
+/// The lowest target of a backward jump, on its second visit. Higher ones belong to inner loops, or to
+/// unlikely branches rejoining the main path.
+bool is_loop_head(const Registers& registers, uintptr_t function) {
+    Search& search = stop_search;
+    if (function != search.function || registers.sp() != search.sp || registers.pc() > search.pc)
+        return false;
+    if (registers.pc() == search.loop_head)
+        return true;
+    if (search.loop_head == 0 || registers.pc() < search.loop_head)
+        search.loop_head = registers.pc();
+    return false;
+}
+
+void step_from(Registers& registers, uintptr_t function) {
+    stop_search.pc = registers.pc();
+    stop_search.sp = registers.sp();
+    stop_search.function = function;
+    registers.set_stepping(true);
+}
+
+void wait_for_return(const Registers& registers, const Survey& survey) {
+    const bool woken = registers.was_woken();
+    if (!survey.has_host_frames && (woken || registers.is_waiting_for_input()))
+        stop_at(registers);
+    if (woken) // the call was meant to take long, so what follows it must not run
+        stop_search.deadline = Clock::now();
+    host_is_asleep = divert(survey.return_to_typed_code) && woken;
+}
+
+} // namespace
+
+void seek_stop(Registers& registers, bool stepped) {
+    Search& search = stop_search;
+    if (!stop_is_requested() || is_walking())
+        return registers.set_stepping(false);
+    if (stepped && registers.sp() == search.sp && registers.follows(search.pc))
+        return step_from(registers, search.function);
+    if (!search.started) {
+        search.started = true;
+        search.deadline = Clock::now() + std::chrono::milliseconds(loop_head_search_ms);
+    }
+    complete_diversion(registers);
+    cancel_diversion();
+    registers.set_stepping(false);
+    host_is_asleep = false;
+    if (stop_is_forced())
+        stop_at(registers);
+
+    const Survey survey = survey_stack(registers.pc());
+    if (!survey.complete) {
+        if (plugin_at(registers.pc())) // a linker's stub, with no unwind table
+            step_from(registers, 0);
+    } else if (survey.has_host_frames || survey.has_standard_frames) {
+        wait_for_return(registers, survey);
+    } else if (survey.has_typed_frames) {
+        if (Clock::now() >= search.deadline || (stepped && is_loop_head(registers, survey.function)))
+            stop_at(registers);
+        step_from(registers, survey.function);
+    }
+}
+
+void request_stop(bool force) {
+    if (!stop_is_forced())
+        urgency = force ? Urgency::forced : Urgency::polite;
+}
+
+void repeat_stop() {
+    Target& target = lasting<Target>();
+    const std::lock_guard<std::mutex> lock(target.mutex);
+    if (target.accepts && stop_is_requested() && (stop_is_forced() || !host_is_asleep))
+        pthread_sigqueue(target.thread, stop_signal, sigval());
+}
+
+void accept_stops(bool accept) {
+    Target& target = lasting<Target>();
+    const std::lock_guard<std::mutex> lock(target.mutex);
+    target.accepts = accept;
+    target.thread = pthread_self();
+}
+
+bool stop_is_requested() { return urgency != Urgency::none; }
+
+bool stop_is_forced() { return urgency == Urgency::forced; }
+
+void forget_stop() {
+    urgency = Urgency::none;
+    host_is_asleep = false;
+    stop_search = Search();
+}
+
+} // namespace detail
+} // namespace livecpp

@@ -1,0 +1,166 @@
+// Runs a plugin, opens a library or retracts plugins, and puts requests and outcomes in wire form.
+#include "job.h"
+
+#include "guard.h"
+#include "interrupt.h"
+#include "lasting.h"
+#include "patch.h"
+
+#include <livecpp/livecpp.h>
+
+#include <algorithm>
+#include <dlfcn.h>
+#include <iterator>
+#include <link.h>
+
+namespace livecpp {
+namespace detail {
+namespace {
+
+const size_t text_size_limit = message_size_limit / 4;
+
+struct ReportedValue {
+    bool present = false;
+    std::string text;
+};
+
+Place read_place(Reader& reader) { return Place{reader.number(), reader.number()}; }
+
+/// Changes nothing unless every place is sound.
+bool rewire(const Job& job) {
+    for (const Binding& binding : job.bindings)
+        if (!is_writable(binding.slot, sizeof(uintptr_t)) || address_of(binding.value) == 0)
+            return false;
+    for (const Redirect& redirect : job.redirects)
+        if (!is_code(redirect.function) || !prepare_redirect(address_of(redirect.function)) ||
+            (redirect.has_body && !is_code(redirect.body)))
+            return false;
+    for (const Binding& binding : job.bindings)
+        __atomic_store_n(pointer_to<uintptr_t>(address_of(binding.slot)), address_of(binding.value),
+                         __ATOMIC_RELEASE);
+    for (const Redirect& redirect : job.redirects)
+        set_redirect(address_of(redirect.function), redirect.has_body ? address_of(redirect.body) : 0);
+    return true;
+}
+
+Outcome cannot_rewire() {
+    return Outcome(Ending::not_loaded, "a function to redefine or a slot to bind could not be patched");
+}
+
+Outcome run_plugin(const Job& job) {
+    std::string error;
+    if (!load_plugin(job.initialisers.plugin, job.path, error))
+        return Outcome(Ending::not_loaded, error);
+    const uint64_t size = job.initialisers_end - job.initialisers.offset;
+    if (size != 0 && !is_writable(job.initialisers, size))
+        return Outcome(Ending::not_loaded, "the initialisers lie outside " + job.path);
+    if (!rewire(job))
+        return cannot_rewire();
+
+    ReportedValue& value = lasting<ReportedValue>();
+    value.present = false;
+    const Guard guard;
+    const Callback* initialisers = pointer_to<Callback>(address_of(job.initialisers));
+    Outcome outcome;
+    for (size_t index = 0; index < size / sizeof(Callback); ++index) {
+        outcome =
+            stop_is_requested() ? Outcome(Ending::interrupted) : guard.call(initialisers[index], nullptr);
+        if (outcome.ending != Ending::done)
+            return outcome;
+    }
+    outcome.has_text = value.present;
+    outcome.text.swap(value.text);
+    return outcome;
+}
+
+// Not guarded: leaving a library's initialiser by a jump would keep the loader locked for good.
+Outcome open_library(const Job& job) {
+    if (dlopen(job.path.c_str(), RTLD_NOW | RTLD_GLOBAL))
+        return Outcome();
+    return Outcome(Ending::not_loaded, dlerror());
+}
+
+/// The outcome is the first failure.
+Outcome retract(const Job& job) {
+    Outcome first;
+    if (has_destructors(job.retraction)) {
+        const Guard guard;
+        for (Destructor destructor = {}; take_destructor(job.retraction, destructor);) {
+            Outcome outcome = guard.call(destructor.function, destructor.object);
+            if (outcome.ending == Ending::interrupted)
+                forget_stop();
+            if (first.ending == Ending::done)
+                first = std::move(outcome);
+        }
+    }
+    // A plugin that was withdrawn or failed to load has nothing to put back.
+    Job rest;
+    std::copy_if(job.redirects.begin(), job.redirects.end(), std::back_inserter(rest.redirects),
+                 [](const Redirect& redirect) { return address_of(redirect.function) != 0; });
+    return rewire(rest) ? first : cannot_rewire();
+}
+
+/// The module is empty for the executable, and "?" for code that is in none.
+void describe_frame(Writer& writer, uintptr_t address) {
+    Dl_info symbol = {};
+    void* found = nullptr;
+    dladdr1(pointer_to<void>(address), &symbol, &found, RTLD_DL_LINKMAP);
+    const auto* module = static_cast<const link_map*>(found);
+    const Plugin* plugin = plugin_at(address);
+    writer.text(module ? module->l_name : "?").number(address - (module ? module->l_addr : 0));
+    writer.number(plugin ? 1 : 0).number(plugin ? plugin->id : 0);
+}
+
+} // namespace
+
+Outcome perform(const Job& job) {
+    if (job.kind == Request::run)
+        return run_plugin(job);
+    return job.kind == Request::retract ? retract(job) : open_library(job);
+}
+
+Job read_job(Request kind, Reader& reader) {
+    Job job;
+    job.kind = kind;
+    if (kind == Request::retract) {
+        for (size_t left = reader.count(); left > 0; --left)
+            job.retraction.plugins.insert(reader.number());
+        for (size_t left = reader.count(); left > 0; --left) {
+            const uintptr_t start = address_of(read_place(reader));
+            const uint64_t size = reader.number();
+            job.retraction.keep.push_back({start, start == 0 ? 0 : start + size});
+        }
+    } else {
+        job.path = reader.text();
+    }
+    if (kind == Request::run) {
+        job.initialisers = read_place(reader);
+        job.initialisers_end = reader.number();
+        for (size_t left = reader.count(); left > 0; --left)
+            job.bindings.push_back({read_place(reader), read_place(reader)});
+    }
+    if (kind != Request::open_library)
+        for (size_t left = reader.count(); left > 0; --left)
+            job.redirects.push_back({read_place(reader), reader.number() != 0, read_place(reader)});
+    return job;
+}
+
+Writer describe(const Outcome& outcome) {
+    Writer writer(Reply::outcome);
+    writer.number(static_cast<uint64_t>(outcome.ending)).text(outcome.cause);
+    writer.number(outcome.has_text ? 1 : 0).text(outcome.text.substr(0, text_size_limit));
+    writer.number(outcome.frames.size());
+    for (const uintptr_t address : outcome.frames)
+        describe_frame(writer, address);
+    return writer;
+}
+
+extern "C" LIVECPP_EXPORT void livecpp_report_value(const char* text, size_t size) {
+    if (!is_guarded())
+        return;
+    lasting<ReportedValue>().text.assign(text, size);
+    lasting<ReportedValue>().present = true;
+}
+
+} // namespace detail
+} // namespace livecpp

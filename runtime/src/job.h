@@ -1,0 +1,41 @@
+// The requests that run code in the host.
+#ifndef LIVECPP_JOB_H
+#define LIVECPP_JOB_H
+
+#include "destructors.h"
+#include "outcome.h"
+#include "plugins.h"
+#include "wire.h"
+
+namespace livecpp {
+namespace detail {
+
+struct Redirect {
+    Place function;
+    bool has_body;
+    Place body;
+};
+
+struct Binding {
+    Place slot;
+    Place value;
+};
+
+struct Job {
+    Request kind = Request::run;
+    std::string path;
+    Place initialisers = {0, 0};
+    uint64_t initialisers_end = 0;
+    std::vector<Binding> bindings;
+    std::vector<Redirect> redirects;
+    Retraction retraction;
+};
+
+Job read_job(Request kind, Reader& reader);
+Outcome perform(const Job& job);
+Writer describe(const Outcome& outcome);
+
+} // namespace detail
+} // namespace livecpp
+
+#endif

@@ -1,0 +1,31 @@
+// How a job ended.
+#ifndef LIVECPP_OUTCOME_H
+#define LIVECPP_OUTCOME_H
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace livecpp {
+namespace detail {
+
+enum class Ending : uint8_t { done, not_loaded, exception, fault, interrupted };
+
+struct Outcome {
+    explicit Outcome(Ending how = Ending::done, std::string why = std::string())
+        : ending(how), cause(std::move(why)) {}
+
+    Ending ending;
+    /// The loader's message, the exception's mangled type, or the fault.
+    std::string cause;
+    /// The reported value, or the exception's what().
+    bool has_text = false;
+    std::string text;
+    /// Innermost first, each inside its call or faulting instruction.
+    std::vector<uintptr_t> frames;
+};
+
+} // namespace detail
+} // namespace livecpp
+
+#endif

@@ -1,0 +1,36 @@
+// The host's standard streams.
+#ifndef LIVECPP_OUTPUT_H
+#define LIVECPP_OUTPUT_H
+
+namespace livecpp {
+namespace detail {
+
+struct OutputPipes {
+    int out;
+    int error;
+};
+
+/// While one exists, stdout and stderr lead to the prompt's pipes and stdout is unbuffered, which keeps
+/// stdio, iostreams and write() in order.
+class CapturedOutput {
+public:
+    explicit CapturedOutput(OutputPipes pipes);
+    CapturedOutput(const CapturedOutput&) = delete;
+    CapturedOutput& operator=(const CapturedOutput&) = delete;
+    ~CapturedOutput();
+
+private:
+    OutputPipes saved = {-1, -1};
+    int buffering;
+};
+
+void flush_output();
+void buffer_stdout_by_line();
+
+/// Releases the standard streams' locks that abandoned code held on this thread.
+void unlock_streams();
+
+} // namespace detail
+} // namespace livecpp
+
+#endif

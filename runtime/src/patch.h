@@ -1,0 +1,20 @@
+// Sends the callers of a plugin's function to another body, while other threads may be calling it.
+#ifndef LIVECPP_PATCH_H
+#define LIVECPP_PATCH_H
+
+#include <cstdint>
+
+namespace livecpp {
+namespace detail {
+
+/// Does all that can fail, and leaves the function behaving as before. It must have been compiled with
+/// -fpatchable-function-entry=16,14 -fcf-protection=none.
+bool prepare_redirect(uintptr_t function);
+
+/// For a prepared function. A body of zero restores the original.
+void set_redirect(uintptr_t function, uintptr_t body);
+
+} // namespace detail
+} // namespace livecpp
+
+#endif

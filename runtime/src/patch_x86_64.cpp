@@ -1,0 +1,100 @@
+// Redirects on x86-64. The code is patched once:
+//
+//     function-14   address of a relay
+//     function-6    jmp *(function-14)
+//     function      jmp function-6
+//     function+2    the original body
+//
+// The relay jumps through an aligned word, so every later change is one atomic store. The word at
+// function-14 cannot serve for that, since it may straddle two cache lines.
+#include "patch.h"
+
+#include "address.h"
+#include "lasting.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <sys/mman.h>
+
+namespace livecpp {
+namespace detail {
+namespace {
+
+const size_t padding_size = 14;
+const size_t entry_size = 2;
+const size_t jump_size = 6;
+const uint8_t nop = 0x90;
+
+struct Relays {
+    std::map<uintptr_t, uintptr_t> by_function;
+    Range unused = {0, 0};
+};
+
+void write_indirect_jump(uintptr_t at, uintptr_t word) {
+    const auto distance = static_cast<uint32_t>(word - (at + jump_size));
+    uint8_t* code = pointer_to<uint8_t>(at);
+    code[0] = 0xff;
+    code[1] = 0x25;
+    std::memcpy(code + 2, &distance, sizeof distance);
+}
+
+/// A relay's word lies one page after it. Zero on failure.
+uintptr_t new_relay() {
+    Range& unused = lasting<Relays>().unused;
+    if (unused.begin == unused.end) {
+        void* pages =
+            mmap(nullptr, 2 * page_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (pages == MAP_FAILED)
+            return 0;
+        const auto start = reinterpret_cast<uintptr_t>(pages);
+        for (uintptr_t relay = start; relay < start + page_size(); relay += sizeof(uintptr_t))
+            write_indirect_jump(relay, relay + page_size());
+        if (mprotect(pages, page_size(), PROT_READ | PROT_EXEC) != 0)
+            return 0;
+        unused = {start, start + page_size()};
+    }
+    unused.begin += sizeof(uintptr_t);
+    return unused.begin - sizeof(uintptr_t);
+}
+
+// GCC's entry is two one-byte NOPs, clang's is one of two bytes.
+bool is_patchable(uintptr_t function) {
+    const uint8_t* entry = pointer_to<uint8_t>(function);
+    return is_mapped(function - padding_size) &&
+           std::all_of(entry - padding_size, entry, [](uint8_t byte) { return byte == nop; }) &&
+           (entry[0] == nop || entry[0] == 0x66) && entry[1] == nop;
+}
+
+bool protect_entry(uintptr_t function, int protection) {
+    const uintptr_t start = page_of(function - padding_size);
+    return mprotect(pointer_to<void>(start), function + entry_size - start, protection) == 0;
+}
+
+} // namespace
+
+bool prepare_redirect(uintptr_t function) {
+    Relays& relays = lasting<Relays>();
+    if (relays.by_function.count(function) != 0)
+        return true;
+    const uintptr_t relay = is_patchable(function) ? new_relay() : 0;
+    if (relay == 0 || !protect_entry(function, PROT_READ | PROT_WRITE | PROT_EXEC))
+        return false;
+    relays.by_function[function] = relay;
+    set_redirect(function, 0);
+    std::memcpy(pointer_to<void>(function - padding_size), &relay, sizeof relay);
+    write_indirect_jump(function - jump_size, function - padding_size);
+    // Second byte first. On its own it is `clc`, harmless to a thread that is between GCC's two NOPs.
+    __atomic_store_n(pointer_to<uint8_t>(function + 1), 0xf8, __ATOMIC_SEQ_CST);
+    __atomic_store_n(pointer_to<uint8_t>(function), 0xeb, __ATOMIC_SEQ_CST);
+    protect_entry(function, PROT_READ | PROT_EXEC);
+    return true;
+}
+
+void set_redirect(uintptr_t function, uintptr_t body) {
+    uintptr_t* word = pointer_to<uintptr_t>(lasting<Relays>().by_function[function] + page_size());
+    __atomic_store_n(word, body == 0 || body == function ? function + entry_size : body, __ATOMIC_RELEASE);
+}
+
+} // namespace detail
+} // namespace livecpp

@@ -1,0 +1,39 @@
+// The plugins in the host. None is ever unloaded, so any thread or signal handler may look them up.
+#ifndef LIVECPP_PLUGINS_H
+#define LIVECPP_PLUGINS_H
+
+#include "address.h"
+
+#include <string>
+
+namespace livecpp {
+namespace detail {
+
+/// A virtual address in a plugin's file.
+struct Place {
+    uint64_t plugin;
+    uint64_t offset;
+};
+
+struct Plugin {
+    uint64_t id;
+    uintptr_t base;
+    Range image;
+    Range code;
+    Range data;
+    const Plugin* earlier;
+};
+
+bool load_plugin(uint64_t id, const std::string& path, std::string& error);
+uint64_t next_plugin_id();
+const Plugin* plugin_at(uintptr_t address);
+
+/// Zero unless the place is in a loaded plugin.
+uintptr_t address_of(Place place);
+bool is_code(Place place);
+bool is_writable(Place place, uint64_t size);
+
+} // namespace detail
+} // namespace livecpp
+
+#endif

@@ -1,0 +1,49 @@
+// What the host does for the prompt that has joined it. Used only on the transport thread.
+#ifndef LIVECPP_REQUESTS_H
+#define LIVECPP_REQUESTS_H
+
+#include "output.h"
+#include "wire.h"
+
+#include <chrono>
+
+namespace livecpp {
+namespace detail {
+
+class Prompt {
+public:
+    /// Owns `pipes`. The eventfd `wake_up` is written whenever a job ends.
+    Prompt(int connected, OutputPipes pipes, int wake_up) : socket(connected), output(pipes), wake(wake_up) {}
+    Prompt(const Prompt&) = delete;
+    Prompt& operator=(const Prompt&) = delete;
+    ~Prompt();
+
+    /// False for a request that is malformed or out of turn.
+    bool serve(Request request, Reader& reader);
+    /// Reports on the job under way. False once the prompt has left and its last job has ended.
+    bool follow_job();
+    /// How soon follow_job() is due again, or -1 for never.
+    int patience_ms() const;
+    /// The connection is gone: stops the job, as a first Ctrl-C would.
+    void leave();
+    bool is_on(int connection) const { return socket == connection; }
+
+private:
+    enum class Phase : uint8_t { idle, queued, quiet, stopping, stopping_slowly };
+
+    bool find_missing(Reader& reader) const;
+    bool start_job(Request request, Reader& reader);
+    void interrupt(bool force);
+    void enter(Phase next);
+
+    int socket;
+    OutputPipes output;
+    int wake;
+    Phase phase = Phase::idle;
+    std::chrono::steady_clock::time_point phase_start;
+};
+
+} // namespace detail
+} // namespace livecpp
+
+#endif

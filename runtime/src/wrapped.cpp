@@ -1,0 +1,79 @@
+// Stand-ins for the ways out of a process, and for the guards of function statics.
+#include "wrapped.h"
+
+#include "guard.h"
+
+#include <livecpp/livecpp.h>
+
+#include <cstdlib>
+#include <dlfcn.h>
+#include <unistd.h>
+
+namespace livecpp {
+namespace detail {
+
+// Under names of ours, because the C++ libraries' headers disagree on their declarations.
+int acquire_static(void* flag) __asm__("__cxa_guard_acquire");
+void release_static(void* flag) __asm__("__cxa_guard_release");
+void abort_static(void* flag) __asm__("__cxa_guard_abort");
+
+// Defined in the executable, this exit() also serves the host's functions that a submission calls.
+[[noreturn]] LIVECPP_EXPORT __attribute__((weak)) void interposed_exit(int status) __asm__("exit");
+
+namespace {
+
+// Initialisers nest, so the ones under way on the guarded thread form a stack.
+const size_t nesting_limit = 64;
+void* statics_under_way[nesting_limit];
+size_t static_count = 0;
+
+void note_static_finished(void* flag) {
+    if (is_guarded() && static_count > 0 && statics_under_way[static_count - 1] == flag)
+        --static_count;
+}
+
+} // namespace
+
+void abort_static_initialisers() {
+    while (static_count > 0)
+        abort_static(statics_under_way[--static_count]);
+}
+
+extern "C" LIVECPP_EXPORT int livecpp_guard_acquire(void* flag) {
+    const int acquired = acquire_static(flag);
+    if (acquired != 0 && is_guarded() && static_count < nesting_limit)
+        statics_under_way[static_count++] = flag;
+    return acquired;
+}
+
+extern "C" LIVECPP_EXPORT void livecpp_guard_release(void* flag) {
+    note_static_finished(flag);
+    release_static(flag);
+}
+
+extern "C" LIVECPP_EXPORT void livecpp_guard_abort(void* flag) {
+    note_static_finished(flag);
+    abort_static(flag);
+}
+
+void interposed_exit(int status) {
+    if (is_guarded())
+        abandon_as_exit("exit", status, __builtin_return_address(0));
+    reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, "exit"))(status);
+    __builtin_unreachable();
+}
+
+extern "C" LIVECPP_EXPORT void livecpp_exit_at_once(int status) {
+    if (is_guarded())
+        abandon_as_exit("_exit", status, __builtin_return_address(0));
+    _exit(status);
+}
+
+extern "C" LIVECPP_EXPORT void livecpp_quick_exit(int status) {
+    if (is_guarded())
+        abandon_as_exit("quick_exit", status, __builtin_return_address(0));
+    std::quick_exit(status);
+}
+
+} // namespace detail
+} // namespace livecpp
