@@ -22,8 +22,8 @@ impl Host {
         let mut request = Writer::new(Request::Run);
         request
             .bytes(std::path::absolute(load.path)?.as_os_str().as_bytes())
-            .place(Place { plugin: load.id, offset: load.initialisers.start })
-            .number(load.initialisers.end)
+            .number(load.id.0)
+            .list(load.initialisers, |request, &offset| request.number(offset))
             .list(load.bindings, |request, binding| request.place(binding.slot).place(binding.value))
             .list(load.redirects, write_redirect);
         self.perform(&request, events)
@@ -110,9 +110,10 @@ fn write_redirect<'a>(request: &'a mut Writer, redirect: &Redirect) -> &'a mut W
 fn read_outcome(reply: &mut Reader, executable: &Path) -> Result<Outcome> {
     let (ending, cause) = (reply.number()?, reply.text()?);
     let text = reply.flag()?.then_some(reply.text()?);
+    let took = Duration::from_nanos(reply.number()?);
     let frames = (0..reply.number()?).map(|_| read_frame(reply, executable)).collect::<Result<_>>()?;
     Ok(match ending {
-        0 => Outcome::Done { value: text },
+        0 => Outcome::Done { value: text, took },
         1 => Outcome::NotLoaded(cause),
         2 => Outcome::Exception { type_name: cause, what: text, frames },
         3 => Outcome::Fault { cause, frames },

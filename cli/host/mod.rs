@@ -9,7 +9,6 @@ mod wire;
 
 use std::ffi::OsString;
 use std::net::Shutdown;
-use std::ops::Range;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -72,8 +71,8 @@ pub struct Binding {
 pub struct Load<'a> {
     pub id: PluginId,
     pub path: &'a Path,
-    /// The plugin's `.init_array`, which the loader must have been told to skip.
-    pub initialisers: Range<u64>,
+    /// The virtual addresses of the functions to call, in order. The loader must have been told to skip them.
+    pub initialisers: &'a [u64],
     pub redirects: &'a [Redirect],
     pub bindings: &'a [Binding],
 }
@@ -104,11 +103,24 @@ pub struct Frame {
 /// Frames are innermost first. A run withdrawn before it started is `Interrupted` with none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    Done { value: Option<String> },
+    /// `took` is the time spent in the initialisers alone.
+    Done {
+        value: Option<String>,
+        took: Duration,
+    },
     NotLoaded(String),
-    Exception { type_name: String, what: Option<String>, frames: Vec<Frame> },
-    Fault { cause: String, frames: Vec<Frame> },
-    Interrupted { frames: Vec<Frame> },
+    Exception {
+        type_name: String,
+        what: Option<String>,
+        frames: Vec<Frame>,
+    },
+    Fault {
+        cause: String,
+        frames: Vec<Frame>,
+    },
+    Interrupted {
+        frames: Vec<Frame>,
+    },
     HostExited(String),
 }
 

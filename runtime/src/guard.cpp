@@ -127,7 +127,11 @@ std::string cause_of_fault(const Call& call) {
     return name_of_fault(call) + std::string(where);
 }
 
-void enter_plugin() { livecpp_enter(current_call.function, current_call.argument); }
+void enter_plugin() {
+    const auto start = std::chrono::steady_clock::now();
+    livecpp_enter(current_call.function, current_call.argument);
+    current_call.outcome->took = std::chrono::steady_clock::now() - start;
+}
 
 void note_exception(const char* type, const char* what) {
     current_call.ending = Ending::exception;

@@ -49,10 +49,9 @@ Outcome cannot_rewire() {
 
 Outcome run_plugin(const Job& job) {
     std::string error;
-    if (!load_plugin(job.initialisers.plugin, job.path, error))
+    if (!load_plugin(job.plugin, job.path, error))
         return Outcome(Ending::not_loaded, error);
-    const uint64_t size = job.initialisers_end - job.initialisers.offset;
-    if (size != 0 && !is_writable(job.initialisers, size))
+    if (!std::all_of(job.initialisers.begin(), job.initialisers.end(), is_code))
         return Outcome(Ending::not_loaded, "the initialisers lie outside " + job.path);
     if (!rewire(job))
         return cannot_rewire();
@@ -60,13 +59,14 @@ Outcome run_plugin(const Job& job) {
     ReportedValue& value = lasting<ReportedValue>();
     value.present = false;
     const Guard guard;
-    const Callback* initialisers = pointer_to<Callback>(address_of(job.initialisers));
     Outcome outcome;
-    for (size_t index = 0; index < size / sizeof(Callback); ++index) {
-        outcome =
-            stop_is_requested() ? Outcome(Ending::interrupted) : guard.call(initialisers[index], nullptr);
-        if (outcome.ending != Ending::done)
-            return outcome;
+    for (const Place initialiser : job.initialisers) {
+        if (stop_is_requested())
+            return Outcome(Ending::interrupted);
+        Outcome step = guard.call(reinterpret_cast<Callback>(address_of(initialiser)), nullptr);
+        if (step.ending != Ending::done)
+            return step;
+        outcome.took += step.took;
     }
     outcome.has_text = value.present;
     outcome.text.swap(value.text);
@@ -134,8 +134,9 @@ Job read_job(Request kind, Reader& reader) {
         job.path = reader.text();
     }
     if (kind == Request::run) {
-        job.initialisers = read_place(reader);
-        job.initialisers_end = reader.number();
+        job.plugin = reader.number();
+        for (size_t left = reader.count(); left > 0; --left)
+            job.initialisers.push_back({job.plugin, reader.number()});
         for (size_t left = reader.count(); left > 0; --left)
             job.bindings.push_back({read_place(reader), read_place(reader)});
     }
@@ -149,7 +150,7 @@ Writer describe(const Outcome& outcome) {
     Writer writer(Reply::outcome);
     writer.number(static_cast<uint64_t>(outcome.ending)).text(outcome.cause);
     writer.number(outcome.has_text ? 1 : 0).text(outcome.text.substr(0, text_size_limit));
-    writer.number(outcome.frames.size());
+    writer.number(static_cast<uint64_t>(outcome.took.count())).number(outcome.frames.size());
     for (const uintptr_t address : outcome.frames)
         describe_frame(writer, address);
     return writer;

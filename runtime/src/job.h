@@ -24,8 +24,8 @@ struct Binding {
 struct Job {
     Request kind = Request::run;
     std::string path;
-    Place initialisers = {0, 0};
-    uint64_t initialisers_end = 0;
+    uint64_t plugin = 0;
+    std::vector<Place> initialisers;
     std::vector<Binding> bindings;
     std::vector<Redirect> redirects;
     Retraction retraction;

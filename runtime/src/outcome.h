@@ -2,6 +2,7 @@
 #ifndef LIVECPP_OUTCOME_H
 #define LIVECPP_OUTCOME_H
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct Outcome {
     /// The reported value, or the exception's what().
     bool has_text = false;
     std::string text;
+    /// The time spent in the plugin's own code.
+    std::chrono::nanoseconds took{0};
     /// Innermost first, each inside its call or faulting instruction.
     std::vector<uintptr_t> frames;
 };

@@ -28,9 +28,9 @@ const size_t connection_limit = 16;
 
 class Transport {
 public:
-    void start(int launcher_socket) {
+    void start(int socket) {
         std::call_once(started, [&] {
-            launcher = launcher_socket;
+            launcher = socket;
             if (launcher >= 0)
                 connections.emplace_back(launcher);
             wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
