@@ -76,13 +76,20 @@ fn join(pid: u32, merge_streams: bool) -> Result<Option<Host>> {
     Ok(accepted.then_some(host))
 }
 
-/// Both places, since the host's environment may differ from ours. Only a private folder is trusted.
+/// Unless the user names one, both places, since the host's environment may differ from ours.
+/// Only a private folder is trusted.
 fn socket_folders() -> impl Iterator<Item = PathBuf> {
     let user = geteuid().as_raw();
-    let bases = env::var_os("XDG_RUNTIME_DIR").into_iter().chain(["/tmp".into()]);
-    bases.map(move |base| Path::new(&base).join(format!("livecpp-hosts-{user}"))).filter(move |folder| {
-        folder
-            .symlink_metadata()
-            .is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0)
-    })
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+    let bases = match variable("LIVECPP_SOCKET_DIR") {
+        Some(chosen) => vec![chosen],
+        None => variable("XDG_RUNTIME_DIR").into_iter().chain(["/tmp".into()]).collect(),
+    };
+    bases.into_iter().map(move |base| Path::new(&base).join(format!("livecpp-hosts-{user}"))).filter(
+        move |folder| {
+            folder
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0)
+        },
+    )
 }

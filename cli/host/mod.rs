@@ -30,6 +30,18 @@ pub const WRAPPED: &[(&str, &str)] = &[
     ("_exit", "livecpp_exit_at_once"),
     ("_Exit", "livecpp_exit_at_once"),
     ("quick_exit", "livecpp_quick_exit"),
+    ("__asan_report_load1", "livecpp_bad_read"),
+    ("__asan_report_load2", "livecpp_bad_read"),
+    ("__asan_report_load4", "livecpp_bad_read"),
+    ("__asan_report_load8", "livecpp_bad_read"),
+    ("__asan_report_load16", "livecpp_bad_read"),
+    ("__asan_report_load_n", "livecpp_bad_read"),
+    ("__asan_report_store1", "livecpp_bad_write"),
+    ("__asan_report_store2", "livecpp_bad_write"),
+    ("__asan_report_store4", "livecpp_bad_write"),
+    ("__asan_report_store8", "livecpp_bad_write"),
+    ("__asan_report_store16", "livecpp_bad_write"),
+    ("__asan_report_store_n", "livecpp_bad_write"),
 ];
 
 #[derive(Clone, Debug)]

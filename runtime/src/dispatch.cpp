@@ -71,7 +71,10 @@ void* work(void*) {
     for (;;) {
         Lock lock(box.mutex);
         box.changed.wait(lock, [&] { return needs_worker(box); });
+        // So that raise() works in a submission, and its threads and children start as the host's would.
+        copy_main_signal_mask();
         run_job(box, lock);
+        block_all_signals();
     }
 }
 
@@ -159,10 +162,9 @@ void resume_host() {
 }
 
 void start_thread(const char* name, void* (*body)(void*)) {
-    sigset_t all;
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_sigmask(SIG_SETMASK, nullptr, &before);
+    block_all_signals();
     pthread_t thread = {};
     if (pthread_create(&thread, nullptr, body, nullptr) == 0) {
         pthread_setname_np(thread, name);

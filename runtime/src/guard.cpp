@@ -2,14 +2,17 @@
 #include "guard.h"
 
 #include "diversion.h"
+#include "exits.h"
+#include "heap.h"
 #include "interrupt.h"
 #include "machine.h"
 #include "output.h"
-#include "wrapped.h"
+#include "statics.h"
 
 #include <cerrno>
 #include <cfenv>
 #include <csetjmp>
+#include <cstdarg>
 #include <cstdio>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -40,14 +43,15 @@ struct Call {
     int code;
     uintptr_t address;
     bool overflowed;
-    const char* exit_function;
-    int exit_status;
+    char stated_cause[1024];
     Backtrace backtrace;
 };
 
 Call current_call;
 sigjmp_buf recovery;
 bool call_is_under_way = false;
+/// From pch/catching.cpp, once that is loaded.
+decltype(&call_catching) catcher = nullptr;
 
 void set_under_way(bool under_way) { __atomic_store_n(&call_is_under_way, under_way, __ATOMIC_SEQ_CST); }
 
@@ -81,6 +85,8 @@ void on_fault(const siginfo_t& info, Registers registers) {
 void on_signal(int signal, siginfo_t* info, void* context) {
     const int caller_errno = errno;
     Registers registers(context);
+    if (watch_heap_probe(*info, registers))
+        return;
     const bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
     const bool is_stop = signal == stop_signal && info->si_code == SI_QUEUE && !from_outside;
     const bool is_step = signal == SIGTRAP && (info->si_code == TRAP_TRACE || registers.is_at_diversion());
@@ -119,8 +125,8 @@ const char* name_of_fault(const Call& call) {
 std::string cause_of_fault(const Call& call) {
     if (call.overflowed)
         return "stack overflow";
-    if (call.exit_function)
-        return call.exit_function + ("(" + std::to_string(call.exit_status)) + ") was called";
+    if (call.stated_cause[0] != '\0')
+        return call.stated_cause;
     char where[40] = "";
     if ((call.signal == SIGSEGV || call.signal == SIGBUS) && call.code > 0 && call.code != SI_KERNEL)
         std::snprintf(where, sizeof where, " at address 0x%zx", call.address);
@@ -142,15 +148,19 @@ void note_exception(const char* type, const char* what) {
 
 } // namespace
 
-Guard::Guard()
-    : signals(on_signal),
-      call_catching(reinterpret_cast<decltype(call_catching)>(dlsym(RTLD_DEFAULT, "livecpp_call_catching"))) {
+Guard::Guard() : signals(on_signal) {
+    if (!catcher)
+        catcher = reinterpret_cast<decltype(catcher)>(dlsym(RTLD_DEFAULT, "livecpp_call_catching"));
     // The unwinder sets itself up on first use, which must not be in a signal handler.
     _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
+    borrow_terminate();
     accept_stops(true);
 }
 
-Guard::~Guard() { accept_stops(false); }
+Guard::~Guard() {
+    accept_stops(false);
+    return_terminate();
+}
 
 Outcome Guard::call(Callback function, void* argument) const {
     Outcome outcome;
@@ -168,16 +178,15 @@ Outcome Guard::call(Callback function, void* argument) const {
 
     if (sigsetjmp(recovery, 1) == 0) {
         set_under_way(true);
-        if (call_catching)
-            call_catching(enter_plugin, note_exception);
-        else
-            enter_plugin();
+        call_catching(enter_plugin, note_exception);
         set_under_way(false);
         if (getpid() != current_call.process) // the submission forked, and this is the child
             _exit(0);
     } else {
         *exception_state() = exceptions;
         std::fesetenv(&floating_point);
+        if (current_call.backtrace.is_in_allocator())
+            unlock_heap();
         abort_static_initialisers();
         unlock_streams();
     }
@@ -198,14 +207,20 @@ bool is_guarded() {
            pthread_equal(current_call.thread, pthread_self()) != 0 && current_call.process == getpid();
 }
 
+void call_catching(void (*body)(), void (*caught)(const char* type, const char* what)) {
+    catcher ? catcher(body, caught) : body();
+}
+
 Backtrace& guard_backtrace() { return current_call.backtrace; }
 
 void abandon_as_interrupted() { abandon(Ending::interrupted); }
 
-void abandon_as_exit(const char* function, int status, void* caller) {
+void abandon_as_fault(void* caller, const char* cause, ...) {
     cancel_diversion();
-    current_call.exit_function = function;
-    current_call.exit_status = status;
+    va_list values;
+    va_start(values, cause);
+    std::vsnprintf(current_call.stated_cause, sizeof current_call.stated_cause, cause, values);
+    va_end(values);
     current_call.backtrace.record(reinterpret_cast<uintptr_t>(caller));
     abandon(Ending::fault);
 }

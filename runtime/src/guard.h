@@ -23,19 +23,21 @@ public:
 
 private:
     BorrowedSignals signals;
-    /// From pch/catching.cpp, once that is loaded.
-    void (*call_catching)(void (*body)(), void (*caught)(const char* type, const char* what));
 };
 
 /// Whether this thread is inside Guard::call. False in a forked child.
 bool is_guarded();
+
+/// Calls `body`. If that throws, `caught` gets the mangled type, and what() or null.
+void call_catching(void (*body)(), void (*caught)(const char* type, const char* what));
 
 /// The frames that Guard::call will report.
 Backtrace& guard_backtrace();
 
 /// These jump back to Guard::call, running no destructors.
 [[noreturn]] void abandon_as_interrupted();
-[[noreturn]] void abandon_as_exit(const char* function, int status, void* caller);
+[[noreturn]] __attribute__((format(printf, 2, 3))) void abandon_as_fault(void* caller, const char* cause,
+                                                                         ...);
 
 } // namespace detail
 } // namespace livecpp

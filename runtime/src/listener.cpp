@@ -24,17 +24,24 @@ void remove_socket_file() {
 }
 
 int refuse_to_listen(const std::string& path, const char* reason) {
-    std::fprintf(stderr, "livecpp: cannot listen at %s: %s. Set XDG_RUNTIME_DIR to another folder.\n",
+    std::fprintf(stderr, "livecpp: cannot listen at %s: %s. Set LIVECPP_SOCKET_DIR to another folder.\n",
                  path.c_str(), reason);
     return -1;
+}
+
+const char* folder_for_sockets() {
+    for (const char* variable : {"LIVECPP_SOCKET_DIR", "XDG_RUNTIME_DIR"}) {
+        const char* folder = secure_getenv(variable);
+        if (folder && *folder != '\0')
+            return folder;
+    }
+    return "/tmp";
 }
 
 } // namespace
 
 int open_listener() {
-    const char* base = secure_getenv("XDG_RUNTIME_DIR");
-    const std::string folder =
-        std::string(base && *base == '/' ? base : "/tmp") + "/livecpp-hosts-" + std::to_string(geteuid());
+    const std::string folder = folder_for_sockets() + ("/livecpp-hosts-" + std::to_string(geteuid()));
     struct stat status = {};
     if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) || lstat(folder.c_str(), &status) != 0)
         return refuse_to_listen(folder, std::strerror(errno));

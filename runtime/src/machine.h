@@ -45,6 +45,8 @@ public:
     bool was_woken() const;
     /// Whether the thread is waiting for input or for a child, and will go back to it.
     bool is_waiting_for_input() const;
+    /// The futex that the thread is waiting for and will go back to, or null.
+    int* awaited_lock() const;
 
 private:
     ucontext_t* context;

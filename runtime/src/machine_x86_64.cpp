@@ -106,6 +106,12 @@ bool Registers::is_waiting_for_input() const {
     }
 }
 
+int* Registers::awaited_lock() const {
+    const greg_t* registers = context->uc_mcontext.gregs;
+    const bool waits = registers[REG_RAX] == SYS_futex && is_syscall(pc());
+    return waits ? pointer_to<int>(static_cast<uintptr_t>(registers[REG_RDI])) : nullptr;
+}
+
 uintptr_t* return_address_slot(uintptr_t sp) { return pointer_to<uintptr_t>(sp) - 1; }
 
 } // namespace detail

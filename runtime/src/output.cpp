@@ -25,6 +25,12 @@ void set_stdout_buffering(int mode) {
     std::setvbuf(stdout, mode == _IONBF ? nullptr : buffer, mode, sizeof buffer);
 }
 
+/// Matters in a host that has called sync_with_stdio(false). Returns the earlier setting.
+bool set_buffered(std::ostream& stream, bool buffered) {
+    const auto earlier = stream.setf(buffered ? std::ios::fmtflags() : std::ios::unitbuf, std::ios::unitbuf);
+    return (earlier & std::ios::unitbuf) == 0;
+}
+
 int replace_descriptor(int descriptor, int replacement) {
     const int original = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (original >= 0)
@@ -39,7 +45,9 @@ void restore_descriptor(int descriptor, int original) {
 
 } // namespace
 
-CapturedOutput::CapturedOutput(OutputPipes pipes) : buffering(stdout_buffering()) {
+CapturedOutput::CapturedOutput(OutputPipes pipes)
+    : buffering(stdout_buffering()), cout_was_buffered(set_buffered(std::cout, false)),
+      clog_was_buffered(set_buffered(std::clog, false)) {
     flush_output();
     set_stdout_buffering(_IONBF);
     saved = {replace_descriptor(STDOUT_FILENO, pipes.out), replace_descriptor(STDERR_FILENO, pipes.error)};
@@ -50,6 +58,8 @@ CapturedOutput::~CapturedOutput() {
     restore_descriptor(STDOUT_FILENO, saved.out);
     restore_descriptor(STDERR_FILENO, saved.error);
     set_stdout_buffering(buffering);
+    set_buffered(std::cout, cout_was_buffered);
+    set_buffered(std::clog, clog_was_buffered);
 }
 
 void flush_output() {

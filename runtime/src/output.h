@@ -10,7 +10,7 @@ struct OutputPipes {
     int error;
 };
 
-/// While one exists, stdout and stderr lead to the prompt's pipes and stdout is unbuffered, which keeps
+/// While one exists, stdout and stderr lead to the prompt's pipes and are unbuffered, which keeps
 /// stdio, iostreams and write() in order.
 class CapturedOutput {
 public:
@@ -22,6 +22,8 @@ public:
 private:
     OutputPipes saved = {-1, -1};
     int buffering;
+    bool cout_was_buffered;
+    bool clog_was_buffered;
 };
 
 void flush_output();

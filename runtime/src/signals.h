@@ -27,6 +27,10 @@ private:
     sigset_t host_mask = {};
 };
 
+/// Blocks on this thread just the signals that the main thread blocks now.
+void copy_main_signal_mask();
+void block_all_signals();
+
 /// Treats a signal as the host would have.
 void pass_to_host(int signal, siginfo_t* info, void* context);
 

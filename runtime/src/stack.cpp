@@ -86,6 +86,19 @@ void Backtrace::record(uintptr_t start) {
     });
 }
 
+bool Backtrace::is_in_allocator() const {
+    for (size_t index = 0; index < count && index < innermost; ++index) {
+        Dl_info found = {};
+        if (dladdr(pointer_to<void>(addresses[index]), &found) == 0 ||
+            !std::strstr(found.dli_fname, "/libc.so"))
+            return false;
+        if (found.dli_sname &&
+            (std::strstr(found.dli_sname, "alloc") || std::strstr(found.dli_sname, "free")))
+            return true;
+    }
+    return false;
+}
+
 std::vector<uintptr_t> Backtrace::frames() const {
     std::vector<uintptr_t> ordered(addresses, addresses + std::min(count, innermost + outermost));
     if (count > ordered.size())

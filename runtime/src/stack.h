@@ -14,7 +14,8 @@ class Backtrace {
 public:
     /// Starts at the frame that is executing `start`, or will return to it.
     void record(uintptr_t start);
-    void clear() { count = 0; }
+    /// Whether the innermost frames are in glibc's malloc or one of its kin.
+    bool is_in_allocator() const;
     std::vector<uintptr_t> frames() const;
 
 private:

@@ -1,13 +1,9 @@
-// Stand-ins for the ways out of a process, and for the guards of function statics.
-#include "wrapped.h"
+// Stands in for the guards of function statics in plugins.
+#include "statics.h"
 
 #include "guard.h"
 
 #include <livecpp/livecpp.h>
-
-#include <cstdlib>
-#include <dlfcn.h>
-#include <unistd.h>
 
 namespace livecpp {
 namespace detail {
@@ -16,9 +12,6 @@ namespace detail {
 int acquire_static(void* flag) __asm__("__cxa_guard_acquire");
 void release_static(void* flag) __asm__("__cxa_guard_release");
 void abort_static(void* flag) __asm__("__cxa_guard_abort");
-
-// Defined in the executable, this exit() also serves the host's functions that a submission calls.
-[[noreturn]] LIVECPP_EXPORT __attribute__((weak)) void interposed_exit(int status) __asm__("exit");
 
 namespace {
 
@@ -54,25 +47,6 @@ extern "C" LIVECPP_EXPORT void livecpp_guard_release(void* flag) {
 extern "C" LIVECPP_EXPORT void livecpp_guard_abort(void* flag) {
     note_static_finished(flag);
     abort_static(flag);
-}
-
-void interposed_exit(int status) {
-    if (is_guarded())
-        abandon_as_exit("exit", status, __builtin_return_address(0));
-    reinterpret_cast<void (*)(int)>(dlsym(RTLD_NEXT, "exit"))(status);
-    __builtin_unreachable();
-}
-
-extern "C" LIVECPP_EXPORT void livecpp_exit_at_once(int status) {
-    if (is_guarded())
-        abandon_as_exit("_exit", status, __builtin_return_address(0));
-    _exit(status);
-}
-
-extern "C" LIVECPP_EXPORT void livecpp_quick_exit(int status) {
-    if (is_guarded())
-        abandon_as_exit("quick_exit", status, __builtin_return_address(0));
-    std::quick_exit(status);
 }
 
 } // namespace detail

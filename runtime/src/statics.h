@@ -1,6 +1,6 @@
-// Library functions that the runtime stands in for. WRAPPED in cli/host/mod.rs lists the renamed ones.
-#ifndef LIVECPP_WRAPPED_H
-#define LIVECPP_WRAPPED_H
+// The function statics whose initialisers are under way in a submission.
+#ifndef LIVECPP_STATICS_H
+#define LIVECPP_STATICS_H
 
 namespace livecpp {
 namespace detail {

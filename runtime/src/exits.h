@@ -1,0 +1,15 @@
+// The ways in which code ends the process on purpose. In a submission, each ends only the submission.
+#ifndef LIVECPP_EXITS_H
+#define LIVECPP_EXITS_H
+
+namespace livecpp {
+namespace detail {
+
+/// Between these two, std::terminate() on the guarded thread is a fault.
+void borrow_terminate();
+void return_terminate();
+
+} // namespace detail
+} // namespace livecpp
+
+#endif
