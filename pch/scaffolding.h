@@ -1,1 +1,60 @@
+// What the source that livecpp generates for a submission relies on.
 #pragma once
+
+#include <type_traits>
+
+#if __cplusplus >= 201402L
+// Defines a function whose result type is deduced, and is the same type in every plugin.
+#define LIVECPP_FUNCTION(name) inline auto name()
+#define LIVECPP_DEDUCED_LINKAGE extern "C++"
+#else
+// C++11 deduces only a lambda's result. Such a type is private to its file, and so is a variable of
+// that type unless it has C linkage.
+#define LIVECPP_FUNCTION(name) static auto name = []
+#define LIVECPP_DEDUCED_LINKAGE extern "C"
+#endif
+
+// Callers of an inline function that can be redefined must not depend on its body.
+#ifdef __clang__
+#define LIVECPP_REPLACEABLE __attribute__((noinline))
+#else
+#define LIVECPP_REPLACEABLE __attribute__((noipa))
+#endif
+
+#define LIVECPP_USED __attribute__((used))
+#define LIVECPP_ENTRY extern "C" __attribute__((visibility("hidden")))
+
+// The text that the arguments expand to.
+#define LIVECPP_EXPANSION(...) LIVECPP_TEXT(__VA_ARGS__)
+#define LIVECPP_TEXT(...) #__VA_ARGS__
+
+namespace livecpp {
+namespace detail {
+
+// The compiler answers a question by putting a type and a number in the name of a symbol.
+template <class T, unsigned long Number> struct Fact {};
+
+template <class T> struct Type {
+    typedef T type;
+};
+
+template <class T> T&& any();
+
+// A const number or enumerator can be a constant without being constexpr. For any other type this is void,
+// which no template argument can have.
+template <class T>
+using Number =
+    typename std::conditional<std::is_const<T>::value && (std::is_integral<T>::value || std::is_enum<T>::value),
+                              typename std::remove_cv<T>::type, void>::type;
+
+// Copying an array by `auto` would copy a pointer to it; copying this copies its elements.
+template <class Array> struct __attribute__((may_alias)) Whole {
+    Array elements;
+};
+
+template <class Array> const Whole<Array>& whole(const Array& array) {
+    return reinterpret_cast<const Whole<Array>&>(array);
+}
+
+} // namespace detail
+} // namespace livecpp

@@ -202,7 +202,7 @@ impl Host {
     }
 
     /// Ends a host that we launched, and detaches from any other.
-    pub fn leave(mut self) -> Result<()> {
+    pub fn leave(&mut self) -> Result<()> {
         self.end_process()
     }
 

@@ -1,0 +1,134 @@
+//! Mangled names, taken apart or made readable.
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+/// What a symbol names.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Entity {
+    /// Its namespaces, classes and own name, without template arguments.
+    pub path: Vec<String>,
+    /// A function's, in their parentheses; empty for data and for C.
+    pub parameters: String,
+    pub is_instantiation: bool,
+}
+
+fn demangle_with(symbol: &str, options: DemangleOptions) -> Option<String> {
+    if !symbol.starts_with("_Z") {
+        return Some(symbol.to_owned());
+    }
+    let mut text = Symbol::new(symbol).ok()?.demangle_with_options(&options.recursion_limit(1024)).ok()?;
+    while let Some(start) = text.find("[abi:") {
+        let end = text[start..].find(']').map_or(text.len(), |length| start + length + 1);
+        text.replace_range(start..end, "");
+    }
+    Some(text)
+}
+
+/// In full. None for a mangling that the demangler does not know.
+pub fn demangle(symbol: &str) -> Option<String> {
+    demangle_with(symbol, DemangleOptions::new())
+}
+
+/// The readable form of a mangled type, as `typeid` gives it.
+pub fn type_name(mangled: &str) -> String {
+    let name = demangle(&format!("_Z1f{}", mangled.trim_start_matches('*')));
+    name.as_deref()
+        .and_then(|name| name.strip_prefix("f(")?.strip_suffix(')'))
+        .map_or(mangled.to_owned(), tidy)
+}
+
+pub fn entity(symbol: &str) -> Option<Entity> {
+    let name = demangle_with(symbol, DemangleOptions::new().no_return_type().no_params())?;
+    let whole = demangle_with(symbol, DemangleOptions::new().no_return_type())?;
+    let parameters = whole.strip_prefix(&name).unwrap_or_default().to_owned();
+    // "guard variable for x" and its kin belong to x.
+    let name = name.rsplit(" for ").next().unwrap_or_default();
+    let operator = name.match_indices("operator").map(|(start, _)| start).find(|&start| {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        !name[..start].ends_with(is_word) && !name[start + "operator".len()..].starts_with(is_word)
+    });
+    let (named, operator) = name.split_at(operator.unwrap_or(name.len()));
+    let mut depth = 0;
+    let outside_arguments = named.chars().filter(|c| {
+        depth += i32::from(*c == '<');
+        let outside = depth == 0;
+        depth -= i32::from(*c == '>');
+        outside
+    });
+    let plain = outside_arguments.collect::<String>() + &operator.replace(' ', "");
+    let has_arguments = operator.ends_with('>') && operator.contains('<') && !operator.ends_with("<=>");
+    Some(Entity {
+        path: plain.split("::").map(|part| part.trim_start_matches('~').to_owned()).collect(),
+        parameters,
+        is_instantiation: named.contains('<') || has_arguments,
+    })
+}
+
+/// The identifiers that a mangled name may hold, found without parsing it: some are chance.
+pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
+    let starts = symbol.char_indices().filter(|(_, c)| ('1'..='9').contains(c));
+    let prefixed = starts.filter_map(|(start, _)| {
+        let digits = symbol[start..].bytes().take_while(u8::is_ascii_digit).count();
+        symbol[start + digits..].get(..symbol[start..start + digits].parse().ok()?)
+    });
+    prefixed.chain((!symbol.starts_with("_Z")).then_some(symbol))
+}
+
+/// Template arguments that the standard library supplies when they are left out.
+const DEFAULT_ARGUMENTS: &[&str] = &[
+    "std::allocator<",
+    "std::char_traits<",
+    "std::less<",
+    "std::hash<",
+    "std::equal_to<",
+    "std::default_delete<",
+];
+
+const ALIASES: &[(&str, &str)] = &[
+    ("std::basic_string<char>", "std::string"),
+    ("std::basic_string<wchar_t>", "std::wstring"),
+    ("std::basic_string<char16_t>", "std::u16string"),
+    ("std::basic_string<char32_t>", "std::u32string"),
+    ("std::basic_string_view<char>", "std::string_view"),
+    ("std::basic_ostream<char>", "std::ostream"),
+    ("std::basic_istream<char>", "std::istream"),
+    ("std::chrono::duration<long, std::ratio<1, 1000000000>>", "std::chrono::nanoseconds"),
+    ("std::chrono::duration<long, std::ratio<1, 1000000>>", "std::chrono::microseconds"),
+    ("std::chrono::duration<long, std::ratio<1, 1000>>", "std::chrono::milliseconds"),
+    ("std::chrono::duration<long, std::ratio<1, 1>>", "std::chrono::seconds"),
+    ("decltype(nullptr)", "std::nullptr_t"),
+];
+
+/// Spells the types in a demangled name or a compiler's message as a person would.
+pub fn tidy(text: &str) -> String {
+    let mut text = text.replace("__cxx11::", "").replace("__1::", "").replace("_V2::", "");
+    for cast in ["(unsigned long)", "(long)", "(int)"] {
+        text = text.replace(&format!(", {cast}"), ", ").replace(&format!("<{cast}"), "<");
+    }
+    while text.contains("> >") {
+        text = text.replace("> >", ">>");
+    }
+    // Right to left, so that each is the last argument by the time it is looked at.
+    let mut end = text.len();
+    while let Some(comma) = text[..end].rfind(", std::") {
+        end = comma;
+        let argument = &text[comma + 2..];
+        let length =
+            DEFAULT_ARGUMENTS.iter().any(|it| argument.starts_with(it)).then(|| through_arguments(argument));
+        if let Some(length) = length.flatten().filter(|&length| argument[length..].starts_with('>')) {
+            text.replace_range(comma..comma + 2 + length, "");
+        }
+    }
+    let text = ALIASES.iter().fold(text, |text, (long, short)| text.replace(long, short));
+    text.replace("char const*", "const char*").replace("unsigned const char", "const unsigned char")
+}
+
+/// The length of `text` up to the `>` that closes its first `<`.
+fn through_arguments(text: &str) -> Option<usize> {
+    let mut depth = 0;
+    let close = text.bytes().position(|byte| {
+        depth += i32::from(byte == b'<') - i32::from(byte == b'>');
+        byte == b'>' && depth == 0
+    });
+    close.map(|close| close + 1)
+}

@@ -1,0 +1,34 @@
+//! Turns `-l` and `-L` into one shared library, so that the linker's own rules find each name.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::step::Step;
+use super::{Cancel, Workspace};
+use crate::toolchain::Toolchain;
+
+const OUTPUT: &str = "libraries.so";
+
+/// The path of a library that depends on each shared library named, and holds each static one whole.
+pub fn link_libraries(
+    toolchain: &Toolchain,
+    names: &[String],
+    dirs: &[PathBuf],
+    workspace: &Workspace,
+    cancel: &Cancel,
+) -> Result<PathBuf> {
+    let mut command = toolchain.program_command();
+    command.extend(["-shared", "-o", OUTPUT, "-Wl,--no-as-needed,--whole-archive"].map(String::from));
+    for dir in dirs {
+        let dir = std::path::absolute(dir)?.display().to_string();
+        command.extend(["-L", &dir, "-Xlinker", "-rpath", "-Xlinker", &dir].map(String::from));
+    }
+    command.extend(names.iter().map(|name| format!("-l{name}")));
+    command.push("-Wl,--no-whole-archive".to_owned());
+    let mut step = Step::start("libraries", workspace.path(), &command, |_| Ok(()))?;
+    step.succeed(cancel, "cannot link the libraries given with -l; name their folders with -L")?;
+    let library = workspace.path().join(OUTPUT);
+    fs_err::rename(step.file(OUTPUT), &library)?;
+    Ok(library)
+}

@@ -1,0 +1,156 @@
+//! The evaluator's dealings with one host process: placing plugins, relaying output, and keeping the stash.
+
+use super::backtrace;
+use super::prepare::Engine;
+use super::reply::{Failure, Sink};
+use super::settings::Settings;
+use super::start::{self, Options, Started, Target};
+use crate::binary::Plugin;
+use crate::build::{Cancel, Workspace};
+use crate::host::{Event, Host, Load, Outcome};
+use crate::session::{Admission, Retraction, Session};
+use anyhow::{Context, Result};
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::Instant;
+use tempfile::TempDir;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub struct Connection {
+    pub host: Host,
+    pub is_launched: bool,
+    /// Nothing waits long for a host that is about to be ended and has stopped polling.
+    pub is_ending: bool,
+    /// What starts this program again.
+    pub again: Options,
+    /// Until the first submission: a host may not be ready to load anything sooner.
+    support: Option<Plugin>,
+    /// Symbols that the host is known to have.
+    present: HashSet<String>,
+    /// None when no other prompt could ever attach.
+    next_stash: Option<Instant>,
+    plugins: TempDir,
+}
+
+impl Connection {
+    /// Also returns an engine for the host, with an empty session.
+    pub fn open(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<(Self, Engine)> {
+        let Started { host, builder, prelude, again } = start::start(options, workspace, cancel)?;
+        let engine = Engine { session: Session::default(), builder, prelude };
+        let connection = Self {
+            host,
+            is_launched: !matches!(options.target, Target::Attach(_)),
+            is_ending: false,
+            again,
+            support: Some(engine.support(cancel)?),
+            present: HashSet::new(),
+            next_stash: (!matches!(options.target, Target::Empty)).then(Instant::now),
+            plugins: tempfile::Builder::new().prefix("plugins").tempdir_in(workspace.path())?,
+        };
+        Ok((connection, engine))
+    }
+
+    pub fn ensure_alive(&mut self) -> Result<(), Failure> {
+        self.host.exited().map_or(Ok(()), |how| Err(Failure::host_exited(&how)))
+    }
+
+    pub fn load_support(&mut self, session: &mut Session, sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.ensure_alive()?;
+        let Some(support) = self.support.take() else { return Ok(()) };
+        let admission =
+            Admission { id: session.take_plugin_id(), bindings: Vec::new(), redirects: Vec::new() };
+        let outcome = self.load(&admission, &support, &[], sink);
+        if matches!(outcome, Ok(Outcome::Done { .. })) {
+            return Ok(());
+        }
+        self.support = Some(support);
+        Err(backtrace::failure_of(&outcome?, session))
+    }
+
+    /// Those of the symbols that nothing in the host defines.
+    pub fn missing(&mut self, mut symbols: Vec<&str>) -> Result<Vec<String>, Failure> {
+        symbols.retain(|symbol| !self.present.contains(*symbol));
+        if symbols.is_empty() {
+            return Ok(Vec::new());
+        }
+        let missing =
+            self.host.missing(&symbols).map_err(|error| self.ensure_alive().err().unwrap_or(error.into()))?;
+        self.present.extend(symbols.into_iter().map(String::from).filter(|symbol| !missing.contains(symbol)));
+        Ok(missing)
+    }
+
+    pub fn load(
+        &mut self,
+        admission: &Admission,
+        plugin: &Plugin,
+        missing: &[String],
+        sink: &mut dyn Sink,
+    ) -> Result<Outcome> {
+        let Admission { id, bindings, redirects } = admission;
+        let path = self.plugins.path().join(format!("plugin-{}.so", id.0));
+        fs_err::write(&path, plugin.image(missing))?;
+        let load = Load { id: *id, path: &path, initialisers: &plugin.initialisers, redirects, bindings };
+        self.host.run(&load, &mut |event| relay(event, sink))
+    }
+
+    pub fn open_library(&mut self, path: &Path, sink: &mut dyn Sink) -> Result<Outcome> {
+        self.host.open_library(path, &mut |event| relay(event, sink))
+    }
+
+    pub fn retract(&mut self, retraction: &Retraction, sink: &mut dyn Sink) -> Result<Outcome> {
+        let interrupter = self.host.interrupter();
+        let Retraction { plugins, keep, redirects, .. } = retraction;
+        self.host.retract(plugins, keep, redirects, &mut |event| match event {
+            Event::Waiting if self.is_ending => interrupter.interrupt(),
+            event => relay(event, sink),
+        })
+    }
+
+    /// The code stays mapped in the host.
+    pub fn remove_files(&self) -> Result<()> {
+        fs_err::read_dir(self.plugins.path())?.try_for_each(|file| fs_err::remove_file(file?.path()))?;
+        Ok(())
+    }
+
+    /// What the last prompt left in the host.
+    pub fn stashed(&mut self, sink: &mut dyn Sink) -> Result<Option<(Session, Settings)>> {
+        let stash = if self.is_launched { Vec::new() } else { self.host.stashed()? };
+        if stash.is_empty() {
+            return Ok(None);
+        }
+        let Some(stash) = stash.strip_prefix(format!("{VERSION}\n").as_bytes()) else {
+            sink.notice(
+                "note: another version of livecpp made this host's last session, so a new one starts",
+            );
+            return Ok(None);
+        };
+        serde_json::from_slice(stash).context("cannot read the session that the host keeps")
+    }
+
+    /// Keeps the session in the host, where the next prompt finds it even if this one is killed.
+    pub fn stash(&mut self, session: &Session, settings: &Settings) {
+        let started = Instant::now();
+        let mut stash = format!("{VERSION}\n").into_bytes();
+        // A host that is gone has no use for it.
+        let _ = serde_json::to_writer(&mut stash, &(session, settings)).map(|()| self.host.stash(&stash));
+        self.next_stash = Some(Instant::now() + started.elapsed() * 10);
+    }
+
+    /// Spends at most a tenth of the time on stashing, however long the session and fast the input.
+    pub fn stash_unless_hurried(&mut self, session: &Session, settings: &Settings) {
+        if self.next_stash.is_some_and(|next| next <= Instant::now()) {
+            self.stash(session, settings);
+        }
+    }
+}
+
+fn relay(event: Event, sink: &mut dyn Sink) {
+    match event {
+        Event::Output(stream, bytes) => sink.output(stream, bytes),
+        Event::Waiting => sink.notice("waiting for the host to call livecpp::poll(); Ctrl-C gives up"),
+        Event::InterruptPending => {
+            sink.notice("waiting for a call into the host or a library to return; Ctrl-C again abandons it")
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Evaluates a submission: builds it, runs it in the host, and keeps the session in step with what ran.
+
+use super::ahead::Ahead;
+use super::connection::Connection;
+use super::interrupts::Interrupts;
+use super::prepare::{Prepared, Shared};
+use super::reply::{Failure, FailureKind, Reply, Sink, Value};
+use super::settings::Settings;
+use super::start::{Options, Target};
+use super::{backtrace, commands};
+use crate::build::{Cancel, Workspace};
+use crate::host::Outcome;
+use crate::session::syntax::normalise;
+use crate::session::{Submission, readable};
+use anyhow::Result;
+use std::time::Duration;
+
+const DEEPEST_SCRIPT: u32 = 16;
+
+pub struct Evaluator {
+    pub(super) engine: Shared,
+    pub(super) connection: Connection,
+    pub(super) settings: Settings,
+    /// The session of the host before the last `.restart`.
+    pub(super) replayable: Vec<Submission>,
+    pub(super) has_quit: bool,
+    interrupts: Interrupts,
+    ahead: Ahead,
+    script_depth: u32,
+    // Last, since the fields above have files in it.
+    pub(super) workspace: Workspace,
+}
+
+/// A submission that succeeded.
+#[derive(Default)]
+pub struct Ran {
+    pub value: Option<Value>,
+    pub took: Duration,
+}
+
+impl Evaluator {
+    pub fn start(options: &Options, sink: &mut dyn Sink) -> Result<Self> {
+        let interrupts = Interrupts::install()?;
+        let workspace = Workspace::create()?;
+        let cancel = interrupts.watch_build(Cancel::default());
+        let (mut connection, mut engine) = Connection::open(options, &workspace, &cancel)?;
+        let (session, settings) = connection.stashed(sink)?.unwrap_or_default();
+        engine.session = session;
+        let engine = Shared::new(engine);
+        let mut this = Self {
+            ahead: Ahead::new(engine.clone()),
+            engine,
+            connection,
+            settings: Settings::default(),
+            replayable: Vec::new(),
+            has_quit: false,
+            script_depth: 0,
+            interrupts,
+            workspace,
+        };
+        this.begin_with(settings, sink).map_err(Failure::into_error)?;
+        this.get_ready();
+        Ok(this)
+    }
+
+    /// The first steps with a new connection.
+    pub(super) fn begin_with(&mut self, settings: Settings, sink: &mut dyn Sink) -> Result<(), Failure> {
+        let host = &self.connection.host;
+        self.interrupts.watch_host(host.interrupter(), self.connection.is_launched.then(|| host.pid()));
+        self.engine.write().session.skip_to(host.first_free_id());
+        self.change_settings(settings)?;
+        self.open_option_libraries(sink)
+    }
+
+    pub(super) fn banner(&self) -> String {
+        let host = &self.connection.host;
+        let name = host.executable().file_name().unwrap_or_default().to_string_lossy();
+        let inside = match self.connection.again.target {
+            Target::Empty => String::new(),
+            _ => format!(" in {name} (process {})", host.pid()),
+        };
+        let paused = if self.connection.again.paused { " .continue enters main;" } else { "" };
+        format!(
+            "livecpp{inside}: {}.{paused} .help lists the commands.",
+            self.engine.read().builder.toolchain().describe()
+        )
+    }
+
+    /// A dot command or code.
+    pub fn evaluate(&mut self, text: &str, sink: &mut dyn Sink) -> Reply {
+        self.interrupts.begin();
+        let text = normalise(text);
+        let built_ahead = self.ahead.take(&text);
+        if commands::is_command(&text) {
+            return commands::run(self, &text, sink);
+        }
+        let built_ahead = built_ahead.and_then(|build| {
+            self.interrupts.watch_build(build.cancel.clone());
+            build.finish()
+        });
+        let prepared = built_ahead.unwrap_or_else(|| self.prepare(&text, None))?;
+        Ok(self.run(prepared, sink)?.value)
+    }
+
+    /// Builds and runs code. `file` names where it came from, when it was not typed.
+    pub(super) fn submit(
+        &mut self,
+        code: &str,
+        file: Option<&str>,
+        sink: &mut dyn Sink,
+    ) -> Result<Ran, Failure> {
+        let prepared = self.prepare(code, file)?;
+        self.run(prepared, sink)
+    }
+
+    pub(super) fn prepare(&self, code: &str, file: Option<&str>) -> Result<Option<Prepared>, Failure> {
+        self.engine.read().prepare(code, file, &self.cancel())
+    }
+
+    /// `prepared` must have been built for the session as it is now.
+    pub(super) fn run(&mut self, prepared: Option<Prepared>, sink: &mut dyn Sink) -> Result<Ran, Failure> {
+        let Some(Prepared { mut plan, plugin, warnings, .. }) = prepared else { return Ok(Ran::default()) };
+        warnings.iter().for_each(|warnings| sink.notice(warnings));
+        let mut engine = self.engine.write();
+        let session = &mut engine.session;
+        self.connection.load_support(session, sink)?;
+        let missing = self.connection.missing(session.foreign_imports(&plugin))?;
+        if self.interrupts.arrived() {
+            return Err(Failure::not_started());
+        }
+        let (shown_type, notes) = (plan.shown_type.take(), std::mem::take(&mut plan.notes));
+        let admission = session.admit(plan, &plugin, &missing).map_err(|needed| undefined(&needed))?;
+        let outcome = self.connection.load(&admission, &plugin, &missing, sink);
+        let was_loaded = match &outcome {
+            Ok(Outcome::Done { value, took }) => {
+                notes.iter().for_each(|note| sink.notice(&format!("note: {note}")));
+                let value = value.clone().zip(shown_type).map(|(text, type_name)| Value {
+                    type_name: readable::text(&type_name),
+                    text: readable::value(text),
+                });
+                return Ok(Ran { value, took: *took });
+            }
+            Ok(Outcome::Exception { .. } | Outcome::Fault { .. }) => true,
+            Ok(Outcome::Interrupted { frames }) => !frames.is_empty(),
+            Ok(Outcome::NotLoaded(_) | Outcome::HostExited(_)) | Err(_) => false,
+        };
+        let failure = outcome.map_or_else(Failure::from, |outcome| backtrace::failure_of(&outcome, session));
+        if !was_loaded {
+            session.forget_last();
+            return Err(failure);
+        }
+        drop(engine);
+        if let Err(second) = self.take_back(1, sink) {
+            sink.notice(&second.report);
+        }
+        Err(failure)
+    }
+
+    /// Takes back the last submissions, and destroys their variables.
+    pub(super) fn take_back(&mut self, count: usize, sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.connection.ensure_alive()?;
+        let mut engine = self.engine.write();
+        let retraction = engine.session.undo(count);
+        match self.connection.retract(&retraction, sink)? {
+            Outcome::Done { .. } => Ok(()),
+            outcome => Err(backtrace::failure_of(&outcome, &engine.session)),
+        }
+    }
+
+    /// The work that can wait until the user has seen the result.
+    pub fn get_ready(&mut self) {
+        if !self.has_quit {
+            let engine = self.engine.read();
+            engine.builder.warm(engine.session.prefix());
+            self.connection.stash_unless_hurried(&engine.session, &self.settings);
+        }
+    }
+
+    /// Ends a launched host. An attached one runs on, and keeps the session.
+    pub fn leave(mut self, sink: &mut dyn Sink) -> Result<()> {
+        self.ahead.take("");
+        self.interrupts.begin();
+        if !self.connection.is_launched {
+            self.connection.stash(&self.engine.read().session, &self.settings);
+        }
+        self.end_host(sink)
+    }
+
+    /// A launched host runs the destructors of the session's variables first.
+    pub(super) fn end_host(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        let has_submissions = !self.engine.read().session.submissions().is_empty();
+        if self.connection.is_launched && has_submissions && self.connection.host.exited().is_none() {
+            self.connection.is_ending = true;
+            self.take_back(usize::MAX, sink).unwrap_or_else(|failure| sink.notice(&failure.report));
+        }
+        self.connection.host.leave()
+    }
+
+    /// Runs a script's submissions, unless scripts are loading one another without end.
+    pub(super) fn in_script(&mut self, run: impl FnOnce(&mut Self) -> Reply) -> Reply {
+        if self.script_depth == DEEPEST_SCRIPT {
+            return Err(Failure::request(format_args!(
+                "scripts load one another more than {DEEPEST_SCRIPT} deep"
+            )));
+        }
+        self.script_depth += 1;
+        let reply = run(self);
+        self.script_depth -= 1;
+        reply
+    }
+
+    pub fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    pub(super) fn ahead(&self) -> Ahead {
+        self.ahead.clone()
+    }
+
+    /// For a build that Ctrl-C stops.
+    pub(super) fn cancel(&self) -> Cancel {
+        self.interrupts.watch_build(Cancel::default())
+    }
+}
+
+fn undefined(symbols: &[String]) -> Failure {
+    let mut names: Vec<_> = symbols.iter().map(|symbol| format!("`{}`", readable::symbol(symbol))).collect();
+    names.dedup();
+    let remedy = "define it here, load its library with .L, or export it from the host";
+    Failure::new(
+        FailureKind::Link,
+        format_args!("undefined symbol {}; nothing ran\nnote: {remedy}", names.join(", ")),
+    )
+}

@@ -1,0 +1,114 @@
+//! The front end for programs: one JSON object a line in, exactly one a line out.
+
+use super::reply::{Failure, Sink};
+use super::{Evaluator, Options, completion, pipe};
+use crate::host::Stream;
+use crate::session::syntax::SIZE_LIMIT;
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::io::{BufRead, Read, Write};
+
+/// A submission at the size limit fits, even with every byte escaped.
+const LONGEST_LINE: usize = SIZE_LIMIT * 6 + 1024;
+
+#[derive(Deserialize)]
+struct Request {
+    code: Option<String>,
+    complete: Option<String>,
+}
+
+#[derive(Default)]
+struct Captured {
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+}
+
+impl Sink for Captured {
+    fn output(&mut self, stream: Stream, bytes: &[u8]) {
+        match stream {
+            Stream::Stdout => self.stdout.extend(bytes),
+            Stream::Stderr => self.stderr.extend(bytes),
+        }
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.stderr.extend(format!("{}\n", plain(text)).bytes());
+    }
+}
+
+/// Output that belongs to no request goes to stderr.
+struct Unrequested;
+
+impl Sink for Unrequested {
+    fn output(&mut self, _: Stream, bytes: &[u8]) {
+        pipe::write(Stream::Stderr, bytes);
+    }
+
+    fn notice(&mut self, text: &str) {
+        self.line(&plain(text));
+    }
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let log = std::sync::Arc::new(|stream, bytes: &[u8]| Unrequested.output(stream, bytes));
+    let mut evaluator =
+        Evaluator::start(&Options { log, merge_streams: false, ..options }, &mut Unrequested)?;
+    let served = serve(&mut evaluator);
+    served.and(evaluator.leave(&mut Unrequested))
+}
+
+fn serve(evaluator: &mut Evaluator) -> Result<()> {
+    let mut stdin = std::io::stdin().lock();
+    while !evaluator.has_quit() {
+        let mut line = Vec::new();
+        if stdin.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        let request = if line.len() == LONGEST_LINE && !line.ends_with(b"\n") {
+            stdin.skip_until(b'\n')?;
+            Err(format!("the line is longer than {} MiB", LONGEST_LINE >> 20))
+        } else if line.trim_ascii().is_empty() {
+            continue;
+        } else {
+            serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
+                .map_err(|error| error.to_string())
+        };
+        writeln!(std::io::stdout(), "{}", respond(evaluator, request))?;
+        evaluator.get_ready();
+    }
+    Ok(())
+}
+
+fn respond(evaluator: &mut Evaluator, request: Result<Request, String>) -> Value {
+    const USAGE: &str = r#"send {"code": "…"} or {"complete": "…"}"#;
+    let mut captured = Captured::default();
+    let reply = match request {
+        Ok(Request { code: Some(code), complete: None }) => evaluator.evaluate(&code, &mut captured),
+        Ok(Request { code: None, complete: Some(text) }) => {
+            return json!({"ok": true, "completions": completion::complete(&evaluator.engine.read().session, &text).1});
+        }
+        Ok(_) => Err(Failure::request(USAGE)),
+        Err(cause) => Err(Failure::request(format_args!("{cause}; {USAGE}"))),
+    };
+    let (stdout, stderr) =
+        (String::from_utf8_lossy(&captured.stdout), String::from_utf8_lossy(&captured.stderr));
+    let mut response = json!({"ok": reply.is_ok(), "stdout": stdout, "stderr": stderr});
+    match reply {
+        Ok(None) => {}
+        Ok(Some(value)) => {
+            (response["type"], response["value"]) = (value.type_name.into(), value.text.into())
+        }
+        Err(failure) => {
+            response["error"] = json!({"kind": failure.kind, "message": failure.message()});
+            if let Some(at) = failure.at {
+                (response["error"]["line"], response["error"]["column"]) = (at.line.into(), at.column.into());
+            }
+        }
+    }
+    response
+}
+
+fn plain(styled: &str) -> String {
+    anstream::adapter::strip_str(styled).to_string()
+}

@@ -1,0 +1,107 @@
+//! The front end for `-e` and for piped stdin: no banner, no prompt, and on after a failure.
+
+use super::lines::{Lines, next_submission};
+use super::reply::StandardStreams;
+use super::{Evaluator, Options};
+use crate::host::Stream;
+use crate::session::syntax::{SIZE_LIMIT, normalise};
+use anyhow::{Context, Result};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::stat::fstat;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+
+/// Returns whether every submission succeeded.
+pub fn run_arguments(options: &Options, submissions: &[String]) -> Result<bool> {
+    let mut submissions = submissions.iter().cloned();
+    run(options, || submissions.next())
+}
+
+pub fn run_stdin(options: &Options) -> Result<bool> {
+    let mut stdin = StdinLines::new()?;
+    let succeeded = run(options, || next_submission(&mut stdin))?;
+    stdin.error.map_or(Ok(succeeded), Err)
+}
+
+fn run(options: &Options, mut next: impl FnMut() -> Option<String>) -> Result<bool> {
+    let (mut streams, mut succeeded) = (StandardStreams::default(), true);
+    let mut evaluator = Evaluator::start(options, &mut streams)?;
+    while let Some(text) = (!evaluator.has_quit()).then(&mut next).flatten() {
+        let reply = evaluator.evaluate(&text, &mut streams);
+        succeeded &= streams.reply(&reply);
+        evaluator.get_ready();
+    }
+    evaluator.leave(&mut streams)?;
+    Ok(succeeded)
+}
+
+/// A reader that has gone away loses the output; the submission and the host carry on.
+pub fn write(stream: Stream, bytes: &[u8]) {
+    let _ = match stream {
+        Stream::Stdout => {
+            let mut stdout = std::io::stdout().lock();
+            stdout.write_all(bytes).and_then(|()| stdout.flush())
+        }
+        Stream::Stderr => std::io::stderr().write_all(bytes),
+    };
+}
+
+/// Whether stdout and stderr lead to one place, where their order shows.
+pub fn streams_share_a_file() -> bool {
+    let identity = |stream: BorrowedFd| fstat(stream).map(|file| (file.st_dev, file.st_ino));
+    identity(std::io::stdout().as_fd()) == identity(std::io::stderr().as_fd())
+}
+
+struct StdinLines {
+    reader: BufReader<File>,
+    peeked: Option<String>,
+    error: Option<anyhow::Error>,
+}
+
+impl StdinLines {
+    fn new() -> Result<Self> {
+        let stdin = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+        Ok(Self { reader: BufReader::new(stdin), peeked: None, error: None })
+    }
+
+    fn has_input(&self, timeout: PollTimeout) -> nix::Result<bool> {
+        let mut stdin = [PollFd::new(self.reader.get_ref().as_fd(), PollFlags::POLLIN)];
+        Ok(!self.reader.buffer().is_empty() || poll(&mut stdin, timeout)? > 0)
+    }
+
+    fn read(&mut self) -> Result<Option<String>> {
+        // Ctrl-C with nothing to interrupt ends the input.
+        if self.has_input(PollTimeout::NONE) == Err(nix::Error::EINTR) {
+            return Ok(None);
+        }
+        let mut line = String::new();
+        let length = self
+            .reader
+            .by_ref()
+            .take(SIZE_LIMIT as u64 + 2)
+            .read_line(&mut line)
+            .context("cannot read stdin as UTF-8 text")?;
+        if length > SIZE_LIMIT && !line.ends_with('\n') {
+            self.reader.skip_until(b'\n')?;
+        }
+        Ok((length > 0).then(|| normalise(&line).trim_end_matches('\n').to_owned()))
+    }
+}
+
+impl Lines for StdinLines {
+    fn next(&mut self) -> Option<String> {
+        self.peek(true);
+        self.peeked.take()
+    }
+
+    fn peek(&mut self, wait: bool) -> Option<&str> {
+        if self.peeked.is_none()
+            && self.error.is_none()
+            && (wait || self.has_input(PollTimeout::ZERO) == Ok(true))
+        {
+            self.peeked = self.read().map_err(|error| self.error = Some(error)).ok().flatten();
+        }
+        self.peeked.as_deref()
+    }
+}

@@ -1,0 +1,148 @@
+//! From text to a linked plugin. Changes neither the session nor the host, so it may run before Enter.
+
+use super::diagnostics::Reporter;
+use super::reply::Failure;
+use crate::binary::{Object, Plugin};
+use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
+use crate::session::syntax::Refusal;
+use crate::session::{self, Draft, LAST_STATEMENTS, Plan, Session};
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+/// What a build reads.
+pub struct Engine {
+    pub session: Session,
+    pub builder: Builder,
+    /// The host's headers that every submission sees.
+    pub prelude: Vec<PathBuf>,
+}
+
+/// Builds read the engine on threads of their own, so a change waits for the cancelled ones to end.
+#[derive(Clone)]
+pub struct Shared(Arc<RwLock<Engine>>);
+
+impl Shared {
+    pub fn new(engine: Engine) -> Self {
+        Self(Arc::new(RwLock::new(engine)))
+    }
+
+    pub fn read(&self) -> RwLockReadGuard<'_, Engine> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn write(&self) -> RwLockWriteGuard<'_, Engine> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub struct Prepared {
+    pub plan: Plan,
+    pub plugin: Plugin,
+    pub warnings: Option<String>,
+    /// The headers that it was built from, beyond the precompiled ones.
+    inputs: Vec<Inputs>,
+}
+
+impl Prepared {
+    pub fn is_current(&self) -> bool {
+        self.inputs.iter().all(Inputs::unchanged)
+    }
+}
+
+impl Engine {
+    /// None for a text with no code in it. `file` names where it came from, when it was not typed.
+    pub fn prepare(
+        &self,
+        text: &str,
+        file: Option<&str>,
+        cancel: &Cancel,
+    ) -> Result<Option<Prepared>, Failure> {
+        let mut draft = self.draft(text, file)?;
+        let mut inputs = Vec::new();
+        while let Some((probe, source)) = draft.probe().map_err(|refusal| self.refused(&draft, &refusal))? {
+            let (object, compiled) = self.compile(&draft, &source, cancel)?;
+            inputs.push(compiled.inputs);
+            draft.answer(&probe, &object).map_err(|refusal| self.refused(&draft, &refusal))?;
+        }
+        if draft.is_empty() {
+            return Ok(None);
+        }
+        // The errors of the likelier reading of the piece that is now being read the other way.
+        let mut likelier: Option<(std::ops::RangeInclusive<_>, Failure)> = None;
+        let (reading, mut object, compiled) = loop {
+            let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
+            let failure = match self.compile(&draft, &reading.source, cancel) {
+                Ok((object, compiled)) => break (reading, object, compiled),
+                Err(failure) => failure,
+            };
+            if let Some((_, first)) =
+                likelier.take().filter(|(piece, _)| failure.at.is_some_and(|at| piece.contains(&at)))
+            {
+                return Err(first);
+            }
+            match failure.at.and_then(|at| draft.reconsider(&reading, at)) {
+                Some(piece) => likelier = Some((piece, failure)),
+                None => return Err(failure),
+            }
+        };
+        let plan = draft.plan(reading, &mut object, self.builder.toolchain().uses_libstdcxx());
+        let plugin = self.link(object, cancel)?;
+        inputs.push(compiled.inputs);
+        let warnings = self.reporter(&draft).warnings(&compiled.diagnostics);
+        Ok(Some(Prepared { plan, plugin, warnings, inputs }))
+    }
+
+    /// The type of an expression, which is compiled and never run.
+    pub fn type_of(&self, expression: &str, cancel: &Cancel) -> Result<String, Failure> {
+        let draft = self.draft(expression, None)?;
+        let (object, _) = self.compile(&draft, &draft.type_question(), cancel)?;
+        Ok(session::readable::text(&session::asked_type(&object).unwrap_or_default()))
+    }
+
+    /// The plugin that all others rely on.
+    pub fn support(&self, cancel: &Cancel) -> anyhow::Result<Plugin> {
+        let compiled = self.builder.compile(&Builder::support_source(), cancel)?;
+        let Some(object) = compiled.object else {
+            let messages: Vec<_> =
+                compiled.diagnostics.into_iter().map(|diagnostic| diagnostic.message).collect();
+            anyhow::bail!(
+                "livecpp's own support code does not compile with these flags:\n{}",
+                messages.join("\n")
+            );
+        };
+        self.link(Object::parse(object)?, cancel)
+    }
+
+    fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
+        Plugin::parse(self.builder.link(&object.into_bytes(), cancel)?, LAST_STATEMENTS)
+    }
+
+    fn draft(&self, text: &str, file: Option<&str>) -> Result<Draft<'_>, Failure> {
+        Draft::new(&self.session, text, file).map_err(|refusal| {
+            let text = session::syntax::normalise(text);
+            Reporter { session: &self.session, origin: file.unwrap_or("input"), text: &text }
+                .refusal(&refusal)
+        })
+    }
+
+    fn compile(
+        &self,
+        draft: &Draft,
+        source: &Source,
+        cancel: &Cancel,
+    ) -> Result<(Object, Compiled), Failure> {
+        let mut compiled = self.builder.compile(source, cancel)?;
+        match compiled.object.take() {
+            Some(object) => Ok((Object::parse(object)?, compiled)),
+            None => Err(self.reporter(draft).errors(&compiled.diagnostics)),
+        }
+    }
+
+    fn refused(&self, draft: &Draft, refusal: &Refusal) -> Failure {
+        self.reporter(draft).refusal(refusal)
+    }
+
+    fn reporter<'a>(&'a self, draft: &'a Draft) -> Reporter<'a> {
+        Reporter { session: &self.session, origin: draft.origin(), text: draft.text() }
+    }
+}

@@ -1,0 +1,119 @@
+//! Gets a host running or joins one, and sets up the builder that suits it.
+
+use crate::build::{Builder, Cancel, Workspace, empty_host};
+use crate::host::{Host, Launch, Stream};
+use crate::project::HostBuild;
+use crate::toolchain::{Request, Toolchain};
+use anyhow::{Result, bail, ensure};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// Gets what a launched host prints by itself, on a background thread.
+pub type Log = Arc<dyn Fn(Stream, &[u8]) + Send + Sync>;
+
+#[derive(Clone)]
+pub enum Target {
+    /// The built-in host, which has no code of its own.
+    Empty,
+    Program(PathBuf),
+    /// A running host; with no process id, the only one that listens.
+    Attach(Option<u32>),
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub target: Target,
+    pub host_args: Vec<OsString>,
+    pub paused: bool,
+    pub toolchain: Request,
+    /// As after `-l` and `-L`.
+    pub libraries: Vec<String>,
+    pub library_dirs: Vec<PathBuf>,
+    /// The host may draw on the terminal.
+    pub terminal: bool,
+    /// Deliver stderr as stdout, which keeps the two in order.
+    pub merge_streams: bool,
+    pub log: Log,
+}
+
+pub struct Started {
+    pub host: Host,
+    pub builder: Builder,
+    /// The host's headers that every submission sees.
+    pub prelude: Vec<PathBuf>,
+    /// What would start the same program again.
+    pub again: Options,
+}
+
+pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<Started> {
+    let mut again = options.clone();
+    let (host, builder, prelude) = match &options.target {
+        Target::Empty => {
+            let toolchain = Toolchain::detect(&options.toolchain)?;
+            let (program, builder) = std::thread::scope(|scope| {
+                let program = scope.spawn(|| empty_host(&toolchain));
+                let builder = Builder::new(toolchain.clone(), &[], workspace, cancel);
+                (program.join().expect("building the empty host does not panic"), builder)
+            });
+            let builder = builder?;
+            (launch(program?, options)?, builder, Vec::new())
+        }
+        Target::Program(program) => {
+            let (builder, prelude) = builder_for(&HostBuild::of(program)?, options, workspace, cancel)?;
+            (launch(std::path::absolute(program)?, options)?, builder, prelude)
+        }
+        Target::Attach(pid) => {
+            let pid = pid.map_or_else(only_listening_host, Ok)?;
+            let host = Host::attach(pid, options.merge_streams)?;
+            // The file at its path may have been rebuilt since it started.
+            let build = HostBuild::of(format!("/proc/{pid}/exe").as_ref())?;
+            let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
+            again.target = Target::Program(host.executable().to_owned());
+            again.host_args = arguments_of(pid)?;
+            (host, builder, prelude)
+        }
+    };
+    Ok(Started { host, builder, prelude, again })
+}
+
+fn builder_for(
+    build: &HostBuild,
+    options: &Options,
+    workspace: &Workspace,
+    cancel: &Cancel,
+) -> Result<(Builder, Vec<PathBuf>)> {
+    let toolchain = Toolchain::for_host(build, &options.toolchain)?;
+    Ok((Builder::new(toolchain, &build.prelude, workspace, cancel)?, build.prelude.clone()))
+}
+
+fn launch(program: PathBuf, options: &Options) -> Result<Host> {
+    let launch = Launch {
+        program,
+        args: options.host_args.clone(),
+        paused: options.paused,
+        terminal: options.terminal,
+    };
+    Host::launch(&launch, options.merge_streams, options.log.clone())
+}
+
+fn only_listening_host() -> Result<u32> {
+    let hosts = Host::listening()?;
+    ensure!(
+        !hosts.is_empty(),
+        "no host is listening; start yours with LIVECPP_LISTEN=1, or call livecpp::listen() in it"
+    );
+    if let [(pid, _)] = hosts[..] {
+        return Ok(pid);
+    }
+    let list: String =
+        hosts.iter().map(|(pid, program)| format!("\n  {pid}  {}", program.display())).collect();
+    bail!("several hosts are listening; choose one with --attach PID:{list}")
+}
+
+fn arguments_of(pid: u32) -> Result<Vec<OsString>> {
+    let words = fs_err::read(format!("/proc/{pid}/cmdline"))?;
+    let words = words.strip_suffix(&[0]).unwrap_or(&words).split(|&byte| byte == 0);
+    Ok(words.skip(1).map(|word| OsStr::from_bytes(word).to_owned()).collect())
+}

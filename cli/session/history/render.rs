@@ -1,0 +1,167 @@
+//! Writes the session's parts as source, with retired names under their other spelling.
+
+use super::part::{Kind, Part};
+use super::{History, Retirement, retired_name};
+use crate::session::code::Code;
+use crate::session::syntax::token::{Token, TokenKind, words};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt::Write;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub struct Renderer<'a> {
+    history: &'a History,
+    /// For each of the session's macros, the words of its definitions.
+    macros: HashMap<&'a str, Vec<&'a str>>,
+    /// For each retired name, every scope that has declared it.
+    scopes: HashMap<&'a str, HashSet<&'a [Arc<str>]>>,
+    /// Words of `using` declarations and inline namespaces: those namespaces' names are seen from outside.
+    opened: HashSet<&'a str>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(history: &'a History) -> Self {
+        let mut this =
+            Self { history, macros: HashMap::new(), scopes: HashMap::new(), opened: HashSet::new() };
+        if history.retirements.is_empty() {
+            return this;
+        }
+        for (index, declared) in history.declarations() {
+            if declared.kind == Kind::Macro {
+                let definition = history.parts[index].code.0.iter().flat_map(|token| words(&token.text));
+                this.macros.entry(&declared.name).or_default().extend(definition);
+            } else if history.retirements.contains_key(&declared.name) {
+                this.scopes.entry(&declared.name).or_default().insert(&declared.path);
+            }
+        }
+        for part in &history.parts {
+            let after_using = part.code.0.iter().skip_while(|token| !token.is("using"));
+            let after_inline = part.scope.opening.0.iter().skip_while(|token| !token.is("inline"));
+            this.opened.extend(after_using.chain(after_inline).map(|token| &*token.text));
+        }
+        this
+    }
+
+    /// Appends what later submissions see of these parts.
+    pub fn write_parts(&self, indices: Range<usize>, out: &mut String) {
+        for index in indices.filter(|index| !self.history.displaced.contains_key(index)) {
+            let part = &self.history.parts[index];
+            self.write(index, &part.code, out);
+            for name in self.further_names(index, part) {
+                self.write_spelled(index, &part.code, Some(&name), out);
+            }
+        }
+    }
+
+    /// Appends `code` as it reads at the place of part `index`.
+    pub fn write(&self, index: usize, code: &Code, out: &mut String) {
+        self.write_spelled(index, code, None, out);
+    }
+
+    /// An overload that a retirement spared is declared again, under each name that its set has had since.
+    fn further_names(&self, index: usize, part: &Part) -> Vec<String> {
+        let Some(declared) = part.declares.first() else { return Vec::new() };
+        let spelling = |serial| {
+            if serial == u32::MAX { declared.name.to_string() } else { retired_name(&declared.name, serial) }
+        };
+        self.history.lifetimes(index, declared).into_iter().skip(1).map(spelling).collect()
+    }
+
+    fn write_spelled(&self, index: usize, code: &Code, mut own_name: Option<&str>, out: &mut String) {
+        let part = &self.history.parts[index];
+        if code.is_empty() && part.scope.opening.is_empty() {
+            return;
+        }
+        let mut spelled = code.clone();
+        let mut behind_macros = BTreeMap::new();
+        for (position, token) in code.0.iter().enumerate().filter(|_| !self.history.retirements.is_empty()) {
+            let is_own = |name: &str| part.declares.first().is_some_and(|declared| &*declared.name == name);
+            let text = match token.kind {
+                TokenKind::Label => self.label(index, &token.text),
+                TokenKind::Word if is_own(&token.text) && own_name.is_some() => {
+                    own_name.take().map(String::from)
+                }
+                TokenKind::Word => {
+                    self.retired_behind_macro(index, &token.text, &mut behind_macros);
+                    self.retired_use(index, &code.0, position).map(|serial| retired_name(&token.text, serial))
+                }
+                _ => None,
+            };
+            if let Some(text) = text {
+                spelled.0[position].text = text.into();
+            }
+        }
+        for (name, serial) in &behind_macros {
+            let _ = writeln!(out, "#define {name} {}", retired_name(name, *serial));
+        }
+        part.scope.wrap(&spelled).write(&part.origin, out);
+        for name in behind_macros.keys() {
+            let _ = writeln!(out, "#undef {name}");
+        }
+    }
+
+    /// The retirements that give `name` an old meaning at part `index`, soonest first.
+    fn pending(&self, index: usize, name: &str) -> impl Iterator<Item = &'a Retirement> {
+        let retirements = self.history.retirements.get(name).into_iter().flatten();
+        retirements.filter(move |retirement| (retirement.first..retirement.end).contains(&index))
+    }
+
+    /// The serial that retired what the token at `position` names, if one did.
+    fn retired_use(&self, index: usize, tokens: &[Token], position: usize) -> Option<u32> {
+        let name = &tokens[position].text;
+        let back = |steps: usize| position.checked_sub(steps).map(|position| &tokens[position]);
+        let after = |texts: &[&str]| back(1).is_some_and(|token| token.is_any(texts));
+        let found = self.pending(index, name).find(|retirement| {
+            if after(&["."]) || after(&["->"]) && !retirement.was_type {
+                return false;
+            }
+            match back(2).filter(|_| after(&["::"])) {
+                Some(qualifier) if qualifier.is_identifier() || qualifier.is(">") => {
+                    let outers = [retirement.path.last(), retirement.enumeration.as_ref(), Some(name)];
+                    outers.contains(&Some(&qualifier.text))
+                        || retirement.path.iter().any(|outer| self.opened.contains(&**outer))
+                            && retirement.path.contains(&qualifier.text)
+                }
+                _ if after(&["::"]) => retirement.path.is_empty(),
+                _ => self.finds_unqualified(index, name, retirement),
+            }
+        });
+        found.map(|retirement| retirement.serial)
+    }
+
+    fn finds_unqualified(&self, index: usize, name: &str, retirement: &Retirement) -> bool {
+        let part = &self.history.parts[index];
+        if part.members.iter().any(|member| &**member == name) {
+            return false;
+        }
+        let path = &part.scope.path;
+        let scopes = self.scopes.get(name);
+        let mut enclosing = (0..=path.len()).rev().map(|depth| &path[..depth]);
+        match enclosing.find(|scope| scopes.is_some_and(|scopes| scopes.contains(scope))) {
+            Some(nearest) => nearest == retirement.path,
+            None => retirement.path.last().is_some_and(|namespace| self.opened.contains(&**namespace)),
+        }
+    }
+
+    /// Collects the retired names that using the macro `name` at part `index` would bring in.
+    fn retired_behind_macro(&self, index: usize, name: &str, found: &mut BTreeMap<&'a str, u32>) {
+        let mut waiting = self.macros.get(name).cloned().unwrap_or_default();
+        let mut seen = HashSet::new();
+        while let Some(word) = waiting.pop() {
+            if seen.insert(word) {
+                waiting.extend(self.macros.get(word).into_iter().flatten());
+                let retirement =
+                    self.pending(index, word).find(|old| self.finds_unqualified(index, word, old));
+                found.extend(retirement.map(|retirement| (word, retirement.serial)));
+            }
+        }
+    }
+
+    /// The `asm` label of a variable in a namespace, which must follow the variable's spelling.
+    fn label(&self, index: usize, label: &str) -> Option<String> {
+        let declared = self.history.parts[index].declares.first()?;
+        let retirement = self.history.retirements_after(index, declared).next()?;
+        let (old, new) = (&declared.name, retired_name(&declared.name, retirement.serial));
+        Some(label.replace(&format!("{}{old}E\"", old.len()), &format!("{}{new}E\"", new.len())))
+    }
+}

@@ -1,0 +1,213 @@
+//! Gives each symbol of a new object the name that it has in the session.
+
+use super::meaning::{self, Meaning, Vocabulary};
+use super::reach::Graph;
+use super::{Ended, Symbols, VERSIONED, Version};
+use crate::binary::{Linkage, Object, Symbol, SymbolKind, names};
+use crate::host::WRAPPED;
+use crate::session::history::History;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+/// What the text of a submission says that its object cannot.
+pub struct Change<'a> {
+    pub serial: u32,
+    /// The functions that it gives a body; any other definition of a known symbol is a repeat.
+    pub functions: &'a [Vec<Arc<str>>],
+    pub ended: Vec<Ended>,
+    pub redefines: bool,
+    /// The C++ library takes two types for one when their names are equal.
+    pub compares_type_names: bool,
+}
+
+#[derive(Default)]
+pub struct Naming {
+    pub(super) serial: u32,
+    pub(super) ended: Vec<Ended>,
+    pub(super) redefines: bool,
+    /// The new definitions, by key.
+    pub(super) versions: Vec<(String, Version)>,
+    /// Name and section of each new definition, and of each new body for an earlier function.
+    pub(super) bodies: Vec<(String, usize)>,
+    /// For each import that the session does not define: its key, and whether it was declared at the prompt.
+    pub(super) imports: HashMap<String, (String, bool)>,
+    pub(super) graph: Arc<Graph>,
+}
+
+impl Naming {
+    pub fn redirects_something(&self) -> bool {
+        self.bodies.len() > self.versions.len()
+    }
+}
+
+impl Symbols {
+    pub fn name(&self, object: &mut Object, history: &History, change: Change) -> Naming {
+        let undefined = history.declarations().filter(|(_, declared)| !declared.defined);
+        let mut namer = Namer {
+            symbols: self,
+            vocabulary: Vocabulary::of(history),
+            only_declared: undefined.map(|(_, declared)| &*declared.name).collect(),
+            change: &change,
+            out: Naming::default(),
+        };
+        for index in 0..object.symbols.len() {
+            let symbol = object.symbols[index].clone();
+            let name = match symbol.section {
+                _ if symbol.linkage == Linkage::Private => continue,
+                Some(section) => namer.definition(&symbol, section),
+                None => Some(namer.import(&symbol)),
+            };
+            match name {
+                None => object.make_private(index),
+                Some(name) if name == symbol.name => {}
+                Some(name) => {
+                    if name.starts_with("_ZTS") && symbol.section.is_some() && change.compares_type_names {
+                        // libstdc++ compares such names by address, so a redefined type is not the old one.
+                        object.prefix_text(index, b'*');
+                    }
+                    object.rename(index, &name);
+                }
+            }
+        }
+        let out = namer.out;
+        Naming {
+            graph: Arc::new(Graph::of(object)),
+            serial: change.serial,
+            ended: change.ended,
+            redefines: change.redefines,
+            ..out
+        }
+    }
+}
+
+struct Namer<'a> {
+    symbols: &'a Symbols,
+    vocabulary: Vocabulary<'a>,
+    only_declared: HashSet<&'a str>,
+    change: &'a Change<'a>,
+    out: Naming,
+}
+
+impl<'a> Namer<'a> {
+    fn import(&mut self, symbol: &Symbol) -> String {
+        if let Some((_, wrapper)) = WRAPPED.iter().find(|(wrapped, _)| *wrapped == symbol.name) {
+            return (*wrapper).to_owned();
+        }
+        let meaning = self.vocabulary.meaning(&symbol.name, false);
+        if let Some(version) = self.known(&meaning) {
+            return version.name.clone();
+        }
+        // The host's symbol of this name would belong to another type than the session's.
+        let name = match meaning.mentions_type {
+            true => format!("{}{VERSIONED}missing", symbol.name),
+            false => meaning.key.split(' ').next().unwrap_or_default().to_owned(),
+        };
+        let declared = meaning.before.is_none()
+            && names::identifiers(&symbol.name).any(|it| self.only_declared.contains(it));
+        let key = if meaning.before.is_some() { String::new() } else { meaning.key };
+        self.out.imports.insert(name.clone(), (key, declared));
+        name
+    }
+
+    /// None for a symbol that the plugin keeps to itself.
+    fn definition(&mut self, symbol: &Symbol, section: usize) -> Option<String> {
+        if symbol.name.starts_with("__odr_asan") {
+            return None;
+        }
+        if symbol.kind == SymbolKind::Code || symbol.linkage == Linkage::Strong {
+            let meaning = self.vocabulary.meaning(&symbol.name, false);
+            let typed_here =
+                symbol.kind == SymbolKind::Code && meaning.before.is_none() && self.is_typed_here(symbol);
+            match self
+                .known(&meaning)
+                .filter(|version| !version.stateless || symbol.linkage == Linkage::Strong)
+            {
+                Some(version) if typed_here && !version.stateless => {
+                    // The name stays, so that the function keeps its address; its first body will jump here.
+                    self.out.bodies.push((version.name.clone(), section));
+                    return Some(version.name.clone());
+                }
+                Some(version) if !typed_here => return Some(version.name.clone()),
+                _ if typed_here || symbol.linkage == Linkage::Strong => {
+                    return Some(self.new_version(symbol, section, meaning.key, self.change.serial, false));
+                }
+                _ => {}
+            }
+        }
+        // A copy of inline code is compiled against today's overloads and options, where an earlier one was not.
+        // It is shared only when its address may be compared.
+        let is_code = symbol.kind == SymbolKind::Code;
+        if is_code && (!symbol.address_taken || symbol.name.contains("7livecpp6detail")) {
+            return None;
+        }
+        let meaning = self.vocabulary.meaning(&symbol.name, true);
+        Some(match (meaning.born, self.known(&meaning)) {
+            (None, _) => symbol.name.clone(),
+            (_, Some(version)) => version.name.clone(),
+            (Some(born), None) => self.new_version(
+                symbol,
+                section,
+                meaning.key,
+                born,
+                is_code || symbol.name.starts_with("_ZTV"),
+            ),
+        })
+    }
+
+    /// The definition that the symbol means, if the session has one.
+    fn known(&self, meaning: &Meaning) -> Option<&'a Version> {
+        let before = meaning.before.unwrap_or(u32::MAX);
+        let version =
+            self.symbols.versions.get(&meaning.key)?.iter().rfind(|version| version.born < before)?;
+        let ends_now = self.change.ended.iter().any(|ended| ended.covers(&version.entity));
+        let ended = version.ended.or(ends_now.then_some(self.change.serial));
+        let is_stale = version.stateless && self.change.redefines;
+        (ended.is_none_or(|ended| ended >= before) && !is_stale).then_some(version)
+    }
+
+    fn is_typed_here(&self, symbol: &Symbol) -> bool {
+        let may_be = |names: &&Vec<Arc<str>>| {
+            names.last().is_some_and(|own| &**own == "operator" || symbol.name.contains(&**own))
+        };
+        let mut candidates = self.change.functions.iter().filter(may_be).peekable();
+        if candidates.peek().is_none() {
+            return false;
+        }
+        let entity = meaning::entity(&symbol.name);
+        match symbol.linkage {
+            // Its class may have been named through an alias, and its name may be past the demangler.
+            Linkage::Strong => candidates.any(|names| {
+                entity.path.is_empty() || meaning::ends_with(&entity.path, &names[names.len() - 1..])
+            }),
+            _ => {
+                !entity.is_instantiation
+                    && candidates.any(|names| {
+                        meaning::ends_with(&entity.path, names) && (names.len() > 1 || entity.path.len() == 1)
+                    })
+            }
+        }
+    }
+
+    fn new_version(
+        &mut self,
+        symbol: &Symbol,
+        section: usize,
+        key: String,
+        born: u32,
+        stateless: bool,
+    ) -> String {
+        let name = format!("{}{VERSIONED}{}", symbol.name, self.symbols.generation);
+        self.out.bodies.push((name.clone(), section));
+        self.out.versions.push((
+            key,
+            Version {
+                name: name.clone(),
+                entity: meaning::entity(&symbol.name),
+                born,
+                ended: None,
+                stateless,
+            },
+        ));
+        name
+    }
+}

@@ -1,0 +1,194 @@
+//! Cuts tokens into top-level pieces: one directive, declaration or statement each.
+
+use super::declaration::{self, Declaration};
+use super::token::{Token, TokenKind};
+use super::tokens::Tokens;
+use super::{NESTING_LIMIT, Refusal, Span};
+
+#[derive(Debug, Clone)]
+pub struct Piece {
+    /// With its semicolon, if it has one.
+    pub span: Span,
+    pub shape: Shape,
+    pub ending: Ending,
+}
+
+#[derive(Debug, Clone)]
+pub enum Shape {
+    Directive,
+    /// A namespace or `extern "C"` block, with the index of its brace.
+    Block(usize),
+    /// `using`, `static_assert`, a concept or a namespace alias.
+    KeywordDeclaration,
+    /// Shaped like a declaration, which an expression may be too.
+    Declaration(Box<Declaration>),
+    /// Starts with a keyword, a label or a brace.
+    Statement,
+    Expression,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Closed,
+    /// The tokens ran out before a semicolon.
+    NoSemicolon,
+    /// The tokens ran out before a body.
+    NoBody,
+    /// Whole, but `else` may follow.
+    MayElse,
+    /// Whole, but another `catch` may follow; holds the index of the last one.
+    MayCatch(usize),
+}
+
+pub fn split(tokens: &Tokens, span: Span) -> Result<Vec<Piece>, Refusal> {
+    let splitter = Splitter { tokens, end: span.end };
+    let mut pieces = Vec::new();
+    let mut start = span.start;
+    while start < span.end {
+        if tokens[start].is(";") {
+            start += 1;
+            continue;
+        }
+        let (shape, (end, ending)) = splitter.piece(start)?;
+        let end = end.clamp(start + 1, span.end);
+        pieces.push(Piece { span: start..end, shape, ending });
+        start = end;
+    }
+    Ok(pieces)
+}
+
+const STATEMENT_WORDS: &[&str] = &[
+    "{", "if", "for", "while", "do", "switch", "try", "return", "goto", "break", "continue", "asm", "__asm__",
+];
+
+struct Splitter<'a> {
+    tokens: &'a Tokens,
+    end: usize,
+}
+
+impl Splitter<'_> {
+    fn piece(&self, start: usize) -> Result<(Shape, (usize, Ending)), Refusal> {
+        let tokens = self.tokens;
+        let first = &tokens[tokens.skip_attributes(start)];
+        if first.is_any(STATEMENT_WORDS) || governs_statement(first) || self.is_label(start) {
+            return Ok((Shape::Statement, self.statement(start, 0)?));
+        }
+        if tokens[start].kind == TokenKind::Directive {
+            return Ok((Shape::Directive, (start + 1, Ending::Closed)));
+        }
+        if tokens[start + usize::from(first.is("inline"))].is("namespace") {
+            let mut rest = tokens.outermost(start..self.end);
+            return Ok(match rest.find(|&index| tokens[index].is_any(&["{", "=", ";"])) {
+                Some(open) if tokens[open].is("{") => {
+                    (Shape::Block(open), (tokens.skip(open), Ending::Closed))
+                }
+                Some(_) => (Shape::KeywordDeclaration, self.to_semicolon(start)),
+                None => (Shape::KeywordDeclaration, (self.end, Ending::NoBody)),
+            });
+        }
+        if first.is("extern") && tokens[start + 2].is("{") {
+            return Ok((Shape::Block(start + 2), (tokens.skip(start + 2), Ending::Closed)));
+        }
+        if first.is_any(&["using", "static_assert"]) || first.is("extern") && tokens[start + 1].is("template")
+        {
+            return Ok((Shape::KeywordDeclaration, self.to_semicolon(start)));
+        }
+        let Some(declaration) = declaration::parse(tokens, start) else {
+            return Ok((Shape::Expression, self.to_semicolon(start)));
+        };
+        if declaration.body.is_some() {
+            let end = declaration.end;
+            return Ok((Shape::Declaration(Box::new(declaration)), (end, Ending::Closed)));
+        }
+        let is_function = declaration.declarators.first().is_some_and(|first| first.parentheses.is_some());
+        if is_function
+            && tokens[declaration.end].is_any(&[":", "try"])
+            && self.to_semicolon(start).1 != Ending::Closed
+        {
+            return Ok((Shape::Declaration(Box::new(declaration)), (self.end, Ending::NoBody)));
+        }
+        let whole = declaration.end >= self.end || tokens[declaration.end].is(";");
+        let templated = !declaration.template_head.is_empty();
+        let shape = if templated && tokens[declaration.specifiers.start].is_any(&["using", "concept"]) {
+            Shape::KeywordDeclaration
+        } else if whole || templated {
+            Shape::Declaration(Box::new(declaration))
+        } else {
+            Shape::Expression
+        };
+        Ok((shape, self.to_semicolon(start)))
+    }
+
+    fn is_label(&self, index: usize) -> bool {
+        self.tokens[index].is_identifier() && self.tokens[index + 1].is(":")
+    }
+
+    fn to_semicolon(&self, start: usize) -> (usize, Ending) {
+        match self.tokens.outermost(start..self.end).find(|&index| self.tokens[index].is(";")) {
+            Some(semicolon) => (semicolon + 1, Ending::Closed),
+            None => (self.end, Ending::NoSemicolon),
+        }
+    }
+
+    fn statement(&self, mut index: usize, depth: usize) -> Result<(usize, Ending), Refusal> {
+        let tokens = self.tokens;
+        if depth > NESTING_LIMIT {
+            return Err(Refusal::too_deep(tokens[index].at));
+        }
+        // Heads and `else` go round this loop, so that a long `else if` chain does not count as nesting.
+        loop {
+            index = tokens.skip_attributes(index);
+            if index >= self.end {
+                return Ok((self.end, Ending::NoBody));
+            }
+            match &*tokens[index].text {
+                "{" => return Ok((tokens.skip(index), Ending::Closed)),
+                "for" | "while" | "switch" => index = tokens.skip(index + 1),
+                "if" => {
+                    index += 1;
+                    index += usize::from(tokens[index].is_any(&["constexpr", "!"]));
+                    let (end, ending) = self.statement(tokens.skip(index), depth + 1)?;
+                    if matches!(ending, Ending::NoBody | Ending::NoSemicolon) {
+                        return Ok((end, ending));
+                    } else if !tokens[end].is("else") {
+                        return Ok((end, Ending::MayElse));
+                    }
+                    index = end + 1;
+                }
+                "do" => {
+                    let (end, _) = self.statement(index + 1, depth + 1)?;
+                    return Ok(if end < self.end { self.to_semicolon(end) } else { (end, Ending::NoBody) });
+                }
+                "try" => return Ok(self.handlers(tokens.skip(index + 1))),
+                _ if self.is_label(index) => index += 2,
+                _ if tokens[index].kind == TokenKind::Directive => index += 1,
+                _ => return Ok(self.to_semicolon(index)),
+            }
+        }
+    }
+
+    fn handlers(&self, mut index: usize) -> (usize, Ending) {
+        let mut ending = Ending::NoBody;
+        while self.tokens[index].is("catch") {
+            let body = self.tokens.skip(index + 1);
+            ending = match () {
+                () if body >= self.end => Ending::NoBody,
+                () if self.tokens[index + 2].is("...") => Ending::Closed,
+                () => Ending::MayCatch(index),
+            };
+            index = self.tokens.skip(body);
+        }
+        (index, ending)
+    }
+}
+
+/// A pragma that belongs to the loop or block after it.
+fn governs_statement(token: &Token) -> bool {
+    let words: Vec<_> = super::token::words(&token.text).take(3).collect();
+    token.kind == TokenKind::Directive
+        && match words[..] {
+            ["pragma", "omp", what] => !matches!(what, "declare" | "threadprivate"),
+            ["pragma", "unroll" | "nounroll", ..] | ["pragma", "GCC", "unroll" | "ivdep"] => true,
+            _ => words == ["pragma", "clang", "loop"],
+        }
+}

@@ -1,0 +1,88 @@
+//! Statements. Each run of them is a function, called between the initialisers around it.
+
+use super::Translator;
+use crate::session::code::{Code, code};
+use crate::session::save::Passage;
+use crate::session::syntax::declaration::{Declaration, Name};
+use crate::session::syntax::split::{Ending, Piece, Shape};
+
+/// The function of the statements that no initialiser follows. It is called after all initialisers, as `main`
+/// would be, because GCC initialises the static members of templates last.
+pub const LAST_STATEMENTS: &str = "livecpp_last_statements";
+
+impl Translator<'_> {
+    pub(super) fn statement(&mut self, piece: &Piece) {
+        let code = self.with_captures(piece.span.clone(), false);
+        let is_value = match &piece.shape {
+            Shape::Expression => true,
+            Shape::Declaration(declaration) => !self.declares(piece, declaration),
+            _ => false,
+        };
+        match piece.ending {
+            Ending::NoSemicolon if is_value => {
+                self.out.program.push(Passage::Statement(format!("(void)({});", code.readable())));
+                self.statements.push(&show(code));
+            }
+            ending => {
+                let code = code![code, if ending == Ending::NoSemicolon { ";" } else { "" }];
+                self.out.program.push(Passage::Statement(code.readable()));
+                self.statements.push(&code);
+            }
+        }
+    }
+
+    /// `int x = 5` with no semicolon prints its value.
+    pub(super) fn show_variable(&mut self, declaration: &Declaration) {
+        let last = declaration.declarators.last().and_then(|declarator| declarator.name.as_ref());
+        let is_variable = |name: &&Name| self.names.variable(&self.tokens[name.last()].text, &[]).is_some();
+        if let Some(name) = last.filter(is_variable).filter(|_| self.scope.opening.is_empty()) {
+            self.statements.push(&show(code![self.tokens.slice(&name.span)]));
+        }
+    }
+
+    pub(super) fn end_statements(&mut self) {
+        if self.statements.is_empty() {
+            return;
+        }
+        let statements = std::mem::take(&mut self.statements);
+        let (function, caller) = (self.fresh_name("statements"), self.fresh_name("run"));
+        let definition = code![
+            "static void",
+            function,
+            "() {",
+            statements,
+            "} static int",
+            caller,
+            "= (",
+            function,
+            "(), 0);"
+        ];
+        self.last_statements = Some((self.out.parts.len(), statements));
+        self.out.program.push(Passage::EndOfScope);
+        self.add(definition, Code::default(), Vec::new());
+    }
+
+    pub(super) fn finish_statements(&mut self) {
+        self.end_statements();
+        if let Some((part, statements)) = self.last_statements.take() {
+            self.out.definitions[part] =
+                code!["LIVECPP_ENTRY void", LAST_STATEMENTS, "() {", statements, "}"];
+        }
+    }
+
+    /// Notes a declaration for `.save`.
+    pub(super) fn record(&mut self, piece: &Piece) {
+        let is_variable =
+            matches!(&piece.shape, Shape::Declaration(it) if it.body.is_none() && it.class.is_none());
+        let code = match is_variable {
+            true => self.with_captures(piece.span.clone(), true),
+            false => code![self.tokens.slice(&piece.span)],
+        };
+        let semicolon = if piece.ending == Ending::NoSemicolon { ";" } else { "" };
+        self.out.program.push(Passage::Declaration(code.readable() + semicolon));
+    }
+}
+
+fn show(value: Code) -> Code {
+    code!["(void)(::livecpp::detail::Show(), (", value, "));"]
+}
