@@ -31,6 +31,7 @@ impl Host {
 
     /// Opens a shared library for later plugins to use. A bare file name is searched for, as by `dlopen`.
     pub fn open_library(&mut self, path: &Path, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
+        self.forget_interrupts();
         // The host may have changed its working folder.
         let path = if path.components().count() > 1 { std::path::absolute(path)? } else { path.to_owned() };
         self.perform(Writer::new(Request::OpenLibrary).bytes(path.as_os_str().as_bytes()), events)
@@ -45,6 +46,7 @@ impl Host {
         redirects: &[Redirect],
         events: &mut dyn FnMut(Event),
     ) -> Result<Outcome> {
+        self.forget_interrupts();
         let mut request = Writer::new(Request::Retract);
         request
             .list(plugins, |request, plugin| request.number(plugin.0))
@@ -57,8 +59,12 @@ impl Host {
         self.interrupts.sender.clone()
     }
 
-    fn perform(&mut self, request: &Writer, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
+    /// An interrupt that came while no job was under way stops the next [`Host::run`], unless this is called.
+    pub fn forget_interrupts(&mut self) {
         self.interrupts.take();
+    }
+
+    fn perform(&mut self, request: &Writer, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
         let outcome = match wire::send(&self.socket, &request.framed()?, &[]) {
             Ok(()) => self.follow(events)?,
             Err(_) => None,
@@ -118,6 +124,7 @@ fn read_outcome(reply: &mut Reader, executable: &Path) -> Result<Outcome> {
         2 => Outcome::Exception { type_name: cause, what: text, frames },
         3 => Outcome::Fault { cause, frames },
         4 => Outcome::Interrupted { frames },
+        5 => Outcome::Withdrawn,
         _ => bail!(MALFORMED),
     })
 }
@@ -131,7 +138,7 @@ fn read_frame(reply: &mut Reader, executable: &Path) -> Result<Frame> {
     })
 }
 
-/// Stops the host's current job from any thread or a signal handler. With no job, it does nothing.
+/// Stops the host's current job from any thread or a signal handler.
 #[derive(Clone, Debug)]
 pub struct Interrupter(Arc<UnixStream>);
 

@@ -112,7 +112,7 @@ pub struct Frame {
     pub plugin: Option<PluginId>,
 }
 
-/// Frames are innermost first. A run withdrawn before it started is `Interrupted` with none.
+/// Frames are innermost first.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// `took` is the time spent in the initialisers alone.
@@ -133,6 +133,8 @@ pub enum Outcome {
     Interrupted {
         frames: Vec<Frame>,
     },
+    /// Interrupted before it started.
+    Withdrawn,
     HostExited(String),
 }
 

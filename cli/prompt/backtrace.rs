@@ -36,7 +36,7 @@ pub fn failure_of(outcome: &Outcome, session: &Session) -> Failure {
             )
         }
         Outcome::Fault { cause, frames } => traced(FailureKind::Signal, cause, frames, false, session),
-        Outcome::Interrupted { frames } if frames.is_empty() => Failure::not_started(),
+        Outcome::Withdrawn => Failure::not_started(),
         Outcome::Interrupted { frames } => {
             traced(FailureKind::Interrupted, "interrupted", frames, false, session)
         }

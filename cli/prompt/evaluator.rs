@@ -123,6 +123,8 @@ impl Evaluator {
         warnings.iter().for_each(|warnings| sink.notice(warnings));
         let mut engine = self.engine.write();
         let session = &mut engine.session;
+        // Before `arrived` is asked, so that no Ctrl-C falls between the two.
+        self.connection.host.forget_interrupts();
         self.connection.load_support(session, sink)?;
         let missing = self.connection.missing(session.foreign_imports(&plugin))?;
         if self.interrupts.arrived() {
@@ -140,9 +142,8 @@ impl Evaluator {
                 });
                 return Ok(Ran { value, took: *took });
             }
-            Ok(Outcome::Exception { .. } | Outcome::Fault { .. }) => true,
-            Ok(Outcome::Interrupted { frames }) => !frames.is_empty(),
-            Ok(Outcome::NotLoaded(_) | Outcome::HostExited(_)) | Err(_) => false,
+            Ok(Outcome::Exception { .. } | Outcome::Fault { .. } | Outcome::Interrupted { .. }) => true,
+            Ok(Outcome::NotLoaded(_) | Outcome::Withdrawn | Outcome::HostExited(_)) | Err(_) => false,
         };
         let failure = outcome.map_or_else(Failure::from, |outcome| backtrace::failure_of(&outcome, session));
         if !was_loaded {

@@ -129,7 +129,7 @@ bool withdraw_job() {
     if (!job_is_waiting)
         return false;
     set_waiting(false);
-    post_outcome(box, lock, Outcome(Ending::interrupted));
+    post_outcome(box, lock, Outcome(Ending::withdrawn));
     return true;
 }
 

@@ -10,7 +10,7 @@
 namespace livecpp {
 namespace detail {
 
-enum class Ending : uint8_t { done, not_loaded, exception, fault, interrupted };
+enum class Ending : uint8_t { done, not_loaded, exception, fault, interrupted, withdrawn };
 
 struct Outcome {
     explicit Outcome(Ending how = Ending::done, std::string why = std::string())
