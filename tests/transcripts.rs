@@ -1,0 +1,98 @@
+//! Plays each file of `tests/transcripts` with each compiler, through `--json` and pasted into a terminal.
+//!
+//! - `//--- submit` starts a submission that must succeed; the `//> ` lines after it are its exact stdout.
+//! - A `//= ` line is the value that it prints, as `(type) value`.
+//! - `//--- submit fails` starts one that must fail; its message must hold each `//! ` line.
+//! - A first line `//--- std c++20` sets the standard; otherwise C++17.
+
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use std::path::Path;
+use support::{COMPILERS, Prompt, ROOT, Terminal, livecpp};
+
+#[derive(Default)]
+struct Step {
+    code: String,
+    fails: bool,
+    stdout: String,
+    value: Option<String>,
+    messages: Vec<String>,
+}
+
+type Play = fn(&[&str], &[Step]);
+
+fn main() {
+    let mut trials = Vec::new();
+    for file in fs_err::read_dir(Path::new(ROOT).join("tests/transcripts")).unwrap() {
+        let path = file.unwrap().path();
+        for compiler in COMPILERS {
+            for (front_end, play) in [("json", through_json as Play), ("terminal", through_terminal)] {
+                let name = format!("{} {compiler} {front_end}", path.file_stem().unwrap().display());
+                let text = fs_err::read_to_string(&path).unwrap();
+                trials.push(Trial::test(name, move || {
+                    let standard = text.lines().next().and_then(|line| line.strip_prefix("//--- std "));
+                    play(&["--compiler", compiler, "--std", standard.unwrap_or("c++17")], &steps(&text));
+                    Ok(())
+                }));
+            }
+        }
+    }
+    trials.sort_by(|a, b| a.name().cmp(b.name()));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn steps(text: &str) -> Vec<Step> {
+    let mut steps = Vec::<Step>::new();
+    for line in text.lines() {
+        if let Some(rest) = line.strip_prefix("//--- submit") {
+            steps.push(Step { fails: rest == " fails", ..Step::default() });
+        } else if let Some(step) = steps.last_mut() {
+            match line.split_at_checked(3).map(|(mark, rest)| (mark, rest.strip_prefix(' ').unwrap_or(rest)))
+            {
+                Some(("//>", printed)) => step.stdout += &format!("{printed}\n"),
+                Some(("//=", value)) => step.value = Some(value.to_owned()),
+                Some(("//!", message)) => step.messages.push(message.to_owned()),
+                _ => step.code += &format!("{line}\n"),
+            }
+        }
+    }
+    assert!(!steps.is_empty());
+    steps
+}
+
+fn through_json(arguments: &[&str], steps: &[Step]) {
+    let mut prompt = Prompt::start(arguments);
+    for step in steps {
+        let reply = prompt.submit(&step.code);
+        let value =
+            reply.type_name.zip(reply.value).map(|(type_name, value)| format!("({type_name}) {value}"));
+        let (message, context) =
+            (&reply.error.message, format!("{}{}{}", step.code, reply.stderr, reply.error.message));
+        assert_eq!(
+            (reply.ok, &reply.stdout, &value),
+            (!step.fails, &step.stdout, &step.value),
+            "\n{context}"
+        );
+        assert!(step.messages.iter().all(|words| message.contains(words)), "\n{context}");
+        assert!(
+            !format!("{message}{}", reply.stderr).to_lowercase().contains("livecpp"),
+            "scaffolding shows:\n{context}"
+        );
+    }
+    assert_eq!(prompt.leave(), Some(0));
+}
+
+fn through_terminal(arguments: &[&str], steps: &[Step]) {
+    let mut terminal = Terminal::of(livecpp(&["repl"]).args(arguments), 1000);
+    for step in steps {
+        let shown = terminal.paste(&step.code);
+        let value = step.value.iter().map(|value| format!("{value}\n"));
+        let expected: String =
+            step.stdout.lines().map(|line| format!("{}\n", line.trim_end())).chain(value).collect();
+        let has_failed = shown.lines().any(|line| line.starts_with("error: "));
+        // Warnings and notes share the screen with the output.
+        assert!(has_failed == step.fails && shown.contains(&expected), "\n{}shows:\n{shown}", step.code);
+    }
+    assert_eq!(terminal.leave(), 0);
+}
