@@ -1,8 +1,12 @@
-// Prints the value of an expression typed at the prompt.
+// Prints the value of an expression typed at the prompt: `(void)(Show(), (EXPRESSION));`.
+//
+// A comma accepts a void expression too, for which the built-in operator does nothing.
 #pragma once
 
-#include <cstddef>
+#include <iosfwd>
 #include <type_traits>
+
+#include "show/forms.h"
 
 namespace livecpp {
 namespace detail {
@@ -14,16 +18,38 @@ template <class T> struct Shown {
     __attribute__((used)) static void mark() {}
 };
 
-void report_address(const volatile void* address);
-void print_address(const char* label, const volatile void* address);
+// `std::cout << 1` yields a stream, which nobody wants to see.
+template <class T> static void show(T&, const volatile std::ios_base*) {}
 
-template <class T> void operator,(Show, const T& value) {
-    Shown<T>::mark();
-    report_address((const volatile void*)__builtin_addressof(value));
+template <class T> static void show(T& value, const volatile void*) {
+    Shown<typename std::remove_const<T>::type>::mark();
+    values::report(values::erase(value));
 }
 
-template <class T> void print_variable(const char* label, const T& value) {
-    print_address(label, (const volatile void*)__builtin_addressof(value));
+template <class T> static void show(T& function, ...) {
+    Shown<T>::mark();
+    T* const pointer = function;
+    values::report(values::erase(pointer));
+}
+
+// By value: a volatile bit-field, or a constant with no definition, binds to no reference.
+template <class T> static values::If<values::IsNumber<T>::value> operator,(Show, T value) {
+    detail::show<const T>(value, &value);
+}
+
+// Const where possible: a field of a packed struct binds to no other reference.
+template <class T> static values::If<!values::IsNumber<T>::value> operator,(Show, const T& value) {
+    // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): the conversion picks the overload.
+    detail::show(value, __builtin_addressof(value));
+}
+
+template <class T> static values::If<values::IsMutableOnlyRange<T>::value> operator,(Show, T&& range) {
+    detail::show(range, __builtin_addressof(range));
+}
+
+// Writes the label, the value and a newline to stdout.
+template <class T> static void print_variable(const char* label, const T& value) {
+    values::print(label, values::erase(value));
 }
 
 } // namespace detail

@@ -57,7 +57,7 @@ impl Embedded {
     }
 }
 
-/// Source that includes every `pch/*.cpp`.
+/// Source that includes every `.cpp` file under `pch/`.
 pub fn support_includes() -> String {
     include_sources("livecpp-pch", &PCH)
 }
@@ -68,7 +68,10 @@ pub fn runtime_includes() -> String {
 }
 
 fn include_sources(folder: &str, dir: &Dir) -> String {
-    let sources = dir.files().map(File::path).filter(|path| path.extension().is_some_and(|end| end == "cpp"));
+    let sources = files_under(dir)
+        .into_iter()
+        .map(File::path)
+        .filter(|path| path.extension().is_some_and(|end| end == "cpp"));
     sources.map(|path| format!("#include <{folder}/{}>\n", path.display())).collect()
 }
 
