@@ -236,6 +236,8 @@ std::ostream& operator<<(std::ostream& out, const Streamed&) { return out << "st
 template <class T> struct Hooked {};
 template <class T> std::string livecpp_show(const Hooked<T>&) { return "hooked"; }
 template <class T> std::ostream& operator<<(std::ostream& out, const Hooked<T>&) { return out << "streamed"; }
+struct Binary {};
+std::string livecpp_show(Binary) { return std::string("a\0b", 3); }
 struct Foreign {};
 struct ForeignStreamed {};
 enum Level { low };
@@ -257,6 +259,7 @@ static void custom() {
     SHOWS("streamed", library::Streamed());
     SHOWS("{ hooked }", std::vector<library::Hooked<int>>(1));
     SHOWS("ff*f... 1000 more", library::Foreign());
+    SHOWS(R"(a\0b)", library::Binary());
     SHOWS("global", library::ForeignStreamed());
     SHOWS("LOW", library::low);
     SHOWS("LEFT", library::left);

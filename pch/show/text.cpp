@@ -179,7 +179,10 @@ void write_verbatim(Printer& printer, const std::string& text) {
         shown = static_cast<std::size_t>(
             utf8_codec<char32_t>().length(state, data, data + shown, max_units_shown));
     }
-    write(printer, text.substr(0, shown).c_str());
+    for (std::size_t i = 0; i < shown; ++i) {
+        const char byte[] = {text[i], '\0'};
+        write(printer, text[i] == '\0' ? "\\0" : byte);
+    }
     if (shown < text.size()) {
         write_cut(printer, text.size() - shown);
     }
