@@ -315,7 +315,7 @@ fn plugins_get_the_settings_of_a_demanding_host() {
         fs_err::rename(folder.join("build/Release/app"), &copy).unwrap();
 
         let builder = builder_for(&copy);
-        assert!(builder.toolchain().describe().ends_with("C++14"));
+        assert!(builder.toolchain().describe().ends_with("C++17"));
         let prefix =
             "#if __OPTIMIZE__ || app_EXPORTS\n#error\n#endif\nstd::list<Q> queues; void f() { throw 1; }";
         assert_eq!(word(&builder, prefix), "a $b forced $c dRelease");

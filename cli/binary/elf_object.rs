@@ -97,7 +97,25 @@ impl Object {
         }
         let names = contents(sections[symbol_table].sh_link as usize).to_vec();
         let (initialisers, section_table) = (of_type(SHT_INIT_ARRAY), elf.header.e_shoff as usize);
-        Ok(Self { symbols, references, initialisers, bytes, sections, section_table, symbol_table, names })
+        let object =
+            Self { symbols, references, initialisers, bytes, sections, section_table, symbol_table, names };
+        Ok(object.with_hidden_callees_imported())
+    }
+
+    /// The linker would refuse a call to a function that a header declares hidden.
+    fn with_hidden_callees_imported(mut self) -> Self {
+        for index in self.references.concat() {
+            let symbol = &mut self.symbols[index];
+            if index > 0
+                && symbol.linkage == Linkage::Private
+                && symbol.section.is_none()
+                && !symbol.address_taken
+            {
+                symbol.linkage = Linkage::Strong;
+                self.set(self.symbol_field(index, offset_of!(RawSymbol, st_other)), &[sym::STV_DEFAULT]);
+            }
+        }
+        self
     }
 
     /// The C string that a symbol holds.

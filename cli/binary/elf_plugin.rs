@@ -12,7 +12,7 @@ pub struct Plugin {
     pub imports: Vec<Import>,
     /// The functions to call once it is loaded, in order.
     pub initialisers: Vec<u64>,
-    bytes: Vec<u8>,
+    pub(super) bytes: Vec<u8>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,7 @@
 //! Compiles and links plugins: from the cache, else with a compiler that is already waiting.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
@@ -10,9 +11,10 @@ use super::embedded::{self, Embedded};
 use super::pch::Pch;
 use super::process::STDIN_PATH;
 use super::progress::explain;
+use super::snapshot::Mirror;
 use super::step::{LIST_INPUTS, Step, find_ninja};
 use super::{Cancel, Cancelled, Inputs, Workspace};
-use crate::toolchain::{Diagnostic, Linker, Toolchain, parse_diagnostics};
+use crate::toolchain::{Diagnostic, Linker, Severity, Toolchain, parse_diagnostics};
 
 const SOURCE_FILE: &str = "plugin.cpp";
 const OBJECT_FILE: &str = "plugin.o";
@@ -46,6 +48,8 @@ pub struct Builder {
     embedded: Embedded,
     /// A compiler that has loaded the precompiled header and this prefix, and waits for a body.
     waiting: Mutex<Option<(String, Step)>>,
+    /// Whether that compiler reads the snapshot's mirror.
+    is_mirrored: AtomicBool,
     pch: Pch,
     // Last, since the fields above have files in it.
     workspace: Workspace,
@@ -70,6 +74,7 @@ impl Builder {
             cache,
             embedded,
             waiting: Mutex::default(),
+            is_mirrored: AtomicBool::new(false),
             pch,
             workspace: workspace.clone(),
         })
@@ -77,6 +82,11 @@ impl Builder {
 
     pub fn toolchain(&self) -> &Toolchain {
         &self.toolchain
+    }
+
+    /// Why the prelude had to be precompiled, unless the cache had it.
+    pub fn precompiled_because(&self) -> Option<&str> {
+        self.pch.reason.as_deref()
     }
 
     /// The source of the support plugin, which holds what need not be compiled for each line.
@@ -95,11 +105,28 @@ impl Builder {
 
     /// An error in the source is part of the result; `Err` means that the tools failed.
     pub fn compile(&self, source: &Source, cancel: &Cancel) -> Result<Compiled> {
+        let mirror = self.mirror()?;
+        if mirror.is_some() && !self.is_mirrored.swap(true, Ordering::Relaxed) {
+            *self.waiting() = None;
+        }
+        let mut compiled = self.reuse_or_compile(source, mirror, cancel)?;
+        let unprecompiled = compiled.inputs.files().filter(|header| !self.pch.holds(header));
+        if let Some(message) = self.toolchain.snapshot().objection(unprecompiled, mirror) {
+            let error = Diagnostic { severity: Severity::Error, location: None, message, notes: Vec::new() };
+            (compiled.object, compiled.diagnostics) = (None, vec![error]);
+        }
+        Ok(compiled)
+    }
+
+    fn reuse_or_compile(
+        &self,
+        source: &Source,
+        mirror: Option<&Mirror>,
+        cancel: &Cancel,
+    ) -> Result<Compiled> {
         ensure!(!cancel.is_cancelled(), Cancelled);
-        let key = Key::of(
-            "object",
-            &(&self.pch.key, self.toolchain.plugin_command(), &source.prefix, &source.body),
-        );
+        let settings = (&self.pch.key, self.toolchain.plugin_command(), mirror.map(Mirror::root));
+        let key = Key::of("object", &(settings, &source.prefix, &source.body));
         if let Some(((diagnostics, inputs), object)) = self.cache.get::<(_, Inputs)>(&key)
             && inputs.unchanged()
         {
@@ -166,6 +193,9 @@ impl Builder {
         command.extend(self.embedded.include_flags());
         let files = ["-iquote", &working_dir, CLOCK_WARNING, "-c", SOURCE_FILE, "-o", OBJECT_FILE];
         command.extend(files.into_iter().chain(LIST_INPUTS).map(String::from));
+        if let Some(mirror) = self.mirror()? {
+            command = mirror.redirect(command);
+        }
         Step::start("compile", self.workspace.path(), &command, |folder| {
             self.pch.link_into(folder)?;
             fs_err::write(
@@ -184,7 +214,11 @@ impl Builder {
     ) -> Result<Compiled> {
         let succeeded = step.finish(source.body.as_bytes(), cancel, meanwhile)?;
         let object = succeeded.then(|| fs_err::read(step.file(OBJECT_FILE))).transpose()?;
-        let mut diagnostics = parse_diagnostics(&step.messages()?, !succeeded);
+        let mut messages = step.messages()?;
+        if let Some(mirror) = self.mirror()? {
+            messages = messages.replace(&*mirror.root().to_string_lossy(), "");
+        }
+        let mut diagnostics = parse_diagnostics(&messages, !succeeded);
         for diagnostic in &mut diagnostics {
             // Every body is included from the end of the prefix, which tells the user nothing.
             diagnostic
@@ -201,6 +235,10 @@ impl Builder {
         let unlisted = || if source.mentions("include") { Inputs::unknown() } else { Inputs::default() };
         let inputs = step.inputs(&search_dirs, is_extra).unwrap_or_else(unlisted);
         Ok(Compiled { object, diagnostics, inputs })
+    }
+
+    fn mirror(&self) -> Result<Option<&Mirror>> {
+        self.toolchain.snapshot().mirror(self.toolchain.is_clang())
     }
 
     fn waiting(&self) -> MutexGuard<'_, Option<(String, Step)>> {

@@ -58,7 +58,7 @@ impl Cache {
 
     fn create_folders(&self) -> Result<()> {
         ensure!(self.root.to_str().is_some(), "its name is not UTF-8");
-        for folder in [self.entries(), self.sources(), self.workspaces()] {
+        for folder in [self.entries(), self.sources(), self.workspaces(), self.builds()] {
             DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
             // Whoever can write here can run code in the user's hosts.
             let metadata = fs_err::metadata(&folder)?;
@@ -69,12 +69,21 @@ impl Cache {
         Ok(())
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     pub fn sources(&self) -> PathBuf {
         self.root.join("livecpp-sources")
     }
 
     pub fn workspaces(&self) -> PathBuf {
         self.root.join("livecpp-workspaces")
+    }
+
+    /// Projects' build directories, which the size limit leaves alone.
+    pub fn builds(&self) -> PathBuf {
+        self.root.join("livecpp-builds")
     }
 
     fn entries(&self) -> PathBuf {

@@ -13,7 +13,9 @@ pub fn parse(rule: &str) -> Vec<PathBuf> {
             _ => None,
         };
         match (character, escaped) {
-            (' ' | '\n', _) | (_, Some('\n')) => files.push(String::new()),
+            // With -MP, an empty rule for each header follows.
+            ('\n', None) => break,
+            (' ', _) | (_, Some('\n')) => files.push(String::new()),
             _ => files.last_mut().expect("starts with one").push(escaped.unwrap_or(character)),
         }
     }

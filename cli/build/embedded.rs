@@ -8,11 +8,20 @@ use include_dir::{Dir, File, include_dir};
 use super::Workspace;
 use super::cache::{Cache, Key};
 
+static CMAKE: Dir = include_dir!("$CARGO_MANIFEST_DIR/cmake");
 static PCH: Dir = include_dir!("$CARGO_MANIFEST_DIR/pch");
 static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
 /// Where each lies in the unpacked folder. The names keep clear of any header of the user's.
 const FOLDERS: [(&str, &Dir); 2] = [("livecpp-pch", &PCH), ("livecpp-runtime", &RUNTIME)];
+
+/// Holds [`module_files`], and what only builds outside the project need.
+pub const MODULE: &str = "livecpp-module";
+pub const INJECTOR: &str = "LiveCppInject.cmake";
+/// The one source that a host compiles. It has the host's C++ flags, even in a C project.
+pub const RUNTIME_SOURCE: &str = "livecpp_runtime.cpp";
+
+pub const HOST_LINK_FLAGS: [&str; 4] = ["-rdynamic", "-Wl,--wrap=main", "-pthread", "-ldl"];
 
 pub const PRELUDE: &str = "livecpp-pch/prelude.h";
 pub const EMPTY_HOST: &str = "livecpp-runtime/empty_host.cpp";
@@ -24,7 +33,7 @@ pub struct Embedded {
 
 impl Embedded {
     pub fn unpack(cache: &Cache, workspace: &Workspace) -> Result<Embedded> {
-        let files = FOLDERS.iter().flat_map(|(_, dir)| files_under(dir));
+        let files = [&CMAKE, &PCH, &RUNTIME].into_iter().flat_map(files_under);
         let hashes: Vec<_> =
             files.map(|file| (file.path(), blake3::hash(file.contents()).to_string())).collect();
         let root = cache.sources().join(Key::of("sources", &hashes).to_string());
@@ -35,11 +44,27 @@ impl Embedded {
                 fs_err::create_dir(&folder)?;
                 dir.extract(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
             }
+            let module = staging.path().join(MODULE);
+            Self::copy_runtime(&module)?;
+            write_all(&module, module_files())?;
             // Losing the race to another prompt is as good as winning it.
             fs_err::rename(staging.path(), &root)
                 .or_else(|error| if root.exists() { Ok(()) } else { Err(error) })?;
         }
         Ok(Embedded { root })
+    }
+
+    /// For a caller that has no workspace.
+    pub fn in_cache() -> Result<Embedded> {
+        Self::unpack(&Cache::open()?, &Workspace::create()?)
+    }
+
+    /// Writes [`RUNTIME_SOURCE`] and the files that it includes.
+    pub fn copy_runtime(folder: &Path) -> Result<()> {
+        let source = runtime_source();
+        let included =
+            module_files().filter(|(name, _)| name.starts_with("src") || name.starts_with("include"));
+        write_all(folder, included.chain([(RUNTIME_SOURCE.into(), source.as_bytes())]))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -55,6 +80,37 @@ impl Embedded {
     pub fn holds(&self, file: &Path) -> bool {
         file.starts_with(&self.root)
     }
+}
+
+/// The CMake module with the runtime inside it. No name ends in `.cpp`, since projects glob for those.
+pub fn module_files<'a>() -> impl Iterator<Item = (PathBuf, &'a [u8])> {
+    [&CMAKE, &RUNTIME].into_iter().flat_map(files_under).map(|file| {
+        let is_source = file.path().extension().is_some_and(|end| end == "cpp");
+        (
+            if is_source { file.path().with_extension("cpp.inc") } else { file.path().to_owned() },
+            file.contents(),
+        )
+    })
+}
+
+/// Leaves alone a file that is right already, so that builds see no change.
+fn write_all<'a>(folder: &Path, files: impl Iterator<Item = (PathBuf, &'a [u8])>) -> Result<()> {
+    for (name, text) in files {
+        let file = folder.join(name);
+        if std::fs::read(&file).ok().as_deref() != Some(text) {
+            fs_err::create_dir_all(file.parent().unwrap_or(folder))?;
+            fs_err::write(file, text)?;
+        }
+    }
+    Ok(())
+}
+
+fn runtime_source() -> String {
+    let sources = module_files().map(|(name, _)| name).filter(|name| name.starts_with("src"));
+    let sources = sources.filter(|name| name.extension().is_some_and(|end| end == "inc"));
+    let includes: String = sources.map(|name| format!("#include \"{}\"\n", name.display())).collect();
+    let template = include_str!("../../cmake/livecpp_runtime.cpp.in");
+    template.replace("@includes@", &includes).replace("@description@", r#" "exports=all\0""#)
 }
 
 /// Source that includes every `.cpp` file under `pch/`.

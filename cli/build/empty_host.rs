@@ -22,7 +22,7 @@ pub fn empty_host(toolchain: &Toolchain) -> Result<PathBuf> {
     command.extend(embedded.include_flags());
     // `main` has a file to itself, since --wrap only redirects calls between objects.
     let main = embedded.path(embedded::EMPTY_HOST).display().to_string();
-    let link = ["-o", PROGRAM, "-rdynamic", "-Wl,--wrap=main", "-pthread", "-ldl"];
+    let link = ["-o", PROGRAM].into_iter().chain(embedded::HOST_LINK_FLAGS);
     command.extend(["-DLIVECPP_ENABLED", "-pipe", SOURCE, &main].into_iter().chain(link).map(String::from));
 
     let key = Key::of(PROGRAM, &(toolchain.identity(), &command));

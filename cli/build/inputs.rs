@@ -38,8 +38,12 @@ impl Inputs {
     }
 
     pub(crate) fn first_change(&self) -> Option<&Path> {
-        let mut stamps = self.files.iter().chain(&self.rivals);
-        stamps.find(|&(path, &stamp)| Stamp::of(path) != stamp).map(|(path, _)| path.as_path())
+        self.changes().next()
+    }
+
+    pub(crate) fn changes(&self) -> impl Iterator<Item = &Path> {
+        let stamps = self.files.iter().chain(&self.rivals);
+        stamps.filter(|&(path, &stamp)| Stamp::of(path) != stamp).map(|(path, _)| path.as_path())
     }
 
     pub(crate) fn contains(&self, file: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -21,6 +21,8 @@ pub struct Pch {
     /// Names this file: its recipe and the state of every header in it.
     pub key: Key,
     inputs: Inputs,
+    /// Why it was built just now.
+    pub reason: Option<String>,
 }
 
 impl Pch {
@@ -32,8 +34,13 @@ impl Pch {
         workspace: &Workspace,
         cancel: &Cancel,
     ) -> Result<Pch> {
-        let header = header_text(toolchain, prelude)?;
+        let mirror = toolchain.snapshot().mirror(toolchain.is_clang())?;
+        let entrance = |header: &Path| mirror.map_or_else(|| header.to_owned(), |it| it.entrance(header));
+        let header = header_text(toolchain, prelude, entrance)?;
         let pch = Self::reuse_or_build(toolchain, &header, embedded, cache, workspace, cancel)?;
+        if let Some(objection) = toolchain.snapshot().objection(pch.inputs.files(), mirror) {
+            bail!(objection);
+        }
         if toolchain.is_clang() {
             fs_err::write(pch.folder.path().join(PCH_HEADER), &header)?;
             pch.copy_headers(embedded)?;
@@ -45,6 +52,10 @@ impl Pch {
     /// reads the real file when a header with no include guard is included again.
     pub fn freezes(&self, header: &Path, toolchain: &Toolchain) -> bool {
         self.inputs.contains(header) && (toolchain.is_clang() || is_installed(header))
+    }
+
+    pub fn holds(&self, header: &Path) -> bool {
+        self.inputs.contains(header)
     }
 
     /// Puts the session's files where a compiler that runs in `folder` looks for them.
@@ -66,22 +77,29 @@ impl Pch {
         let mut command = toolchain.pch_command();
         command.extend(embedded.include_flags());
         command.extend(LIST_INPUTS.map(String::from));
+        if let Some(mirror) = toolchain.snapshot().mirror(toolchain.is_clang())? {
+            command = mirror.redirect(command);
+        }
         let recipe = Key::of("pch-inputs", &(toolchain.identity(), &command, header, GCC_EXTENSION));
         let key_of = |inputs: &Inputs| Key::of("pch", &(&recipe, inputs));
         let folder = tempfile::Builder::new().prefix("pch").tempdir_in(workspace.path())?;
         let own_file = folder.path().join(PCH_FILE);
 
-        match cache.get::<Inputs>(&recipe) {
-            None => explain("precompiling: these flags, compiler and prelude are new"),
+        let reason = match cache.get::<Inputs>(&recipe) {
+            None => change_of_recipe(cache, header, &command),
             Some((inputs, _)) => {
                 let key = key_of(&inputs);
                 if let Some(file) = inputs.first_change() {
-                    explain(format_args!("precompiling: {} changed", file.display()));
+                    format!("{} changed", file.display())
                 } else if cache.file(&key).is_some_and(|file| std::fs::hard_link(file, &own_file).is_ok()) {
-                    return Ok(Pch { folder, key, inputs });
+                    return Ok(Pch { folder, key, inputs, reason: None });
+                } else {
+                    "the cache had dropped them to make room".to_owned()
                 }
             }
-        }
+        };
+        explain(format_args!("precompiling: {reason}"));
+        let reason = Some(reason);
 
         let step = with_spinner("Precompiling headers", || {
             if !toolchain.is_clang() {
@@ -98,12 +116,13 @@ impl Pch {
         fs_err::hard_link(step.file(PCH_FILE), own_file)?;
         if inputs.is_doubtful() {
             // Nothing tells what this file holds, so what is built on it must match no other session.
-            return Ok(Pch { key: Key::of("pch", &(&recipe, folder.path())), folder, inputs });
+            return Ok(Pch { key: Key::of("pch", &(&recipe, folder.path())), folder, inputs, reason });
         }
         let key = key_of(&inputs);
         cache.put_file(&key, &step.file(PCH_FILE))?;
         cache.put(&recipe, &inputs, &[]);
-        Ok(Pch { folder, key, inputs })
+        cache.put(&last_command_key(header), &command, &[]);
+        Ok(Pch { folder, key, inputs, reason })
     }
 
     /// clang reads a precompiled header's sources again, and stops if one has been edited.
@@ -112,6 +131,10 @@ impl Pch {
         let mut copies = Vec::new();
         for (number, header) in editable.enumerate() {
             let copy = self.folder.path().join(number.to_string());
+            // A header that is gone was read from the snapshot's mirror.
+            if !header.exists() {
+                continue;
+            }
             fs_err::copy(header, &copy)?;
             copies.push(json!({"type": "file", "name": header, "external-contents": copy}));
         }
@@ -120,7 +143,31 @@ impl Pch {
     }
 }
 
-fn is_installed(header: &Path) -> bool {
+/// Tells how `command` differs from the last one that precompiled `header`.
+fn change_of_recipe(cache: &Cache, header: &str, command: &[String]) -> String {
+    let Some((last, _)) = cache.get::<Vec<String>>(&last_command_key(header)) else {
+        return "this list of headers is new".to_owned();
+    };
+    if last[0] != command[0] {
+        return format!("the compiler changed from {} to {}", last[0], command[0]);
+    }
+    let only_in = |one: &[String], other: &[String], verb: &str| {
+        let flags: Vec<_> = one.iter().filter(|flag| !other.contains(flag)).collect();
+        (!flags.is_empty()).then(|| format!("{verb} {}", shell_words::join(flags)))
+    };
+    let changes = [only_in(command, &last, "added"), only_in(&last, command, "removed")];
+    match Vec::from_iter(changes.into_iter().flatten()).join("; ") {
+        _ if last == command => "the compiler or its library changed".to_owned(),
+        changes if changes.is_empty() => "the order of the flags changed".to_owned(),
+        changes => format!("the flags changed: {changes}"),
+    }
+}
+
+fn last_command_key(header: &str) -> Key {
+    Key::of("pch-command", &header)
+}
+
+pub fn is_installed(header: &Path) -> bool {
     ["/usr/include", "/usr/lib", "/usr/bin", "/lib"].iter().any(|dir| header.starts_with(dir))
 }
 
@@ -149,14 +196,19 @@ fn precompile_with_extension(
 }
 
 /// A relative path, such as `vector` or `fmt/core.h`, is looked up in the include folders.
-fn header_text(toolchain: &Toolchain, prelude: &[PathBuf]) -> Result<String> {
+pub fn header_text(
+    toolchain: &Toolchain,
+    prelude: &[PathBuf],
+    path_to: impl Fn(&Path) -> PathBuf,
+) -> Result<String> {
     let own = [PathBuf::from(embedded::PRELUDE)];
     let headers = toolchain.forced_includes().iter().chain(&own).chain(prelude);
-    headers.map(|header| include_line(&header.to_string_lossy())).collect()
+    headers.map(|header| include_line(&path_to(header))).collect()
 }
 
 /// A header name has no escapes, only a choice of delimiters.
-fn include_line(header: &str) -> Result<String> {
+pub fn include_line(header: &Path) -> Result<String> {
+    let header = header.to_string_lossy();
     if !header.contains(['"', '\n']) {
         return Ok(format!("#include \"{header}\"\n"));
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 static VERBOSE: AtomicBool = AtomicBool::new(false);
 
@@ -22,6 +22,12 @@ pub fn explain(message: impl Display) {
     if VERBOSE.load(Ordering::Relaxed) {
         let _ = writeln!(std::io::stderr(), "livecpp: {message}");
     }
+}
+
+/// A bar from 0 to 100, which appears at its first step if stderr is a terminal, and goes when dropped.
+pub fn progress_bar(message: String) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {bar:30} {percent:>3}%  {elapsed}").expect("is valid");
+    ProgressBar::new(100).with_style(style).with_message(message).with_finish(ProgressFinish::AndClear)
 }
 
 /// Runs `work`, with a spinner if it takes a while and stderr is a terminal.

@@ -1,5 +1,10 @@
 //! The command line: one file for each subcommand.
 
+mod doctor;
+mod flags;
+mod host;
+mod init;
+mod pch;
 mod repl;
 
 use anyhow::Result;
@@ -21,6 +26,14 @@ pub struct Cli {
 enum Command {
     /// Open a C++ prompt inside a program, or on its own
     Repl(repl::Arguments),
+    /// Set a CMake project up for a prompt, or start one in an empty folder
+    Init(init::Arguments),
+    /// Build or refresh the precompiled headers, and say why
+    Pch(host::HostArguments),
+    /// Print what to add to a build that is not CMake's
+    Flags(flags::Arguments),
+    /// List the tools found, try a round trip, and give the fix for what fails
+    Doctor(host::HostArguments),
 }
 
 impl Cli {
@@ -29,6 +42,10 @@ impl Cli {
         crate::build::set_verbose(self.verbose);
         match self.command {
             Command::Repl(arguments) => repl::run(arguments),
+            Command::Init(arguments) => init::run(&arguments),
+            Command::Pch(arguments) => pch::run(&arguments),
+            Command::Flags(arguments) => flags::run(&arguments),
+            Command::Doctor(arguments) => doctor::run(&arguments),
         }
     }
 }

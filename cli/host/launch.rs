@@ -64,6 +64,10 @@ impl Host {
 fn command(launch: &Launch, socket: &UnixStream) -> Command {
     let socket = socket.as_raw_fd();
     let mut command = Command::new(&launch.program);
+    command.envs(launch.env.clone());
+    if let Some(folder) = &launch.cwd {
+        command.current_dir(folder);
+    }
     // In a group of its own, the terminal's Ctrl-C does not reach it.
     command
         .args(&launch.args)

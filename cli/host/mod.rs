@@ -48,6 +48,10 @@ pub const WRAPPED: &[(&str, &str)] = &[
 pub struct Launch {
     pub program: PathBuf,
     pub args: Vec<OsString>,
+    /// Left out: livecpp's own working folder.
+    pub cwd: Option<PathBuf>,
+    /// Added to livecpp's own environment.
+    pub env: Vec<(String, String)>,
     /// Hold the host before `main` until [`Host::resume`].
     pub paused: bool,
     /// Tell the host that it may draw on the terminal.

@@ -1,4 +1,4 @@
-//! Reads the description that `cmake/LiveCpp.cmake` puts in a host's executable.
+//! Reads the description that `cmake/LiveCppHost.cmake` puts in a host's executable.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -7,11 +7,22 @@ use anyhow::{Context, Result, ensure};
 use goblin::container::Ctx;
 use goblin::elf::{Elf, SectionHeader};
 use memmap2::Mmap;
+use serde::Deserialize;
 
 const SECTION: &[u8] = b".livecpp\0";
 
 /// `key=value` fields, each ended by a zero byte. A key may repeat.
 pub struct Description(String);
+
+/// How much of a host its plugins can reach.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Exports {
+    #[default]
+    All,
+    /// Only what the export macro marks.
+    Annotated,
+}
 
 impl Description {
     pub fn of(executable: &Path) -> Result<Description> {
@@ -28,11 +39,15 @@ impl Description {
         let bytes = unsafe { Mmap::map(file.file()) }?;
         let section = find_section(&bytes).with_context(not_executable)?.with_context(|| {
             format!(
-                "{name} was built without the livecpp runtime; call livecpp_enable on its target, \
-                 configure with -DLIVECPP=ON and build it again"
+                "{name} was built without the livecpp runtime; give livecpp the name of its CMake target, \
+                 or call livecpp_enable on that, configure with -DLIVECPP=ON and build it again"
             )
         })?;
         Ok(Description(String::from_utf8_lossy(section).into_owned()))
+    }
+
+    pub fn exports(&self) -> Exports {
+        if self.value("exports") == "annotated" { Exports::Annotated } else { Exports::All }
     }
 
     /// The last value of `key`, or nothing.

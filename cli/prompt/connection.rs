@@ -2,20 +2,21 @@
 
 use super::backtrace;
 use super::prepare::Engine;
-use super::reply::{Failure, Sink};
+use super::reply::{Failure, FailureKind, Sink};
 use super::settings::Settings;
 use super::start::{self, Options, Started, Target};
-use crate::binary::Plugin;
+use crate::binary::{HostSymbols, Plugin, Unshareable};
 use crate::build::{Cancel, Workspace};
-use crate::host::{Event, Host, Load, Outcome};
+use crate::host::{Event, Host, Load, Outcome, Stream};
 use crate::session::{Admission, Retraction, Session};
 use anyhow::{Context, Result};
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const SHORT_LIFE: Duration = Duration::from_millis(250);
 
 pub struct Connection {
     pub host: Host,
@@ -28,6 +29,8 @@ pub struct Connection {
     support: Option<Plugin>,
     /// Symbols that the host is known to have.
     present: HashSet<String>,
+    /// Read when first needed.
+    symbols: Option<HostSymbols>,
     /// None when no other prompt could ever attach.
     next_stash: Option<Instant>,
     plugins: TempDir,
@@ -38,17 +41,39 @@ impl Connection {
     pub fn open(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<(Self, Engine)> {
         let Started { host, builder, prelude, again } = start::start(options, workspace, cancel)?;
         let engine = Engine { session: Session::default(), builder, prelude };
-        let connection = Self {
+        let mut connection = Self {
             host,
             is_launched: !matches!(options.target, Target::Attach(_)),
             is_ending: false,
             again,
             support: Some(engine.support(cancel)?),
             present: HashSet::new(),
+            symbols: None,
             next_stash: (!matches!(options.target, Target::Empty)).then(Instant::now),
             plugins: tempfile::Builder::new().prefix("plugins").tempdir_in(workspace.path())?,
         };
+        if let Some(how) = connection.ends_at_once()? {
+            let note = format!("note: the host {how} at once, so it starts again and waits before main\n");
+            (options.log)(Stream::Stderr, note.as_bytes());
+            connection.again.run.paused = true;
+            return Self::open(&connection.again, workspace, cancel);
+        }
         Ok((connection, engine))
+    }
+
+    /// How a project's host ended, if it is a command-line tool that leaves no time for a prompt.
+    fn ends_at_once(&mut self) -> Result<Option<String>> {
+        if !matches!(self.again.target, Target::Project(_))
+            || self.again.run.paused
+            || self.symbols.insert(HostSymbols::of(self.host.pid())?).polls()
+        {
+            return Ok(None);
+        }
+        let deadline = Instant::now() + SHORT_LIFE;
+        while self.host.exited().is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(self.host.exited())
     }
 
     pub fn ensure_alive(&mut self) -> Result<(), Failure> {
@@ -66,6 +91,14 @@ impl Connection {
         }
         self.support = Some(support);
         Err(backtrace::failure_of(&outcome?, session))
+    }
+
+    /// Lets the plugin reach what the host hides, or refuses one that would get its own copy of the host's data.
+    pub fn bind(&mut self, plugin: &mut Plugin) -> Result<(), Failure> {
+        let mut symbols = self.symbols.take().map_or_else(|| HostSymbols::of(self.host.pid()), Ok)?;
+        let outcome = symbols.bind(plugin, |names| self.missing(names));
+        self.symbols = Some(symbols);
+        outcome
     }
 
     /// Those of the symbols that nothing in the host defines.
@@ -142,6 +175,12 @@ impl Connection {
         if self.next_stash.is_some_and(|next| next <= Instant::now()) {
             self.stash(session, settings);
         }
+    }
+}
+
+impl From<Unshareable> for Failure {
+    fn from(Unshareable(message): Unshareable) -> Self {
+        Self::new(FailureKind::Link, message)
     }
 }
 

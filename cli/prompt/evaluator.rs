@@ -79,7 +79,7 @@ impl Evaluator {
             Target::Empty => String::new(),
             _ => format!(" in {name} (process {})", host.pid()),
         };
-        let paused = if self.connection.again.paused { " .continue enters main;" } else { "" };
+        let paused = if self.connection.again.run.paused { " .continue enters main;" } else { "" };
         format!(
             "livecpp{inside}: {}.{paused} .help lists the commands.",
             self.engine.read().builder.toolchain().describe()
@@ -119,13 +119,16 @@ impl Evaluator {
 
     /// `prepared` must have been built for the session as it is now.
     pub(super) fn run(&mut self, prepared: Option<Prepared>, sink: &mut dyn Sink) -> Result<Ran, Failure> {
-        let Some(Prepared { mut plan, plugin, warnings, .. }) = prepared else { return Ok(Ran::default()) };
+        let Some(Prepared { mut plan, mut plugin, warnings, .. }) = prepared else {
+            return Ok(Ran::default());
+        };
         warnings.iter().for_each(|warnings| sink.notice(warnings));
         let mut engine = self.engine.write();
         let session = &mut engine.session;
         // Before `arrived` is asked, so that no Ctrl-C falls between the two.
         self.connection.host.forget_interrupts();
         self.connection.load_support(session, sink)?;
+        self.connection.bind(&mut plugin)?;
         let missing = self.connection.missing(session.foreign_imports(&plugin))?;
         if self.interrupts.arrived() {
             return Err(Failure::not_started());

@@ -2,12 +2,13 @@
 
 use crate::build::{Builder, Cancel, Workspace, empty_host};
 use crate::host::{Host, Launch, Stream};
-use crate::project::HostBuild;
+use crate::project::settings::RunOptions;
+use crate::project::{HostBuild, Project};
 use crate::toolchain::{Request, Toolchain};
 use anyhow::{Result, bail, ensure};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Gets what a launched host prints by itself, on a background thread.
@@ -18,6 +19,8 @@ pub enum Target {
     /// The built-in host, which has no code of its own.
     Empty,
     Program(PathBuf),
+    /// Built again, if it is stale, each time it starts.
+    Project(Project),
     /// A running host; with no process id, the only one that listens.
     Attach(Option<u32>),
 }
@@ -25,8 +28,7 @@ pub enum Target {
 #[derive(Clone)]
 pub struct Options {
     pub target: Target,
-    pub host_args: Vec<OsString>,
-    pub paused: bool,
+    pub run: RunOptions,
     pub toolchain: Request,
     /// As after `-l` and `-L`.
     pub libraries: Vec<String>,
@@ -49,6 +51,10 @@ pub struct Started {
 
 pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<Started> {
     let mut again = options.clone();
+    let start_program = |program: &Path| -> Result<_> {
+        let (builder, prelude) = builder_for(&HostBuild::of(program)?, options, workspace, cancel)?;
+        Ok((launch(std::path::absolute(program)?, options)?, builder, prelude))
+    };
     let (host, builder, prelude) = match &options.target {
         Target::Empty => {
             let toolchain = Toolchain::detect(&options.toolchain)?;
@@ -60,10 +66,8 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
             let builder = builder?;
             (launch(program?, options)?, builder, Vec::new())
         }
-        Target::Program(program) => {
-            let (builder, prelude) = builder_for(&HostBuild::of(program)?, options, workspace, cancel)?;
-            (launch(std::path::absolute(program)?, options)?, builder, prelude)
-        }
+        Target::Program(program) => start_program(program)?,
+        Target::Project(project) => start_program(&project.build()?)?,
         Target::Attach(pid) => {
             let pid = pid.map_or_else(only_listening_host, Ok)?;
             let host = Host::attach(pid, options.merge_streams)?;
@@ -71,7 +75,7 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
             let build = HostBuild::of(format!("/proc/{pid}/exe").as_ref())?;
             let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
             again.target = Target::Program(host.executable().to_owned());
-            again.host_args = arguments_of(pid)?;
+            again.run.args = arguments_of(pid)?;
             (host, builder, prelude)
         }
     };
@@ -89,12 +93,11 @@ fn builder_for(
 }
 
 fn launch(program: PathBuf, options: &Options) -> Result<Host> {
-    let launch = Launch {
-        program,
-        args: options.host_args.clone(),
-        paused: options.paused,
-        terminal: options.terminal,
-    };
+    let RunOptions { args, cwd, env, paused } = options.run.clone();
+    if let Some(folder) = cwd.as_ref().filter(|folder| !folder.is_dir()) {
+        bail!("the host cannot start in {}, which is not a folder; check --cwd or `cwd`", folder.display());
+    }
+    let launch = Launch { program, args, cwd, env, paused, terminal: options.terminal };
     Host::launch(&launch, options.merge_streams, options.log.clone())
 }
 

@@ -25,10 +25,13 @@ impl Linker {
     pub const INPUT: &str = "plugin.o";
     pub const OUTPUT: &str = "plugin.so";
 
+    pub(crate) fn program() -> Result<PathBuf> {
+        let found = LINKERS.iter().find_map(|name| find::any_version(name));
+        found.context("no linker found; install one (Debian, Ubuntu: `sudo apt install binutils`)")
+    }
+
     pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
-        let program = LINKERS.iter().find_map(|name| find::any_version(name));
-        let program =
-            program.context("no linker found; install one (Debian, Ubuntu: `sudo apt install binutils`)")?;
+        let program = Self::program()?;
         let key = Key::of("linker", &(toolchain.identity(), program.as_os_str()));
         cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), || ask_driver(toolchain, program))
     }

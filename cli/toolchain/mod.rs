@@ -2,6 +2,7 @@
 
 mod clang;
 mod diagnostics;
+mod extras;
 mod find;
 mod gcc;
 mod host_flags;
@@ -9,6 +10,7 @@ mod linker;
 mod probe;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
@@ -16,7 +18,8 @@ pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
 pub use linker::Linker;
 use probe::Probe;
 
-use crate::project::HostBuild;
+use crate::build::Snapshot;
+use crate::project::{HostBuild, normalised};
 
 /// What the user asked for on the command line.
 #[derive(Clone, Debug, Default)]
@@ -36,6 +39,7 @@ pub struct Toolchain {
     include_dirs: Vec<PathBuf>,
     forced_includes: Vec<PathBuf>,
     optimisation: String,
+    snapshot: Arc<Snapshot>,
     probe: Probe,
 }
 
@@ -55,6 +59,7 @@ pub const PCH_OVERLAY: &str = "livecpp-overlay.json";
 
 const PLUGIN_FLAGS: &[&str] = &[
     "-DLIVECPP_ENABLED",
+    "-DLIVECPP_PLUGIN",
     "-pthread",
     "-pipe",
     "-fPIC",
@@ -86,11 +91,30 @@ impl Toolchain {
 
     /// The host's own compiler and flags, with the additions and overrides in `request`.
     pub fn for_host(host: &HostBuild, request: &Request) -> Result<Toolchain> {
+        let toolchain = extras::add_harmless(&Self::like(host, request)?, host, request)?;
+        Ok(Toolchain { snapshot: Arc::new(Snapshot::of(host)?), ..toolchain })
+    }
+
+    /// The host's own standard, with the definitions of its libraries.
+    pub(crate) fn as_built(host: &HostBuild) -> Result<Toolchain> {
+        let mut toolchain = Self::like(host, &Request::default())?;
+        toolchain.flags.extend(host.library_definitions.iter().cloned());
+        Ok(toolchain)
+    }
+
+    fn like(host: &HostBuild, request: &Request) -> Result<Toolchain> {
         let driver = match &request.compiler {
             Some(name) => find::named(name, "--compiler")?,
             None => find::named(&shell_words::join(&host.compiler), "the host's build")?,
         };
-        Self::new(driver, &host.flags, &host.build_dir, request)
+        let mut toolchain = Self::new(driver, &host.flags, &host.build_dir, request)?;
+        // Searched last, so that they hide no header that the host found elsewhere. A folder that is
+        // named twice would lose its earlier place.
+        let searched: Vec<_> = toolchain.include_dirs.iter().map(|dir| normalised(dir)).collect();
+        for folder in host.source_folders.iter().filter(|folder| !searched.contains(&normalised(folder))) {
+            toolchain.flags.extend(["-idirafter".to_owned(), folder.display().to_string()]);
+        }
+        Ok(toolchain)
     }
 
     /// `flags` are those of an ordinary build that ran in `build_dir`.
@@ -110,7 +134,18 @@ impl Toolchain {
             include_dirs.push(std::path::absolute(dir).context("-I needs a folder")?);
         }
         let probe = Probe::of(&driver, &flags)?;
-        Ok(Toolchain { driver, flags, include_dirs, forced_includes, optimisation: "0".to_owned(), probe })
+        let (optimisation, snapshot) = ("0".to_owned(), Arc::default());
+        Ok(Toolchain { driver, flags, include_dirs, forced_includes, optimisation, snapshot, probe })
+    }
+
+    fn probed_again(self) -> Result<Toolchain> {
+        Ok(Toolchain { probe: Probe::of(&self.driver, &self.flags)?, ..self })
+    }
+
+    /// Quoted includes look in `dir` first, as they do from a header there.
+    pub(crate) fn with_quote_dir(mut self, dir: &Path) -> Toolchain {
+        self.flags.extend(["-iquote".to_owned(), dir.display().to_string()]);
+        self
     }
 
     pub fn with_include_dir(&self, dir: impl AsRef<Path>) -> Toolchain {
@@ -163,6 +198,16 @@ impl Toolchain {
     /// The headers that the host's build puts before every source file.
     pub(crate) fn forced_includes(&self) -> &[PathBuf] {
         &self.forced_includes
+    }
+
+    /// The headers that the host was built with.
+    pub(crate) fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    /// The start of a command that compiles as for a plugin, but with no precompiled header.
+    pub(crate) fn compile_command(&self) -> Vec<String> {
+        self.command_with(&[])
     }
 
     /// The start of a command that builds an ordinary program which plugins can join.

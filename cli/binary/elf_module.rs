@@ -1,0 +1,157 @@
+//! The executable and libraries of a running host, with the definitions in their full symbol tables.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use goblin::container::Ctx;
+use goblin::elf::section_header::SHT_SYMTAB;
+use goblin::elf::{Elf, ProgramHeader, SectionHeader, Sym, Symtab, program_header, sym};
+use memmap2::Mmap;
+
+pub struct Module {
+    pub path: PathBuf,
+    /// What the loader added to each address.
+    pub base: u64,
+    pub is_stripped: bool,
+    /// Where its first byte is mapped.
+    start: u64,
+    /// Exported functions, which need no help, are left out.
+    definitions: HashMap<Box<str>, Definition>,
+}
+
+pub struct Definition {
+    pub value: u64,
+    pub size: u64,
+    pub kind: u8,
+    pub is_hidden: bool,
+}
+
+impl Module {
+    /// The executable, then each library that is no plugin. Those in `known` are not read again.
+    pub fn loaded_in(pid: u32, mut known: Vec<Module>) -> Result<Vec<Module>> {
+        let link = PathBuf::from(format!("/proc/{pid}/exe"));
+        // A host that has ended is reported by whoever talks to it next.
+        let (Ok(executable), Ok(maps)) = (link.read_link(), std::fs::read(link.with_file_name("maps")))
+        else {
+            return Ok(known);
+        };
+        let maps = String::from_utf8_lossy(&maps);
+        let mut modules = Vec::new();
+        for (path, start) in mapped_code(&maps) {
+            let is_executable = path == executable;
+            // A rebuild replaces the file, and the mapping is then named "... (deleted)".
+            let is_same = |it: &Module| {
+                it.start == start && path.to_string_lossy().starts_with(&*it.path.to_string_lossy())
+            };
+            let module = match known.iter().position(is_same) {
+                Some(index) => known.swap_remove(index),
+                None if is_executable => Self::read(&link, path, start)?,
+                // Code may also be mapped from a file that is not ELF, or is gone.
+                None => match Self::read(path, path, start) {
+                    Ok(module) => module,
+                    Err(_) => continue,
+                },
+            };
+            modules.insert(if is_executable { 0 } else { modules.len() }, module);
+        }
+        Ok(modules)
+    }
+
+    pub fn definition(&self, name: &str) -> Option<&Definition> {
+        self.definitions.get(name)
+    }
+
+    fn read(file: &Path, path: &Path, start: u64) -> Result<Module> {
+        // SAFETY: linkers replace a file rather than rewrite it, so the mapping stays whole.
+        let bytes = unsafe { Mmap::map(fs_err::File::open(file)?.file()) }?;
+        let header = Elf::parse_header(&bytes)?;
+        let context = Ctx::new(header.container()?, header.endianness()?);
+        let segments =
+            ProgramHeader::parse(&bytes, header.e_phoff.try_into()?, header.e_phnum.into(), context)?;
+        let first = segments.iter().find(|segment| segment.p_type == program_header::PT_LOAD);
+        let base = start.wrapping_sub(first.map_or(0, |segment| segment.p_vaddr - segment.p_offset));
+
+        let sections =
+            SectionHeader::parse(&bytes, header.e_shoff.try_into()?, header.e_shnum.into(), context)?;
+        let table = sections.iter().find(|section| section.sh_type == SHT_SYMTAB);
+        let mut definitions = HashMap::new();
+        if let Some(table) = table {
+            let count = table.sh_size / table.sh_entsize.max(1);
+            let symbols = Symtab::parse(&bytes, table.sh_offset.try_into()?, count.try_into()?, context)?;
+            let names = sections.get(table.sh_link as usize).and_then(|it| bytes.get(it.file_range()?));
+            for (name, symbol, is_hidden) in with_linkage(&symbols, names.unwrap_or_default()) {
+                if is_hidden || !symbol.is_function() {
+                    let definition = Definition {
+                        value: symbol.st_value,
+                        size: symbol.st_size,
+                        kind: symbol.st_type(),
+                        is_hidden,
+                    };
+                    definitions.insert(name.into(), definition);
+                }
+            }
+        }
+        Ok(Module { path: path.to_owned(), base, is_stripped: table.is_none(), start, definitions })
+    }
+}
+
+impl Definition {
+    pub fn is_thread_local(&self) -> bool {
+        self.kind == sym::STT_TLS
+    }
+}
+
+/// The functions and data in a linked file that are not `static`, each with whether it is hidden.
+///
+/// Linking makes a hidden symbol local. Most linkers keep its visibility; GNU ld lists it under a
+/// file with no name.
+pub fn with_linkage<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (&'a str, Sym, bool)> {
+    let mut in_named_file = true;
+    symbols.iter().filter_map(move |symbol| {
+        let name = std::ffi::CStr::from_bytes_until_nul(names.get(symbol.st_name..)?).ok()?.to_str().ok()?;
+        if symbol.st_type() == sym::STT_FILE {
+            in_named_file = !name.is_empty();
+        }
+        let is_local = symbol.st_bind() == sym::STB_LOCAL;
+        let is_marked = [sym::STV_HIDDEN, sym::STV_INTERNAL].contains(&symbol.st_visibility());
+        // A version script makes a symbol local with no such trace. Only a C++ name can tell then.
+        let is_external_name = name.starts_with("_Z") && !has_internal_name(name);
+        let is_static = is_local && !is_marked && in_named_file && !is_external_name;
+        let kinds = [sym::STT_FUNC, sym::STT_GNU_IFUNC, sym::STT_OBJECT, sym::STT_TLS];
+        let is_wanted = kinds.contains(&symbol.st_type()) && symbol.st_shndx != 0 && !is_static;
+        is_wanted.then_some((name, symbol, is_local || is_marked))
+    })
+}
+
+/// The mangling puts `L` before the length of a static's name. A chance match only costs a fallback.
+fn has_internal_name(name: &str) -> bool {
+    name.contains("_GLOBAL__N")
+        || name.as_bytes().windows(2).any(|pair| pair[0] == b'L' && pair[1].is_ascii_digit())
+}
+
+/// Each file that has code mapped, with the address of its first byte.
+fn mapped_code(maps: &str) -> Vec<(&Path, u64)> {
+    let mut starts = HashMap::new();
+    let mut files = Vec::new();
+    for line in maps.lines() {
+        let (mut fields, Some(slash)) = (line.split([' ', '-']), line.find(" /")) else { continue };
+        let path = Path::new(&line[slash + 1..]);
+        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"plugin-"))
+            && line.contains("/livecpp-workspaces/")
+        {
+            continue;
+        }
+        let start = fields.next().and_then(|start| u64::from_str_radix(start, 16).ok()).unwrap_or(0);
+        let mut fields = line.split(' ').skip(1);
+        let (is_code, offset) = (fields.next().is_some_and(|mode| mode.contains('x')), fields.next());
+        if offset.is_some_and(|offset| offset.bytes().all(|digit| digit == b'0')) {
+            // A small file's later segments may begin in its first page too.
+            starts.entry(path).or_insert(start);
+        }
+        if is_code && files.iter().all(|(known, _)| *known != path) {
+            files.extend(starts.get(path).map(|&start| (path, start)));
+        }
+    }
+    files
+}

@@ -1,0 +1,134 @@
+//! Binds a plugin to what its host defines but does not export.
+//!
+//! The loader sees only exports. Left to it, a hidden function would be missing, and a plugin would
+//! silently use its own copy of a hidden inline variable. So each such symbol of the plugin is pinned
+//! to the address that the host's symbol table gives it.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::elf_module::{Definition, Module};
+use super::elf_pins::{Pin, Use};
+use super::{Plugin, names};
+use crate::project::{Description, Exports};
+
+pub struct HostSymbols {
+    pid: u32,
+    exports: Exports,
+    /// The executable first.
+    modules: Vec<Module>,
+}
+
+/// Why a plugin must not run, with the cure.
+pub struct Unshareable(pub String);
+
+const EXPORT_IT: &str = "give it default visibility, as the export macro does, and build the host again";
+
+impl HostSymbols {
+    pub fn of(pid: u32) -> Result<HostSymbols> {
+        let exports =
+            Description::of(format!("/proc/{pid}/exe").as_ref()).map_or(Exports::All, |it| it.exports());
+        Ok(HostSymbols { pid, exports, modules: Module::loaded_in(pid, Vec::new())? })
+    }
+
+    /// Whether the host calls `livecpp::poll()` anywhere.
+    pub fn polls(&self) -> bool {
+        self.modules.iter().any(|module| module.definition("_ZN7livecpp6detail7PollingIvE5notedE").is_some())
+    }
+
+    /// `missing` tells which of some names the host's loader does not find.
+    pub fn bind<E: From<anyhow::Error> + From<Unshareable>>(
+        &mut self,
+        plugin: &mut Plugin,
+        missing: impl FnOnce(Vec<&str>) -> Result<Vec<String>, E>,
+    ) -> Result<(), E> {
+        let mut uses = plugin.uses()?;
+        // A dot marks a name that the session or the compiler made up.
+        uses.retain(|it| !it.name.contains('.') && (it.is_copy || self.exports == Exports::All));
+        // The host may have opened or closed libraries since.
+        if uses.iter().any(|it| it.is_writable_copy() || !self.in_libraries(&it.name).is_empty()) {
+            self.modules = Module::loaded_in(self.pid, std::mem::take(&mut self.modules))?;
+        }
+        let is_stripped = self.modules.first().is_some_and(|executable| executable.is_stripped);
+        let is_in_doubt =
+            |it: &&Use| !self.in_libraries(&it.name).is_empty() || is_stripped && it.is_writable_copy();
+        let unexported =
+            HashSet::from_iter(missing(uses.iter().filter(is_in_doubt).map(|it| &*it.name).collect())?);
+
+        let mut pins = Vec::new();
+        for symbol in &uses {
+            let refuse = |cause: &str, cure: &str| {
+                let name = names::demangle(&symbol.name).map_or(symbol.name.clone(), |it| names::tidy(&it));
+                Unshareable(format!(
+                    "the prompt cannot share `{name}` with the host: {cause}; nothing ran\nnote: {cure}"
+                ))
+            };
+            match self.resolve(symbol, &unexported) {
+                Ok(pin) => pins.extend(pin.map(|pin| (symbol, pin))),
+                // An own copy of a constant does no harm, and the C++ library is built to live with copies.
+                Err(_) if symbol.is_copy && (!symbol.is_writable || is_standard(&symbol.name)) => {}
+                Err((cause, cure)) => return Err(refuse(&cause, cure).into()),
+            }
+        }
+        Ok(plugin.pin(&pins)?)
+    }
+
+    /// `None` leaves the symbol to the loader. An error is a cause and its cure.
+    fn resolve(
+        &self,
+        symbol: &Use,
+        unexported: &HashSet<String>,
+    ) -> Result<Option<Pin>, (String, &'static str)> {
+        let Some(executable) = self.modules.first() else { return Ok(None) };
+        let in_executable = executable.definition(&symbol.name);
+        let is_exported = in_executable.map_or(!unexported.contains(&symbol.name), |it| !it.is_hidden);
+        let mut owners =
+            in_executable.map_or_else(|| self.in_libraries(&symbol.name), |it| vec![(executable, it)]);
+        if owners.is_empty() {
+            if executable.is_stripped && symbol.is_writable_copy() && !is_exported {
+                let cause = "the host is stripped, so it may have a hidden copy that livecpp cannot find";
+                return Err((cause.to_owned(), "start a host that still has its symbol table"));
+            }
+            return Ok(None);
+        }
+        if symbol.is_hidden {
+            return Err(("its declaration makes it hidden".to_owned(), EXPORT_IT));
+        }
+        if is_exported {
+            // Exported copies are all one to the loader.
+            owners.sort_by_key(|(_, definition)| !definition.is_hidden);
+            owners.dedup_by_key(|(_, definition)| definition.is_hidden);
+            if !symbol.is_copy || !owners[0].1.is_hidden {
+                return Ok(None);
+            }
+        }
+        let [(owner, definition)] = owners[..] else {
+            let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let names: Vec<_> = owners.iter().map(|(module, _)| name(&module.path)).collect();
+            let cure = "export the one that you mean, or reach it through a function of its library";
+            return Err((format!("{} each have their own", names.join(" and ")), cure));
+        };
+        if symbol.is_copy && symbol.size > definition.size {
+            let cause = format!("it has {} bytes there and {} here", definition.size, symbol.size);
+            return Err((cause, "use the flags and headers that the host was built with"));
+        }
+        if !definition.is_thread_local() {
+            return Ok(Some(Pin::Address { address: owner.base + definition.value, kind: definition.kind }));
+        }
+        if in_executable.is_none() || !symbol.has_general_tls_model {
+            return Err(("it is thread-local and hidden".to_owned(), EXPORT_IT));
+        }
+        Ok(Some(Pin::ExecutableTls { offset: definition.value }))
+    }
+
+    fn in_libraries(&self, name: &str) -> Vec<(&Module, &Definition)> {
+        self.modules.iter().skip(1).filter_map(|module| Some((module, module.definition(name)?))).collect()
+    }
+}
+
+fn is_standard(symbol: &str) -> bool {
+    let outermost = names::entity(symbol).and_then(|entity| entity.path.into_iter().next());
+    outermost.is_some_and(|name| ["std", "__gnu_cxx", "livecpp"].contains(&name.as_str()))
+}

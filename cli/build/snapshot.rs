@@ -1,0 +1,175 @@
+//! Keeps the headers that a host was built with, so that no plugin sees a later edit of them.
+//!
+//! Plugins read the real files until one differs. From then on they read a mirror of the kept ones.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::cache::{Cache, Key};
+use super::{Inputs, Workspace};
+use crate::project::{HostBuild, normalised};
+
+#[derive(Default)]
+pub struct Snapshot {
+    index: Index,
+    texts: Vec<u8>,
+    mirror: OnceLock<Mirror>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Index {
+    /// Where each header's text lies. `None` for one that was edited before livecpp first saw the host.
+    headers: BTreeMap<PathBuf, Option<Range<usize>>>,
+    stamps: Inputs,
+}
+
+/// A folder that holds each kept header under its absolute path.
+pub struct Mirror {
+    workspace: Workspace,
+    is_clang: bool,
+}
+
+const OVERLAY: &str = "overlay.json";
+const SEARCH_OPTIONS: &[&str] = &["-iquote", "-isystem", "-idirafter"];
+
+impl Snapshot {
+    /// The first prompt on a host takes the snapshot, and later ones find it in the cache.
+    pub fn of(host: &HostBuild) -> Result<Snapshot> {
+        let (cache, key) = (Cache::open()?, Key::of("headers", &host.identity));
+        if let Some((index, texts)) = cache.get(&key) {
+            return Ok(Snapshot { index, texts, ..Snapshot::default() });
+        }
+        let mut snapshot = Snapshot::default();
+        snapshot.index.stamps = Inputs::as_of_now(host.headers.iter().cloned());
+        for header in &host.headers {
+            let (Ok(text), Ok(modified)) =
+                (std::fs::read(header), header.metadata().and_then(|it| it.modified()))
+            else {
+                continue;
+            };
+            // A time in the future tells of a wrong clock, not of an edit.
+            let is_newer = Some(modified) > host.linked_at && modified <= SystemTime::now();
+            let start = snapshot.texts.len();
+            snapshot.texts.extend(text);
+            snapshot.index.headers.insert(header.clone(), (!is_newer).then_some(start..snapshot.texts.len()));
+        }
+        cache.put(&key, &snapshot.index, &snapshot.texts);
+        Ok(snapshot)
+    }
+
+    /// `None` for as long as no kept header has been edited.
+    pub fn mirror(&self, is_clang: bool) -> Result<Option<&Mirror>> {
+        if self.mirror.get().is_none() && self.edited().next().is_some() {
+            let _ = self.mirror.set(self.write_mirror(is_clang)?);
+        }
+        Ok(self.mirror.get())
+    }
+
+    /// The error for a compile that `read` a header which is no longer the host's.
+    pub fn objection<'a>(
+        &self,
+        read: impl Iterator<Item = &'a Path>,
+        mirror: Option<&Mirror>,
+    ) -> Option<String> {
+        let mut read = read.peekable();
+        read.peek()?;
+        let lost =
+            self.index.headers.iter().filter(|(_, text)| text.is_none()).map(|(path, _)| path.as_path());
+        let differing: Vec<_> =
+            lost.chain(self.edited()).filter_map(|path| path.canonicalize().ok()).collect();
+        // clang reports the real name of a file that it read from the mirror.
+        let was_mirrored = |header: &Path| {
+            mirror.is_some_and(|mirror| mirror.is_clang && mirror.place(&normalised(header)).is_file())
+        };
+        let differs = |header: &Path| header.canonicalize().is_ok_and(|path| differing.contains(&path));
+        let header = read.find(|header| !differing.is_empty() && differs(header) && !was_mirrored(header))?;
+        Some(format!(
+            "{} was edited after the host was built, so its classes may no longer match the host's; \
+             build the host again and restart it",
+            header.display()
+        ))
+    }
+
+    fn edited(&self) -> impl Iterator<Item = &Path> {
+        self.index.stamps.changes().filter(|path| {
+            let kept = self.index.headers.get(*path).cloned().flatten();
+            kept.is_some_and(|range| std::fs::read(path).ok().as_deref() != Some(&self.texts[range]))
+        })
+    }
+
+    fn write_mirror(&self, is_clang: bool) -> Result<Mirror> {
+        let mirror = Mirror { workspace: Workspace::create()?, is_clang };
+        let mut copies = Vec::new();
+        for (header, range) in &self.index.headers {
+            if let Some(range) = range {
+                let copy = mirror.write(header, &self.texts[range.clone()])?;
+                copies.push(json!({"type": "file", "name": header, "external-contents": copy}));
+            }
+        }
+        let overlay = json!({"version": 0, "use-external-names": false, "roots": copies});
+        fs_err::write(mirror.workspace.path().join(OVERLAY), overlay.to_string())?;
+        Ok(mirror)
+    }
+}
+
+impl Mirror {
+    /// Makes a compiler `command` find the kept headers. GCC has no overlays, so it gets the mirror
+    /// of each include folder ahead of that folder.
+    pub fn redirect(&self, command: Vec<String>) -> Vec<String> {
+        if self.is_clang {
+            let overlay = self.workspace.path().join(OVERLAY).display().to_string();
+            return [command, vec!["-ivfsoverlay".to_owned(), overlay]].concat();
+        }
+        let mirrored = |dir: &str| self.place(&normalised(dir.as_ref())).display().to_string();
+        let mut redirected: Vec<String> = Vec::new();
+        for word in command {
+            match redirected.last().filter(|last| SEARCH_OPTIONS.contains(&last.as_str())).cloned() {
+                Some(option) => redirected.extend([mirrored(&word), option]),
+                None => redirected.extend(word.strip_prefix("-I").map(|dir| format!("-I{}", mirrored(dir)))),
+            }
+            redirected.push(word);
+        }
+        redirected
+    }
+
+    /// The path by which to include `header`, so that it and the headers beside it are the kept ones.
+    pub fn entrance(&self, header: &Path) -> PathBuf {
+        let copy = self.place(&normalised(header));
+        let copied = || self.write(&normalised(header), &std::fs::read(header)?);
+        let is_usable = !self.is_clang && header.is_absolute() && (copy.is_file() || copied().is_ok());
+        if is_usable { copy } else { header.to_owned() }
+    }
+
+    /// Where the mirror of `/` is.
+    pub fn root(&self) -> PathBuf {
+        self.workspace.path().join("kept")
+    }
+
+    fn place(&self, path: &Path) -> PathBuf {
+        self.root().join(path.strip_prefix("/").unwrap_or(path))
+    }
+
+    fn write(&self, header: &Path, text: &[u8]) -> std::io::Result<PathBuf> {
+        let copy = self.place(header);
+        fs_err::create_dir_all(copy.parent().unwrap_or(&copy))?;
+        fs_err::write(&copy, text)?;
+        // For `#pragma once`, GCC takes two files of the same text and date for one.
+        if let Ok(modified) = header.metadata().and_then(|original| original.modified()) {
+            std::fs::File::open(&copy)?.set_modified(modified)?;
+        }
+        Ok(copy)
+    }
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_list().entries(self.index.headers.keys()).finish()
+    }
+}

@@ -1,0 +1,55 @@
+//! `livecpp flags`: what a build that is not CMake's must add to make a host.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::build::embedded::{Embedded, HOST_LINK_FLAGS, MODULE, RUNTIME_SOURCE};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    part: Part,
+    /// Copy the runtime to this folder and use it from there, for a build that reads only its own tree
+    #[arg(long, value_name = "DIR")]
+    copy_to: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+struct Part {
+    /// Print only the flags for compiling the program's sources
+    #[arg(long)]
+    compile: bool,
+    /// Print only the path of the source to add
+    #[arg(long)]
+    source: bool,
+    /// Print only the flags for linking the program
+    #[arg(long)]
+    link: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<bool> {
+    let folder = match &arguments.copy_to {
+        Some(folder) => Embedded::copy_runtime(folder).map(|()| folder.clone())?,
+        None => Embedded::in_cache()?.path(MODULE),
+    };
+    let quoted = |name: &str| shell_words::quote(&folder.join(name).to_string_lossy()).into_owned();
+    let compile = format!("-DLIVECPP_ENABLED -fno-lto -I{}", quoted("include"));
+    let (source, link) = (quoted(RUNTIME_SOURCE), HOST_LINK_FLAGS.join(" "));
+    let text = match arguments.part {
+        Part { compile: true, .. } => compile,
+        Part { source: true, .. } => source,
+        Part { link: true, .. } => link,
+        _ => format!(
+            "Compile the program's sources with:\n    {compile}\n\
+             Add this source, with the same C++ flags:\n    {source}\n\
+             Link with these flags, and do not strip:\n    {link}\n\
+             Write compile_commands.json (Meson does; for Make, `bear -- make`), then run:\n    \
+             livecpp repl path/to/program"
+        ),
+    };
+    writeln!(std::io::stdout(), "{text}")?;
+    Ok(true)
+}

@@ -1,0 +1,155 @@
+//! Writes a first prelude: the project's headers that a target's sources include, and that compile together.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use super::build_dir::BuildDir;
+use super::dependencies::{distinct, is_source, normalised};
+use super::file_api::{CompileGroup, Target};
+use super::user_build::UserBuild;
+use super::{HostBuild, cmake_host, targets};
+use crate::build::process::tool;
+use crate::build::progress::{progress_bar, with_spinner};
+use crate::build::{Trial, include_line};
+use crate::toolchain::Toolchain;
+
+struct Header {
+    /// As an `#include` at the top of the project spells it.
+    name: PathBuf,
+    is_c: bool,
+}
+
+/// The `#include` lines, and a comment for each header that was left out.
+pub fn includes(build: &BuildDir, target: &str) -> Result<String> {
+    let targets = build.model.with_libraries(build.host(target)?)?;
+    let mut host = cmake_host::settings(&build.model, target, &targets)?;
+    host.build_dir = build.cmake.build_dir.clone();
+    host.compiler = UserBuild::read(&host.build_dir).map(|cache| cache.compiler()).unwrap_or_default();
+    let toolchain = Toolchain::as_built(&host)?;
+
+    let (mut included, complete) = scan(&host, &toolchain, &targets)?;
+    if !complete {
+        // Some headers exist only once the build has generated them.
+        build.build(target)?;
+        included = scan(&host, &toolchain, &targets)?.0;
+    }
+    let root = &build.model.source_dir;
+    let search_dirs = [toolchain.include_dirs(), &host.source_folders].concat();
+    let library = targets.iter().find(|it| it.name == target && it.is_library());
+    if let (Some(library), Some(user)) = (library, targets[0].runtime_group()) {
+        // No source of a library includes the header that gathers its API, and a header-only one has no sources.
+        let has_sources = library.own_sources().next().is_some();
+        let public_dirs: Vec<_> = user.includes.iter().map(|dir| normalised(&dir.path)).collect();
+        let public =
+            headers_under(&public_dirs, root).filter(|it| !has_sources || targets::is_named_for(it, target));
+        included.splice(..0, public.map(|header| (header, library.main_group("C").is_some())));
+    }
+    let name_of = |header: &Path| {
+        let within = |dir: &Path| header.strip_prefix(dir).ok().map(Path::to_owned);
+        let name = match within(&host.build_dir) {
+            Some(_) => search_dirs.iter().find_map(|dir| within(dir)),
+            None => within(root),
+        };
+        let is_borrowed =
+            [within(&host.build_dir), name.clone()].iter().flatten().any(|it| targets::is_borrowed(it));
+        name.filter(|name| !is_borrowed && !name.starts_with("cmake/livecpp"))
+    };
+    let paths = distinct(included.iter().map(|(header, _)| header.clone()));
+    let headers = paths.iter().filter_map(|path| {
+        let is_c = included.iter().any(|(header, from_c)| header == path && *from_c) && !mentions_cpp(path);
+        Some(Header { name: name_of(path)?, is_c })
+    });
+    let lines: Vec<_> = headers.map(|header| header.line()).collect::<Result<_>>()?;
+
+    let trial = Trial::new(toolchain.with_quote_dir(root), &host.prelude)?;
+    let mut text = String::new();
+    with_spinner("Finding the headers that compile together", || admit(&trial, &lines, &mut text))?;
+    Ok(text)
+}
+
+/// Appends `lines` to `text`, halving them until each part passes or is a single line to comment out.
+fn admit(trial: &Trial, lines: &[String], text: &mut String) -> Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    match (trial.objection(&(text.clone() + &lines.concat()))?, lines) {
+        (None, _) => *text += &lines.concat(),
+        (Some(objection), [line]) => {
+            let include = line.lines().find(|line| line.starts_with('#')).unwrap_or_default();
+            *text += &format!("// {include} is left out: {}\n", objection.trim_end_matches('\\'));
+        }
+        (Some(_), _) => {
+            let (first, second) = lines.split_at(lines.len() / 2);
+            admit(trial, first, text)?;
+            admit(trial, second, text)?;
+        }
+    }
+    Ok(())
+}
+
+/// Each header that a source includes itself, and whether that source is C. Also whether all were found.
+fn scan(host: &HostBuild, toolchain: &Toolchain, targets: &[Target]) -> Result<(Vec<(PathBuf, bool)>, bool)> {
+    let is_own = |target: &&Target| target.is_executable() || !targets::is_borrowed(&target.paths.source);
+    let sources: Vec<_> = targets.iter().filter(is_own).flat_map(Target::own_sources).collect();
+    let bar = progress_bar("Reading the sources".to_owned());
+    bar.set_length(sources.len() as u64);
+    let scan_one = |&(source, group): &(&Path, &CompileGroup)| -> Result<_> {
+        let is_c = group.language == "C";
+        let mut compiler = tool(toolchain.compiler());
+        compiler
+            .current_dir(&host.build_dir)
+            .args(["-x", if is_c { "c" } else { "c++" }])
+            .args(group.flags()?);
+        let output = compiler.args(["-w", "-M", "-H"]).arg(source).output()?;
+        bar.inc(1);
+        let headers = directly_included(&String::from_utf8_lossy(&output.stderr)).into_iter();
+        let headers = headers.map(|header| (normalised(&host.build_dir.join(header)), is_c));
+        Ok((Vec::from_iter(headers), output.status.success()))
+    };
+    let results: Vec<_> = sources.par_iter().map(scan_one).collect::<Result<_>>()?;
+    let complete = results.iter().all(|(_, succeeded)| *succeeded);
+    Ok((results.into_iter().flat_map(|(headers, _)| headers).collect(), complete))
+}
+
+/// `tree` has a line for each file, after one dot for each level. In a unity build, sources include sources.
+fn directly_included(tree: &str) -> Vec<PathBuf> {
+    let mut headers = Vec::new();
+    let mut source_depth = 0;
+    for (dots, file) in tree.lines().filter_map(|line| line.split_once(' ')) {
+        if !dots.is_empty() && dots.len() <= source_depth + 1 && dots.bytes().all(|byte| byte == b'.') {
+            source_depth = dots.len();
+            if !is_source(file.as_ref()) {
+                source_depth -= 1;
+                headers.push(file.into());
+            }
+        }
+    }
+    headers
+}
+
+/// The outermost first, since those usually include the rest in the right order.
+fn headers_under(include_dirs: &[PathBuf], root: &Path) -> impl Iterator<Item = PathBuf> {
+    let own_dirs = include_dirs.iter().filter(|dir| dir.starts_with(root));
+    let files = own_dirs.flat_map(|dir| WalkDir::new(dir).sort_by_file_name()).flatten();
+    let is_header = |file: &Path| {
+        file.extension().is_some_and(|end| ["h", "hh", "hpp", "hxx"].iter().any(|it| end == *it))
+    };
+    let mut headers: Vec<_> = files.filter(|file| is_header(file.path())).collect();
+    headers.sort_by_key(walkdir::DirEntry::depth);
+    headers.into_iter().map(|file| normalised(file.path()))
+}
+
+/// Such a header chooses its own linkage.
+fn mentions_cpp(header: &Path) -> bool {
+    std::fs::read(header).is_ok_and(|text| memchr::memmem::find(&text, b"__cplusplus").is_some())
+}
+
+impl Header {
+    fn line(&self) -> Result<String> {
+        let include = include_line(&self.name)?;
+        Ok(if self.is_c { format!("extern \"C\" {{\n{include}}}\n") } else { include })
+    }
+}
