@@ -44,7 +44,7 @@ const char* suggestion(size_t objects) {
     if (objects == 0)
         return "addObject(1, 2).colorize(1, 0, 0);";
     if (objects == 1)
-        return "for (int i : {4, 5, 6}) addObject(0, 0).set_sides(i).push(9, i);";
+        return "for (int i : {-9, 4, 9}) addObject(i, 0).set_sides(4).push(i, 5);";
     return "for (auto& o : getObjects()) o.colorize(1, drand48(), 0);";
 }
 

@@ -67,7 +67,8 @@ Screen::Size Screen::measure() {
     winsize size = {};
     if (terminal_ < 0 || ioctl(terminal_, TIOCGWINSZ, &size) != 0)
         return {};
-    was_resized_ = size.ws_col != terminal_size_.columns || size.ws_row != terminal_size_.rows;
+    was_resized_ = terminal_size_.rows != 0 &&
+                   (size.ws_col != terminal_size_.columns || size.ws_row != terminal_size_.rows);
     terminal_size_ = {size.ws_col, size.ws_row};
     const int rows = std::min(size.ws_row / 2, max_rows);
     // After Ctrl-Z the terminal is the shell's.
@@ -86,7 +87,7 @@ void Screen::show(const std::vector<std::string>& rows) {
     const int height = static_cast<int>(rows.size());
     std::string frame = scroll_everything();
     frame += shown_.empty() ? insert_at_top(height) : push_cursor_below(height);
-    if (!shown_.empty() && was_resized_)
+    if (was_resized_)
         frame += erase_above_cursor(terminal_size_.columns);
     std::string picture = "\x1b[m" + control(height + 1, "r");
     for (int row = 0; row < height; ++row)

@@ -1,0 +1,101 @@
+//! Pokes at host-example through the real binary.
+
+mod support;
+
+use std::process::Command;
+
+use support::{COMPILERS, Prompt, Terminal, build_project, livecpp};
+use vt100::Color;
+
+const ROWS: u16 = 30;
+/// The last of the scene's rows.
+const CAPTION_ROW: usize = 14;
+const RED: Color = Color::Idx(196);
+const ADD_RED_OBJECT: &str = "addObject(1, 2).colorize(1, 0, 0);";
+
+#[test]
+fn a_submission_changes_the_scene_above_the_prompt() {
+    for compiler in COMPILERS {
+        let mut terminal = open(repl(compiler).env_remove("NO_COLOR"));
+        assert!(!colors(&terminal).contains(&RED));
+        terminal.press(&format!("{ADD_RED_OBJECT}\r"));
+        terminal.wait_until(|terminal| colors(terminal).contains(&RED) && caption_has(terminal, "1 object "));
+
+        // The object spins.
+        let before = scene(&terminal);
+        terminal.wait_until(|terminal| scene(terminal) != before);
+
+        // Output scrolls under the scene.
+        terminal.press("for (int i = 0; i < 50; ++i) printf(\"line %d\\n\", i);\r");
+        terminal.wait_for("line 49");
+        terminal.wait_until(|terminal| terminal.is_at_prompt());
+        assert!(caption_has(&terminal, "1 object "));
+        assert!(!scene(&terminal).contains("line"));
+
+        assert_eq!(terminal.leave(), 0);
+        let left = terminal.screen.screen().contents();
+        assert!(left.contains("line 49") && !left.contains("1 object"), "{left}");
+    }
+}
+
+#[test]
+fn no_color_gives_a_plain_scene() {
+    let mut terminal = open(repl("g++").env("NO_COLOR", "1"));
+    let empty = scene(&terminal);
+    terminal.press(&format!("{ADD_RED_OBJECT}\r"));
+    terminal.wait_until(|terminal| caption_has(terminal, "1 object ") && scene(terminal) != empty);
+    assert!(colors(&terminal).iter().all(|&color| color == Color::Default));
+    assert_eq!(terminal.leave(), 0);
+}
+
+#[test]
+fn wild_numbers_leave_the_scene_running() {
+    let mut terminal = open(&repl("g++"));
+    terminal.press("addObject(0, 0).set_radius(1e30).set_sides(1 << 30).colorize(-1, 1e30, 0);\r");
+    terminal.wait_until(|terminal| caption_has(terminal, "1 object "));
+    terminal.press("addObject(__builtin_nanf(\"\"), __builtin_inff()).push(1e38, 0).set_sides(0);\r");
+    terminal.wait_until(|terminal| caption_has(terminal, "2 objects"));
+    terminal.press("getObjects().clear();\r");
+    terminal.wait_until(|terminal| caption_has(terminal, "0 objects") && terminal.is_at_prompt());
+    assert_eq!(terminal.leave(), 0);
+}
+
+#[test]
+fn it_runs_with_no_terminal() {
+    let mut prompt = Prompt::start(&[&host("g++")]);
+    assert_eq!(prompt.value("getObjects().size()"), "0");
+    assert_eq!(prompt.ok(ADD_RED_OBJECT).stdout, "");
+    assert_eq!(
+        prompt.value("getObjects()[0].translate(2, 2).set_speed(3)"),
+        "{ at (3, 4), color (1, 0, 0), speed 3 }"
+    );
+    assert_eq!(prompt.leave(), Some(0));
+}
+
+fn host(compiler: &str) -> String {
+    build_project("host-example", compiler, &[]).join("host-example").display().to_string()
+}
+
+fn repl(compiler: &str) -> Command {
+    livecpp(&["repl", &host(compiler)])
+}
+
+fn open(command: &Command) -> Terminal {
+    let mut terminal = Terminal::of(command, ROWS);
+    terminal.wait_until(|terminal| caption_has(terminal, "0 objects"));
+    terminal
+}
+
+fn caption_has(terminal: &Terminal, text: &str) -> bool {
+    terminal.screen.screen().rows(0, u16::MAX).nth(CAPTION_ROW).unwrap().contains(text)
+}
+
+fn scene(terminal: &Terminal) -> String {
+    terminal.screen.screen().rows(0, u16::MAX).take(CAPTION_ROW).collect()
+}
+
+fn colors(terminal: &Terminal) -> Vec<Color> {
+    let screen = terminal.screen.screen();
+    let row = |row| (0..).map_while(move |column| screen.cell(row, column));
+    (0..).take(CAPTION_ROW).flat_map(row).map(vt100::Cell::fgcolor).collect()
+}
