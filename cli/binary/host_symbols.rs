@@ -45,8 +45,8 @@ impl HostSymbols {
         missing: impl FnOnce(Vec<&str>) -> Result<Vec<String>, E>,
     ) -> Result<(), E> {
         let mut uses = plugin.uses()?;
-        // A dot marks a name that the session or the compiler made up.
-        uses.retain(|it| !it.name.contains('.') && (it.is_copy || self.exports == Exports::All));
+        // The session, the compiler and the linker put these in the names that they make up.
+        uses.retain(|it| !it.name.contains(['.', '$']) && (it.is_copy || self.exports == Exports::All));
         // The host may have opened or closed libraries since.
         if uses.iter().any(|it| it.is_writable_copy() || !self.in_libraries(&it.name).is_empty()) {
             self.modules = Module::loaded_in(self.pid, std::mem::take(&mut self.modules))?;

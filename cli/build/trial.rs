@@ -9,6 +9,7 @@ use super::cache::Cache;
 use super::embedded::Embedded;
 use super::step::Step;
 use super::{Cancel, Workspace, pch};
+use crate::binary::names;
 use crate::toolchain::{Severity, Toolchain, parse_diagnostics};
 
 pub struct Trial {
@@ -17,6 +18,15 @@ pub struct Trial {
     start: String,
     workspace: Workspace,
 }
+
+pub struct Objection {
+    /// One line.
+    pub reason: String,
+    /// The part to blame, if the compiler tells.
+    pub part: Option<usize>,
+}
+
+const PART: &str = "part ";
 
 impl Trial {
     pub fn new(toolchain: Toolchain, prelude: &[PathBuf]) -> Result<Trial> {
@@ -27,22 +37,28 @@ impl Trial {
         Ok(Trial { command, start: pch::header_text(&toolchain, prelude, Path::to_owned)?, workspace })
     }
 
-    /// Why a plugin cannot start with `text`, in one line.
-    pub fn objection(&self, text: &str) -> Result<Option<String>> {
-        let write = |folder: &Path| fs_err::write(folder.join("trial.cpp"), self.start.clone() + text);
+    /// Why a plugin cannot start with these parts of a source.
+    pub fn objection(&self, parts: &[String]) -> Result<Option<Objection>> {
+        let numbered = parts.iter().enumerate().map(|(index, part)| format!("#line 1 \"{PART}{index}\"\n{part}"));
+        let source = self.start.clone() + &String::from_iter(numbered);
+        let write = |folder: &Path| fs_err::write(folder.join("trial.cpp"), source);
         let mut step = Step::start("trial", self.workspace.path(), &self.command, write)?;
         if !step.finish(&[], &Cancel::default(), || ())? {
             let errors = parse_diagnostics(&step.messages()?, true);
-            let first = errors.iter().find(|error| error.severity == Severity::Error);
-            return Ok(first.and_then(|error| error.message.lines().next()).map(String::from));
+            return Ok(errors.into_iter().find(|error| error.severity == Severity::Error).map(|error| {
+                let places = error.location.iter().chain(error.notes.iter().flat_map(|note| &note.location));
+                let part = places.filter_map(|place| place.file.strip_prefix(PART)?.parse().ok()).max();
+                Objection { reason: error.message.lines().next().unwrap_or_default().to_owned(), part }
+            }));
         }
         // Each plugin would define it again, and run its initialiser on the host's object.
         let bytes = fs_err::read(step.file("trial.o"))?;
         let object = Elf::parse(&bytes)?;
         let is_definition = |symbol: &sym::Sym| symbol.st_bind() == sym::STB_GLOBAL && symbol.st_shndx != 0;
         let defined = object.syms.iter().find(is_definition).and_then(|it| object.strtab.get_at(it.st_name));
-        let readable = |name: &str| cpp_demangle::Symbol::new(name).ok().and_then(|it| it.demangle().ok());
-        Ok(defined
-            .map(|name| format!("it defines {}, which is not inline", readable(name).unwrap_or(name.into()))))
+        Ok(defined.map(|name| {
+            let name = names::demangle(name).unwrap_or(name.to_owned());
+            Objection { reason: format!("it defines {name}, which is not inline"), part: None }
+        }))
     }
 }

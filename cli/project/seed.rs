@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -62,30 +62,27 @@ pub fn includes(build: &BuildDir, target: &str) -> Result<String> {
         let is_c = included.iter().any(|(header, from_c)| header == path && *from_c) && !mentions_cpp(path);
         Some(Header { name: name_of(path)?, is_c })
     });
-    let lines: Vec<_> = headers.map(|header| header.line()).collect::<Result<_>>()?;
+    let mut lines: Vec<_> = headers.map(|header| header.line()).collect::<Result<_>>()?;
 
     let trial = Trial::new(toolchain.with_quote_dir(root), &host.prelude)?;
-    let mut text = String::new();
-    with_spinner("Finding the headers that compile together", || admit(&trial, &lines, &mut text))?;
-    Ok(text)
+    if !lines.is_empty() {
+        with_spinner("Finding the headers that compile together", || sift(&trial, &mut lines, 0))?;
+    }
+    Ok(lines.concat())
 }
 
-/// Appends `lines` to `text`, halving them until each part passes or is a single line to comment out.
-fn admit(trial: &Trial, lines: &[String], text: &mut String) -> Result<()> {
-    if lines.is_empty() {
-        return Ok(());
-    }
-    match (trial.objection(&(text.clone() + &lines.concat()))?, lines) {
-        (None, _) => *text += &lines.concat(),
-        (Some(objection), [line]) => {
-            let include = line.lines().find(|line| line.starts_with('#')).unwrap_or_default();
-            *text += &format!("// {include} is left out: {}\n", objection.trim_end_matches('\\'));
-        }
-        (Some(_), _) => {
-            let (first, second) = lines.split_at(lines.len() / 2);
-            admit(trial, first, text)?;
-            admit(trial, second, text)?;
-        }
+/// Comments out each of `lines[first..]` that fails after those before it.
+fn sift(trial: &Trial, lines: &mut [String], first: usize) -> Result<()> {
+    while let Some(objection) = trial.objection(lines)? {
+        let only = (lines.len() == first + 1).then_some(first);
+        let Some(culprit) = objection.part.filter(|&part| part >= first).or(only) else {
+            let middle = first.midpoint(lines.len());
+            sift(trial, &mut lines[..middle], first)?;
+            return sift(trial, lines, middle);
+        };
+        let include = lines[culprit].lines().find(|line| line.starts_with('#'));
+        let include = include.with_context(|| format!("the host's flags do not compile C++: {}", objection.reason))?;
+        lines[culprit] = format!("// {include} is left out: {}\n", objection.reason.trim_end_matches('\\'));
     }
     Ok(())
 }

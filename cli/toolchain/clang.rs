@@ -13,7 +13,8 @@ pub const FAMILY: Family = Family {
         "-fdiagnostics-show-note-include-stack",
         "-Qunused-arguments",
     ],
-    create_pch_flags: &["-fpch-instantiate-templates"],
+    // With dates, clang would not know the copy of a `#pragma once` header for the one it has read.
+    create_pch_flags: &["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"],
     // A session keeps the headers it began with, so clang is shown copies, whose dates differ.
     use_pch_flags: &["-ivfsoverlay", PCH_OVERLAY, "-Xclang", "-fno-validate-pch", "-include-pch", PCH_FILE],
 };

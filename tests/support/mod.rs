@@ -3,9 +3,11 @@
 // Each test program uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod project;
 mod prompt;
 mod terminal;
 
+pub use project::Project;
 pub use prompt::{Prompt, Reply};
 pub use terminal::Terminal;
 

@@ -21,6 +21,12 @@ pub struct Terminal {
 impl Terminal {
     /// Returns once the first prompt shows.
     pub fn of(command: &Command, rows: u16) -> Self {
+        let mut this = Self::open(command, rows);
+        this.wait_until(|terminal| terminal.is_at_prompt());
+        this
+    }
+
+    pub fn open(command: &Command, rows: u16) -> Self {
         let size = PtySize { rows, cols: 160, ..PtySize::default() };
         let pty = native_pty_system().openpty(size).unwrap();
         let mut builder = CommandBuilder::new(command.get_program());
@@ -45,9 +51,7 @@ impl Terminal {
             pty.master.take_writer().unwrap(),
             vt100::Parser::new(rows.try_into().unwrap(), size.cols.try_into().unwrap(), 0),
         );
-        let mut this = Self { child, screen, keys, output, _master: pty.master };
-        this.wait_until(|terminal| terminal.is_at_prompt());
-        this
+        Self { child, screen, keys, output, _master: pty.master }
     }
 
     pub fn press(&mut self, keys: &str) {
