@@ -39,7 +39,8 @@ impl Trial {
 
     /// Why a plugin cannot start with these parts of a source.
     pub fn objection(&self, parts: &[String]) -> Result<Option<Objection>> {
-        let numbered = parts.iter().enumerate().map(|(index, part)| format!("#line 1 \"{PART}{index}\"\n{part}"));
+        let numbered =
+            parts.iter().enumerate().map(|(index, part)| format!("#line 1 \"{PART}{index}\"\n{part}"));
         let source = self.start.clone() + &String::from_iter(numbered);
         let write = |folder: &Path| fs_err::write(folder.join("trial.cpp"), source);
         let mut step = Step::start("trial", self.workspace.path(), &self.command, write)?;

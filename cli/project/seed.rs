@@ -81,7 +81,8 @@ fn sift(trial: &Trial, lines: &mut [String], first: usize) -> Result<()> {
             return sift(trial, lines, middle);
         };
         let include = lines[culprit].lines().find(|line| line.starts_with('#'));
-        let include = include.with_context(|| format!("the host's flags do not compile C++: {}", objection.reason))?;
+        let include =
+            include.with_context(|| format!("the host's flags do not compile C++: {}", objection.reason))?;
         lines[culprit] = format!("// {include} is left out: {}\n", objection.reason.trim_end_matches('\\'));
     }
     Ok(())

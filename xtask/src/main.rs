@@ -3,6 +3,7 @@
 mod bench;
 mod ci;
 mod demo;
+mod real_projects;
 mod setup;
 mod workspace;
 
@@ -19,6 +20,8 @@ enum Task {
     Ci(ci::Options),
     /// Measure livecpp, beside clang-repl and cling
     Bench(bench::Options),
+    /// Try init and repl on Debian's sources of box2d, yaml-cpp, leveldb and ninja
+    RealProjects(real_projects::Options),
 }
 
 fn main() -> ExitCode {
@@ -26,6 +29,7 @@ fn main() -> ExitCode {
         Task::Demo => demo::run(),
         Task::Ci(options) => ci::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::RealProjects(options) => real_projects::run(&options),
     };
     if let Err(error) = outcome {
         eprintln!("error: {error:#}");

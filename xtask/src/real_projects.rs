@@ -97,18 +97,29 @@ fn try_project(project: &Project, description: &Path, livecpp: &Path) -> Result<
     let timed = |arguments: &[&str]| -> Result<(String, f64)> {
         let start = Instant::now();
         let command = cmd(livecpp, arguments).dir(&source).stdin_null();
-        Ok((command.env("LIVECPP_CACHE_DIR", scratch.path().join("cache")).read()?, start.elapsed().as_secs_f64()))
+        Ok((
+            command.env("LIVECPP_CACHE_DIR", scratch.path().join("cache")).read()?,
+            start.elapsed().as_secs_f64(),
+        ))
     };
 
     let (_, init) = timed(&[&["init", "--yes"], project.init_options].concat())?;
-    let repl: Vec<_> = ["repl"].into_iter().chain(project.code.iter().flat_map(|code| ["-e", code])).collect();
+    let repl: Vec<_> =
+        ["repl"].into_iter().chain(project.code.iter().flat_map(|code| ["-e", code])).collect();
     let [first, again] = [timed(&repl)?, timed(&repl)?];
     for (answer, _) in [&first, &again] {
-        ensure!(answer == project.expected, "expected {:?}, but the prompt printed {answer:?}", project.expected);
+        ensure!(
+            answer == project.expected,
+            "expected {:?}, but the prompt printed {answer:?}",
+            project.expected
+        );
     }
     timed(&["init", "--remove", "--yes"])?;
     ensure!(contents(&source)? == original, "`init --remove` did not restore the sources");
-    println!("{}: right answers. init {init:.1} s, first repl {:.1} s, second {:.2} s", project.package, first.1, again.1);
+    println!(
+        "{}: right answers. init {init:.1} s, first repl {:.1} s, second {:.2} s",
+        project.package, first.1, again.1
+    );
     Ok(())
 }
 
@@ -120,7 +131,8 @@ fn contents(folder: &Path) -> Result<BTreeMap<PathBuf, Option<Vec<u8>>>> {
 /// Returns the package's `.dsc` file. apt keeps its source lists in `folder`, so the system's stay as they are.
 fn download(package: &str, folder: &Path) -> Result<PathBuf> {
     let find = || {
-        let files = folder.read_dir().ok()?.flatten().map(|file| file.file_name().to_string_lossy().into_owned());
+        let files =
+            folder.read_dir().ok()?.flatten().map(|file| file.file_name().to_string_lossy().into_owned());
         files.filter(|name| name.starts_with(&format!("{package}_")) && name.ends_with(".dsc")).max()
     };
     if find().is_none() {
@@ -128,13 +140,20 @@ fn download(package: &str, folder: &Path) -> Result<PathBuf> {
         fs_err::create_dir_all(folder.join("lists/partial"))?;
         let format = "$(ORIGIN) deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)";
         let archives = cmd!("apt-get", "indextargets", "--format", format).read()?;
-        let official = archives.lines().filter_map(|it| it.strip_prefix("Debian ").or(it.strip_prefix("Ubuntu ")));
+        let official =
+            archives.lines().filter_map(|it| it.strip_prefix("Debian ").or(it.strip_prefix("Ubuntu ")));
         fs_err::write(folder.join("sources.list"), Vec::from_iter(BTreeSet::from_iter(official)).join("\n"))?;
-        let places = [("Etc::SourceList", "sources.list"), ("Etc::SourceParts", "none"), ("State::Lists", "lists"), ("Cache", "")];
+        let places = [
+            ("Etc::SourceList", "sources.list"),
+            ("Etc::SourceParts", "none"),
+            ("State::Lists", "lists"),
+            ("Cache", ""),
+        ];
         let places = places.map(|(option, name)| format!("-oDir::{option}={}", folder.join(name).display()));
         for action in [&["update"][..], &["source", "--download-only", package]] {
             let arguments = places.iter().map(String::as_str).chain(action.iter().copied());
-            run_quietly(cmd("apt-get", arguments).dir(folder)).context("apt-get could not fetch the sources")?;
+            run_quietly(cmd("apt-get", arguments).dir(folder))
+                .context("apt-get could not fetch the sources")?;
         }
     }
     Ok(folder.join(find().with_context(|| format!("apt-get gave no sources for {package}"))?))

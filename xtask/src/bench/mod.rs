@@ -9,6 +9,7 @@ mod lines;
 mod overhead;
 mod report;
 mod soak;
+mod startup;
 mod terminal;
 
 use crate::setup::{self, tools};
@@ -20,9 +21,9 @@ use contender::Contender;
 #[derive(Args)]
 pub struct Options {
     /// The sections to run
-    #[arg(value_enum, default_values_t = [Section::Latency, Section::Overhead, Section::Soak])]
+    #[arg(value_enum, default_values_t = [Section::Latency, Section::Startup, Section::Overhead, Section::Soak])]
     sections: Vec<Section>,
-    /// How often each line is timed, in the latency section
+    /// How often each line is timed, in the latency and startup sections
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
     /// How many submissions the soak makes
@@ -34,6 +35,8 @@ pub struct Options {
 enum Section {
     /// Time from Enter to output, beside clang-repl and cling ($CLING, on PATH, or from micromamba)
     Latency,
+    /// Time from start to the first result in a project, beside clang-repl
+    Startup,
     /// What the runtime costs its host
     Overhead,
     /// A long session with faults, checked for lost values and leaks
@@ -55,6 +58,7 @@ pub fn run(options: &Options) -> Result<()> {
             ];
             latency::run(&contenders, options.rounds)
         }
+        Section::Startup => startup::run(&livecpp, &[gxx, clang], options.rounds),
         Section::Overhead => overhead::run(&livecpp),
         // With clang, which gets through the submissions sooner.
         Section::Soak => soak::run(&livecpp, clang, options.submissions),

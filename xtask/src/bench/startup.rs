@@ -1,6 +1,5 @@
 //! Time from start to the first result with a set of headers: livecpp in a project, beside clang-repl.
 
-use super::lines;
 use super::report::{self, median, verdict};
 use crate::setup::{self, tools};
 use anyhow::{Context, Result, ensure};
@@ -11,13 +10,30 @@ use std::time::Instant;
 
 const TARGET_SPEED_UP: f64 = 5.0;
 const EIGEN_FOLDER: &str = "/usr/include/eigen3";
+const STANDARD_HEADERS: &[&str] = &[
+    "algorithm",
+    "array",
+    "chrono",
+    "cstdio",
+    "functional",
+    "iostream",
+    "map",
+    "memory",
+    "sstream",
+    "string",
+    "unordered_map",
+    "vector",
+];
 
 pub fn run(livecpp: &Path, compilers: &[&str], rounds: u32) -> Result<()> {
     let [clang_repl, ..] = setup::require([&tools::CLANG_REPL, &tools::EIGEN, &tools::NLOHMANN_JSON])?;
-    let standard = format!("{} standard headers", lines::HEADERS.len());
     let sets: [(&str, &[&str], &str); 2] = [
-        (&standard, &lines::HEADERS[..], "sizeof(std::array<char, 7>)"),
-        ("Eigen, nlohmann/json", &["cstdio", "Eigen/Dense", "nlohmann/json.hpp"], "(Eigen::Infinity == -1) * 7 * sizeof(nlohmann::json::value_t)"),
+        ("a dozen standard ones", STANDARD_HEADERS, "sizeof(std::array<char, 7>)"),
+        (
+            "Eigen, nlohmann/json",
+            &["cstdio", "Eigen/Dense", "nlohmann/json.hpp"],
+            "Eigen::Dynamic + 7 + sizeof(nlohmann::json::value_t)",
+        ),
     ];
     let headings = ["Headers", clang_repl].map(String::from).into_iter();
     let mut rows = vec![Vec::from_iter(headings.chain(compilers.iter().map(|it| format!("livecpp, {it}"))))];
@@ -44,8 +60,12 @@ pub fn run(livecpp: &Path, compilers: &[&str], rounds: u32) -> Result<()> {
         rows.push(row);
     }
     println!("## Start to first result\n");
-    println!("Milliseconds: the median of {rounds} after one untimed start. The target is {TARGET_SPEED_UP}x.");
-    println!("livecpp checks that its CMake project is up to date, and compiles a line that it has never seen.\n");
+    println!(
+        "Milliseconds: the median of {rounds} after one untimed start. The target is {TARGET_SPEED_UP}x."
+    );
+    println!(
+        "livecpp checks that its CMake project is up to date, and compiles a line that it has never seen.\n"
+    );
     report::print_table(&rows);
     Ok(())
 }
@@ -59,7 +79,10 @@ fn measure(rounds: u32, seven: &str, command: impl Fn(&str) -> Expression) -> Re
         let mut output = BufReader::new(command(&line).reader()?).lines();
         let answer = output.by_ref().map_while(Result::ok).find(|line| line.contains("answer "));
         times.extend((round > 0).then(|| start.elapsed().as_secs_f64() * 1e3));
-        ensure!(answer.as_ref().is_some_and(|it| it.ends_with(&format!("answer {}", 7 + round))), "`{line}` gave {answer:?}");
+        ensure!(
+            answer.as_ref().is_some_and(|it| it.ends_with(&format!("answer {}", 7 + round))),
+            "`{line}` gave {answer:?}"
+        );
         output.try_for_each(|line| line.map(drop))?;
     }
     median(times).context("no round was timed")

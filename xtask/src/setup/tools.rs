@@ -21,6 +21,16 @@ pub const GXX: Tool = tool(&[variant("g++", "g++")], "gcc-c++", "gcc");
 pub const CMAKE: Tool = tool(&[variant("cmake", "cmake")], "cmake", "cmake");
 pub const NINJA: Tool = tool(&[variant("ninja", "ninja-build")], "ninja-build", "ninja");
 
+pub const MAKE: Tool = tool(&[variant("make", "make")], "make", "make");
+pub const MESON: Tool = tool(&[variant("meson", "meson")], "meson", "meson");
+pub const BEAR: Tool = tool(&[variant("bear", "bear")], "bear", "bear");
+pub const CCACHE: Tool = tool(&[variant("ccache", "ccache")], "ccache", "ccache");
+pub const DPKG_SOURCE: Tool = tool(&[variant("dpkg-source", "dpkg-dev")], "dpkg-dev", "dpkg");
+
+pub const EIGEN: Tool = headers(&[variant("/usr/include/eigen3", "libeigen3-dev")], "eigen3-devel", "eigen");
+pub const NLOHMANN_JSON: Tool =
+    headers(&[variant("/usr/include/nlohmann", "nlohmann-json3-dev")], "json-devel", "nlohmann-json");
+
 /// Up to Debian 12 gold is part of binutils, which answers to this package name too.
 pub const GOLD: Tool = tool(&[variant("ld.gold", "binutils-gold")], "binutils-gold", "binutils");
 
@@ -49,8 +59,24 @@ pub const CLANG_ADDRESS_SANITIZER: Tool = Tool {
     variants: &[variant("clang++-19", "libclang-rt-19-dev"), variant("clang++", "libclang-rt-dev")],
     fedora_package: "compiler-rt",
     arch_package: "compiler-rt",
-    works: links_address_sanitizer,
+    works: |compiler| links_with(compiler, "-fsanitize=address"),
 };
+
+pub const CLANG_LIBCXX: Tool = Tool {
+    variants: &[variant("clang++-19", "libc++-19-dev"), variant("clang++", "libc++-dev")],
+    fedora_package: "libcxx-devel",
+    arch_package: "libc++",
+    works: |compiler| links_with(compiler, "-stdlib=libc++"),
+};
+
+/// A library whose `program` is the folder of its headers.
+const fn headers(
+    variants: &'static [Variant],
+    fedora_package: &'static str,
+    arch_package: &'static str,
+) -> Tool {
+    Tool { variants, fedora_package, arch_package, works: |folder| std::path::Path::new(folder).is_dir() }
+}
 
 const fn tool(
     variants: &'static [Variant],
@@ -68,7 +94,7 @@ pub fn is_on_path(program: &str) -> bool {
     which::which(program).is_ok()
 }
 
-fn links_address_sanitizer(compiler: &str) -> bool {
-    let link = cmd!(compiler, "-fsanitize=address", "-xc++", "-", "-o", "/dev/null");
+fn links_with(compiler: &str, flag: &str) -> bool {
+    let link = cmd!(compiler, flag, "-xc++", "-", "-o", "/dev/null");
     run_quietly(link.stdin_bytes("int main() {}")).is_ok()
 }
