@@ -34,7 +34,8 @@ template <class T> static void show(T& function, ...) {
 
 // By value: a volatile bit-field, or a constant with no definition, binds to no reference.
 template <class T> static values::If<values::IsNumber<T>::value> operator,(Show, T value) {
-    detail::show<const T>(value, &value);
+    Shown<T>::mark();
+    values::report({&value, &values::At<const T>::format});
 }
 
 // Const where possible: a field of a packed struct binds to no other reference.

@@ -8,6 +8,7 @@
 #include "custom.h"
 #include "enums.h"
 #include "fields.h"
+#include "prebuilt.h"
 #include "printer.h"
 #include "ranges.h"
 #include "scalars.h"

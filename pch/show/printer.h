@@ -49,12 +49,16 @@ struct Erased {
     void (*format)(Printer&, const volatile void* address);
 };
 
-template <class T> static void format_at(Printer& printer, const volatile void* address) {
-    values::format(printer, *static_cast<T*>(const_cast<void*>(address)));
-}
+namespace {
+template <class T> struct At {
+    static void format(Printer& printer, const volatile void* address) {
+        values::format(printer, *static_cast<T*>(const_cast<void*>(address)));
+    }
+};
+} // namespace
 
 template <class T> static Erased erase(T& value) {
-    return {static_cast<const volatile void*>(__builtin_addressof(value)), &format_at<T>};
+    return {static_cast<const volatile void*>(__builtin_addressof(value)), &At<T>::format};
 }
 
 // Hands the value's text to the prompt.

@@ -43,7 +43,7 @@ struct IsMutableOnlyRange<T, Range, true>
 
 struct ArrayForm {
     template <class T, std::size_t N> static void write(Printer& printer, T (&array)[N]) {
-        write_array(printer, Erased{array, &format_at<T>}, N, sizeof(T));
+        write_array(printer, Erased{array, &At<T>::format}, N, sizeof(T));
     }
 };
 
@@ -79,7 +79,7 @@ struct VectorForm {
     template <class T, class Allocator>
     static If<!std::is_same<T, bool>::value> write(Printer& printer,
                                                    const std::vector<T, Allocator>& vector) {
-        write_array(printer, Erased{vector.data(), &format_at<const T>}, vector.size(), sizeof(T));
+        write_array(printer, Erased{vector.data(), &At<const T>::format}, vector.size(), sizeof(T));
     }
 };
 

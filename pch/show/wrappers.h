@@ -42,7 +42,7 @@ struct SmartPointerForm {
     // Not for void, an incomplete type or an array of unknown length.
     template <class T, class = If<std::is_object<T>::value>, std::size_t = sizeof(T)>
     static void follow(Printer& printer, T* pointer, int) {
-        write_pointee(printer, Erased{pointer, &format_at<const T>});
+        write_pointee(printer, Erased{pointer, &At<const T>::format});
     }
     template <class, class T> static void follow(Printer& printer, T* pointer, long) {
         PointerForm::write(printer, pointer);
