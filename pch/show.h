@@ -19,37 +19,37 @@ template <class T> struct Shown {
 };
 
 // `std::cout << 1` yields a stream, which nobody wants to see.
-template <class T> static void show(T&, const volatile std::ios_base*) {}
+template <class T> static inline void show(T&, const volatile std::ios_base*) {}
 
-template <class T> static void show(T& value, const volatile void*) {
+template <class T> static inline void show(T& value, const volatile void*) {
     Shown<typename std::remove_const<T>::type>::mark();
     values::report(values::erase(value));
 }
 
-template <class T> static void show(T& function, ...) {
+template <class T> static inline void show(T& function, ...) {
     Shown<T>::mark();
     T* const pointer = function;
     values::report(values::erase(pointer));
 }
 
 // By value: a volatile bit-field, or a constant with no definition, binds to no reference.
-template <class T> static values::If<values::IsNumber<T>::value> operator,(Show, T value) {
+template <class T> static inline values::If<values::IsNumber<T>::value> operator,(Show, T value) {
     Shown<T>::mark();
     values::report({&value, &values::At<const T>::format});
 }
 
 // Const where possible: a field of a packed struct binds to no other reference.
-template <class T> static values::If<!values::IsNumber<T>::value> operator,(Show, const T& value) {
+template <class T> static inline values::If<!values::IsNumber<T>::value> operator,(Show, const T& value) {
     // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): the conversion picks the overload.
     detail::show(value, __builtin_addressof(value));
 }
 
-template <class T> static values::If<values::IsMutableOnlyRange<T>::value> operator,(Show, T&& range) {
+template <class T> static inline values::If<values::IsMutableOnlyRange<T>::value> operator,(Show, T&& range) {
     detail::show(range, __builtin_addressof(range));
 }
 
 // Writes the label, the value and a newline to stdout.
-template <class T> static void print_variable(const char* label, const T& value) {
+template <class T> static inline void print_variable(const char* label, const T& value) {
     values::print(label, values::erase(value));
 }
 

@@ -29,7 +29,7 @@ struct Enumerator {
 // False if the value has no name among the candidates.
 bool write_enumerator(Printer& printer, Enumerator enumerator);
 
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 template <class E, E... Candidates> struct Spelling {
     static const char* signature() { return __PRETTY_FUNCTION__; }
@@ -55,6 +55,6 @@ struct EnumForm {
     }
 };
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 } // namespace values
 } // namespace livecpp

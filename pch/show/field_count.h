@@ -10,7 +10,7 @@
 
 namespace livecpp {
 namespace values {
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 constexpr bool starts_with(const char* text, const char* start) {
     return *start == '\0' || (*text == *start && starts_with(text + 1, start + 1));
@@ -123,6 +123,6 @@ struct FieldCount
     : Choose<!__is_aggregate(T) || __is_union(T) || std::is_volatile<T>::value || IsTupleLike<T>::value,
              Unknown, Choose<__is_empty(T), Count<0>, CountEitherWay<T>>> {};
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 } // namespace values
 } // namespace livecpp

@@ -21,7 +21,7 @@ struct FieldNames {
 // Takes the calls that __builtin_dump_struct would make to printf.
 void add_dumped_name(FieldNames* names, const char* format, ...);
 
-template <std::size_t, class T> static void find_field_names(FieldNames& names, const T& aggregate) {
+template <std::size_t, class T> static inline void find_field_names(FieldNames& names, const T& aggregate) {
     __builtin_dump_struct(__builtin_addressof(aggregate), add_dumped_name, &names);
 }
 
@@ -30,7 +30,7 @@ template <std::size_t, class T> static void find_field_names(FieldNames& names, 
 // `signature` spells a field's address as a template argument.
 void add_spelled_name(FieldNames& names, const char* signature);
 
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 // Gives the fields of a T constant addresses, without constructing one.
 template <class T> union Unborn {
@@ -69,15 +69,15 @@ auto spell_all(FieldNames& names, Indices<I...>, int)
 }
 template <class T, class Fields> void spell_all(FieldNames&, Fields, long) {}
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 
-template <std::size_t Count, class T> static void find_field_names(FieldNames& names, const T&) {
+template <std::size_t Count, class T> static inline void find_field_names(FieldNames& names, const T&) {
     values::spell_all<T>(names, typename CountTo<Count>::type(), 0);
 }
 
 #else
 
-template <std::size_t, class T> static void find_field_names(FieldNames&, const T&) {}
+template <std::size_t, class T> static inline void find_field_names(FieldNames&, const T&) {}
 
 #endif
 

@@ -21,16 +21,17 @@ struct FieldList {
 };
 
 // The same two ways to take a value as in show.h, and for the same reasons.
-template <class T> static If<IsNumber<T>::value, FieldList&> operator,(FieldList& fields, T field) {
+template <class T> static inline If<IsNumber<T>::value, FieldList&> operator,(FieldList& fields, T field) {
     fields.add(values::erase<const T>(field));
     return fields;
 }
-template <class T> static If<!IsNumber<T>::value, FieldList&> operator,(FieldList& fields, const T& field) {
+template <class T>
+static inline If<!IsNumber<T>::value, FieldList&> operator,(FieldList& fields, const T& field) {
     fields.add(values::erase(field));
     return fields;
 }
 
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 struct FieldsForm {
     template <class T, std::size_t = sizeof(T), std::size_t Count = FieldCount<T>::value>
@@ -43,7 +44,7 @@ struct FieldsForm {
     }
 };
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 
 } // namespace values
 } // namespace livecpp

@@ -17,7 +17,7 @@
 
 namespace livecpp {
 namespace values {
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 template <class T, class Forms, class = void> struct FirstMatch;
 template <class... Form> struct Forms {};
@@ -42,9 +42,9 @@ template <class T>
 using FormsFor =
     Choose<__is_class(T) || __is_union(T), ClassForms, Choose<__is_enum(T), EnumForms, BuiltInForms>>;
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 
-template <class T> static void format(Printer& printer, T& value) {
+template <class T> static inline void format(Printer& printer, T& value) {
     FirstMatch<T, FormsFor<T>>::type::write(printer, value);
 }
 

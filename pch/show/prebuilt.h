@@ -13,13 +13,15 @@ template <class T> struct Prebuilt {
     static void format(Printer& printer, const volatile void* address);
 };
 
-#define LIVECPP_EACH_PREBUILT(X) X(bool) X(int) X(unsigned) X(long) X(unsigned long) X(float) X(double) X(std::string)
+#define LIVECPP_EACH_PREBUILT(X)                                                                             \
+    X(bool) X(int) X(unsigned) X(long) X(unsigned long) X(float) X(double) X(std::string)
 
-namespace {
-#define LIVECPP_USE_PREBUILT(T) template <> struct At<const T> : Prebuilt<T> {};
+inline namespace LIVECPP_PER_PLUGIN own {
+#define LIVECPP_USE_PREBUILT(T)                                                                              \
+    template <> struct At<const T> : Prebuilt<T> {};
 LIVECPP_EACH_PREBUILT(LIVECPP_USE_PREBUILT)
 #undef LIVECPP_USE_PREBUILT
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 
 } // namespace values
 } // namespace livecpp

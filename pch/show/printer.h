@@ -1,13 +1,17 @@
 // What every form of value builds on: the text being written, its limits, and `format`.
 //
 // Whatever is only declared in these headers is compiled once, into the support plugin.
-// Their templates have internal linkage: otherwise a later plugin would bind to an earlier one's
+// Their templates are private to each plugin: otherwise a later plugin would bind to an earlier one's
 // instantiation, and miss a hook or an operator<< that was typed in between.
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
 #include <utility>
+
+// clang reads every internal function back from the precompiled header at the end of a file, unless it
+// is `static inline`. Classes are therefore hidden instead of internal, which saves 3 ms a line.
+#define LIVECPP_PER_PLUGIN __attribute__((visibility("hidden")))
 
 namespace livecpp {
 namespace values {
@@ -41,7 +45,7 @@ private:
 };
 
 // Writes any value. Defined in forms.h, once every form is known.
-template <class T> static void format(Printer& printer, T& value);
+template <class T> static inline void format(Printer& printer, T& value);
 
 // A value of any type, for code that is not a template.
 struct Erased {
@@ -49,15 +53,15 @@ struct Erased {
     void (*format)(Printer&, const volatile void* address);
 };
 
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 template <class T> struct At {
     static void format(Printer& printer, const volatile void* address) {
         values::format(printer, *static_cast<T*>(const_cast<void*>(address)));
     }
 };
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 
-template <class T> static Erased erase(T& value) {
+template <class T> static inline Erased erase(T& value) {
     return {static_cast<const volatile void*>(__builtin_addressof(value)), &At<T>::format};
 }
 

@@ -28,7 +28,7 @@ void write_number(Printer& printer, long double value);
 
 void write_pointer(Printer& printer, std::uintptr_t address);
 
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 struct NumberForm {
     template <class T, class = If<!std::is_pointer<T>::value && !std::is_member_pointer<T>::value &&
@@ -60,6 +60,6 @@ struct AddressForm {
     }
 };
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 } // namespace values
 } // namespace livecpp

@@ -8,7 +8,7 @@
 
 namespace livecpp {
 namespace values {
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 // One fewer than there are shapes, because the last one shows that a struct has no more.
 constexpr std::size_t max_fields = 24;
@@ -81,6 +81,6 @@ LIVECPP_SHAPE(25, (a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,u,v,w,x,y), {},{},{},
 #undef LIVECPP_SHAPE
 #undef LIVECPP_UNWRAP
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 } // namespace values
 } // namespace livecpp

@@ -50,7 +50,7 @@ struct StringOf<std::basic_string<C, Traits, Allocator>> : Character<C> {};
 template <class C, class Traits> struct StringOf<std::basic_string_view<C, Traits>> : Character<C> {};
 #endif
 
-namespace {
+inline namespace LIVECPP_PER_PLUGIN own {
 
 struct StringForm {
     template <class T> static If<StringOf<T>::value> write(Printer& printer, const T& text) {
@@ -70,6 +70,6 @@ struct CStringForm {
     }
 };
 
-} // namespace
+} // namespace LIVECPP_PER_PLUGIN own
 } // namespace values
 } // namespace livecpp
