@@ -22,7 +22,15 @@
 #endif
 
 #define LIVECPP_USED __attribute__((used))
-#define LIVECPP_ENTRY extern "C" __attribute__((visibility("hidden")))
+#define LIVECPP_HIDDEN __attribute__((visibility("hidden")))
+#define LIVECPP_ENTRY extern "C" LIVECPP_HIDDEN
+
+// clang initialises inline variables before the others, but among themselves in order.
+#if defined(__clang__) && __cplusplus >= 201703L
+#define LIVECPP_IN_ORDER LIVECPP_USED inline
+#else
+#define LIVECPP_IN_ORDER
+#endif
 
 // The text that the arguments expand to.
 #define LIVECPP_EXPANSION(...) LIVECPP_TEXT(__VA_ARGS__)

@@ -89,6 +89,10 @@ impl Builder {
         self.pch.reason.as_deref()
     }
 
+    pub fn has_precompiled(&self, header: &Path) -> bool {
+        self.pch.holds(header)
+    }
+
     /// The source of the support plugin, which holds what need not be compiled for each line.
     pub fn support_source() -> Source {
         Source { prefix: String::new(), body: embedded::support_includes() }

@@ -49,6 +49,19 @@ impl Reporter<'_> {
         Failure { kind: FailureKind::Compile, report: self.render(&errors), at }
     }
 
+    /// Where the submission declares something that a header has already declared otherwise.
+    pub fn clashes_with_headers(&self, diagnostics: &[Diagnostic]) -> Vec<Position> {
+        let is_headers = |note: &Note| {
+            ["previous", "old declaration"].iter().any(|words| note.message.contains(words))
+                && note.location.as_ref().is_some_and(|location| self.typed_text(&location.file).is_none())
+        };
+        let clashes =
+            diagnostics.iter().filter(|it| it.severity == Severity::Error && it.notes.iter().any(is_headers));
+        let places = clashes
+            .filter_map(|clash| clash.location.as_ref().filter(|location| location.file == self.origin));
+        places.map(|location| self.position(location)).collect()
+    }
+
     /// Those that this submission caused.
     pub fn warnings(&self, diagnostics: &[Diagnostic]) -> Option<String> {
         let is_shown = |warning: &&Diagnostic| {

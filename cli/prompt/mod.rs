@@ -8,6 +8,7 @@ mod connection;
 mod diagnostics;
 mod evaluator;
 mod files;
+mod headers;
 mod host_log;
 mod interrupts;
 pub mod json;

@@ -1,7 +1,7 @@
 //! From text to a linked plugin. Changes neither the session nor the host, so it may run before Enter.
 
 use super::diagnostics::Reporter;
-use super::reply::Failure;
+use super::reply::{Failure, FailureKind};
 use crate::binary::{Object, Plugin};
 use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
 use crate::session::syntax::Refusal;
@@ -58,7 +58,24 @@ impl Engine {
         cancel: &Cancel,
     ) -> Result<Option<Prepared>, Failure> {
         let mut draft = self.draft(text, file)?;
-        let mut inputs = Vec::new();
+        if !draft.splice_includes(&self.builder) {
+            return self.build(draft, Vec::new(), cancel);
+        }
+        match self.build(draft, vec![Inputs::unknown()], cancel) {
+            // Only the compiler's own reading of the file can say where in it the error lies.
+            Err(failure) if failure.kind == FailureKind::Compile => {
+                self.build(self.draft(text, file)?, Vec::new(), cancel).and(Err(failure))
+            }
+            built => built,
+        }
+    }
+
+    fn build(
+        &self,
+        mut draft: Draft,
+        mut inputs: Vec<Inputs>,
+        cancel: &Cancel,
+    ) -> Result<Option<Prepared>, Failure> {
         while let Some((probe, source)) = draft.probe().map_err(|refusal| self.refused(&draft, &refusal))? {
             let (object, compiled) = self.compile(&draft, &source, cancel)?;
             inputs.push(compiled.inputs);
@@ -71,10 +88,18 @@ impl Engine {
         let mut likelier: Option<(std::ops::RangeInclusive<_>, Failure)> = None;
         let (reading, mut object, compiled) = loop {
             let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
-            let failure = match self.compile(&draft, &reading.source, cancel) {
-                Ok((object, compiled)) => break (reading, object, compiled),
-                Err(failure) => failure,
-            };
+            let mut compiled = self.builder.compile(&reading.source, cancel)?;
+            if let Some(object) = compiled.object.take() {
+                break (reading, Object::parse(object)?, compiled);
+            }
+            let reporter = self.reporter(&draft);
+            let (failure, clashes) = (
+                reporter.errors(&compiled.diagnostics),
+                reporter.clashes_with_headers(&compiled.diagnostics),
+            );
+            if draft.hide_headers_names(&reading, &clashes) {
+                continue;
+            }
             if let Some((_, first)) =
                 likelier.take().filter(|(piece, _)| failure.at.is_some_and(|at| piece.contains(&at)))
             {

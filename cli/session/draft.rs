@@ -3,9 +3,10 @@
 use super::code::Code;
 use super::facts::{self, Fact};
 use super::history::History;
-use super::history::part::{FunctionForm, Kind};
+use super::history::part::{Declared, FunctionForm, Kind, Part};
 use super::history::redefine::Replacement;
 use super::history::render::Renderer;
+use super::includes::{self, Headers};
 use super::preprocess::Probe;
 use super::symbols::{self, Ended, Naming};
 use super::syntax::lexer::{self, Section};
@@ -27,6 +28,8 @@ pub struct Draft<'a> {
     sections: Vec<(u32, Section)>,
     macros_expanded: bool,
     flipped: Vec<usize>,
+    /// The names that it takes over from headers.
+    hiding: Vec<Arc<str>>,
 }
 
 impl Plan {
@@ -70,6 +73,7 @@ impl<'a> Draft<'a> {
             sections,
             macros_expanded: false,
             flipped: Vec::new(),
+            hiding: Vec::new(),
         })
     }
 
@@ -83,6 +87,11 @@ impl<'a> Draft<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.tokens.is_empty()
+    }
+
+    /// Puts in the text of each included file that defines variables. Returns whether there was one.
+    pub fn splice_includes(&mut self, headers: &dyn Headers) -> bool {
+        includes::splice(&self.tokens, headers).map(|tokens| self.tokens = tokens).is_some()
     }
 
     /// What must be compiled, and given to `answer`, before the submission can be read.
@@ -112,7 +121,15 @@ impl<'a> Draft<'a> {
     pub fn type_question(&self) -> Source {
         let expression = &self.tokens
             [..self.tokens.len() - usize::from(self.tokens.last().is_some_and(|last| last.is(";")))];
-        self.beside_session(&facts::about_expression(expression))
+        let mut history = self.session.history.clone();
+        history.parts.push(Arc::new(Part { origin: self.origin.clone(), ..Part::default() }));
+        let mut body = String::new();
+        Renderer::new(&history).write(
+            history.parts.len() - 1,
+            &facts::about_expression(expression),
+            &mut body,
+        );
+        Source { prefix: self.session.prefix().to_owned(), body }
     }
 
     fn beside_session(&self, code: &Code) -> Source {
@@ -130,6 +147,11 @@ impl<'a> Draft<'a> {
         let (first, serial) = (history.parts.len(), history.next_serial());
         history.parts.extend(std::mem::take(&mut translation.parts).into_iter().map(Arc::new));
         let replacements = history.redefine(first);
+        for name in &self.hiding {
+            if let Some((index, is_type)) = global_definition(&history, first, name) {
+                history.hide(name, index, is_type);
+            }
+        }
         for replacement in &replacements {
             if let Some(compare) = compares_results(replacement) {
                 let id = replacement.part - first;
@@ -138,14 +160,32 @@ impl<'a> Draft<'a> {
         }
         let renderer = Renderer::new(&history);
         let mut source = Source { prefix: String::new(), body: String::new() };
-        match history.rewrites(serial) {
-            true => renderer.write_parts(0..first, &mut source.prefix),
-            false => source.prefix += self.session.prefix(),
+        let defines_template =
+            history.parts[first..].iter().flat_map(|part| &part.declares).any(Declared::defines_template);
+        if defines_template && self.session.symbols.awaited_instantiations().next().is_some() {
+            renderer.write_parts_with_bodies(0..first, &mut source.prefix);
+        } else if history.rewrites(serial) {
+            renderer.write_parts(0..first, &mut source.prefix);
+        } else {
+            source.prefix += self.session.prefix();
         }
         for (offset, definition) in translation.definitions.iter().enumerate() {
             renderer.write(first + offset, definition, &mut source.body);
         }
         Ok(Reading { source, history, translation, replacements })
+    }
+
+    /// After errors that say a header has declared the names at these places: lets the submission's own
+    /// definitions hide those. Returns whether there is anything new to try.
+    pub fn hide_headers_names(&mut self, reading: &Reading, places: &[Position]) -> bool {
+        let named = self.tokens.iter().filter(|token| token.at.is_some_and(|at| places.contains(&at)));
+        let first = self.session.history.parts.len();
+        let is_new = |name: &Arc<str>| {
+            !reading.history.hides(name) && global_definition(&reading.history, first, name).is_some()
+        };
+        let count = self.hiding.len();
+        self.hiding.extend(named.map(|token| token.text.clone()).filter(is_new));
+        self.hiding.len() > count
     }
 
     /// After an error at `at`: turns to the other reading of the piece there. Returns that piece's extent,
@@ -182,17 +222,28 @@ impl<'a> Draft<'a> {
             }
             ended.extend(ending(replacement, compare.map(|_| &fact)));
         }
-        ended.extend(translation.members.iter().map(|names| Ended::Member(names.clone())));
+        notes.extend(
+            self.hiding.iter().map(|name| format!("{name} now hides the {name} that a header declares")),
+        );
         let shown_type = facts::shown_type(object);
         let redefines = history.rewrites(serial);
         let change = symbols::Change {
             serial,
-            functions: &translation.functions,
+            functions: &translation.function_names,
+            variables: &translation.variable_names,
+            has_inline_variables: translation.has_inline_variables,
             ended,
             redefines,
             compares_type_names,
         };
         let naming = self.session.symbols.name(object, &history, change);
+        let is_sessions = |name: &str| history.declarations().any(|(_, declared)| &*declared.name == name);
+        if !translation.function_parts.is_empty() && naming.imports_instantiation(is_sessions) {
+            for &part in &translation.function_parts {
+                Arc::make_mut(&mut history.parts[first + part]).definition =
+                    Some(translation.definitions[part].clone());
+            }
+        }
         let new_parts = &history.parts[first..];
         let declares = new_parts
             .iter()
@@ -207,6 +258,18 @@ impl<'a> Draft<'a> {
         };
         Plan { submission, history: declares.then_some(history), naming, shown_type, notes }
     }
+}
+
+/// The first part from `first` on that declares a global `name` which they also define, and whether it is a type.
+fn global_definition(history: &History, first: usize, name: &str) -> Option<(usize, bool)> {
+    let is_it = |(index, declared): &(usize, &Declared)| {
+        *index >= first
+            && declared.path.is_empty()
+            && &*declared.name == name
+            && declared.kind != Kind::Attached
+    };
+    let (_, defined) = history.declarations().filter(is_it).find(|(_, declared)| declared.defined)?;
+    history.declarations().find(is_it).map(|(index, _)| (index, defined.kind.is_type()))
 }
 
 /// For a replaced ordinary function, whether earlier callers could reach its successor. None for anything else.

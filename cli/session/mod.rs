@@ -4,6 +4,7 @@ mod code;
 mod draft;
 mod facts;
 mod history;
+mod includes;
 mod preprocess;
 pub mod readable;
 mod save;
@@ -14,6 +15,7 @@ mod translate;
 pub use code::string_literal;
 pub use draft::{Draft, Plan};
 pub use facts::{SCAFFOLDING_FILE, asked_type};
+pub use includes::Headers;
 pub use save::{SAVED_HEADING, SUBMISSION_MARKER};
 pub use translate::LAST_STATEMENTS;
 

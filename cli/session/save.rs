@@ -31,7 +31,11 @@ impl Session {
     /// or the session has a `main` of its own.
     pub fn as_program(&self, includes: &str) -> Option<String> {
         let redefines = self.submissions.iter().any(|submission| submission.redefines);
-        if redefines || self.symbols.awaits_something() || self.parameters_of("main").is_some() {
+        if redefines
+            || self.history.respells()
+            || self.symbols.awaits_something()
+            || self.parameters_of("main").is_some()
+        {
             return None;
         }
         let (mut body, mut scope, mut statements) = (String::new(), Vec::new(), String::new());

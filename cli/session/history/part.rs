@@ -13,6 +13,8 @@ pub struct Part {
     pub scope: Arc<Scope>,
     /// What later submissions see.
     pub code: Code,
+    /// An ordinary function whole, if it used a template that had no definition yet.
+    pub definition: Option<Code>,
     pub declares: Vec<Declared>,
     /// Class members that an unqualified name in the code may mean.
     pub members: Vec<Arc<str>>,
@@ -101,6 +103,13 @@ impl Declared {
     pub fn new(path: &[Arc<str>], name: &Arc<str>, kind: Kind) -> Self {
         let (path, name) = (path.to_vec(), name.clone());
         Self { path, name, kind, defined: true, signature: Vec::new(), type_words: Vec::new() }
+    }
+
+    /// Whether this gives a template, or a member of one, its body.
+    pub fn defines_template(&self) -> bool {
+        let is_function =
+            self.kind.function().is_some_and(|function| function.form == FunctionForm::Template);
+        self.defined && (is_function || self.kind == Kind::Attached)
     }
 
     pub fn qualified_name(&self) -> String {

@@ -1,6 +1,6 @@
 //! Writes the session's parts as source, with retired names under their other spelling.
 
-use super::part::{Kind, Part};
+use super::part::{Declared, Kind, Part};
 use super::{History, Retirement, retired_name};
 use crate::session::code::Code;
 use crate::session::syntax::token::{Token, TokenKind, words};
@@ -23,14 +23,14 @@ impl<'a> Renderer<'a> {
     pub fn new(history: &'a History) -> Self {
         let mut this =
             Self { history, macros: HashMap::new(), scopes: HashMap::new(), opened: HashSet::new() };
-        if history.retirements.is_empty() {
+        if !history.respells() {
             return this;
         }
         for (index, declared) in history.declarations() {
             if declared.kind == Kind::Macro {
                 let definition = history.parts[index].code.0.iter().flat_map(|token| words(&token.text));
                 this.macros.entry(&declared.name).or_default().extend(definition);
-            } else if history.retirements.contains_key(&declared.name) {
+            } else if history.retirements.contains_key(&declared.name) || history.hides(&declared.name) {
                 this.scopes.entry(&declared.name).or_default().insert(&declared.path);
             }
         }
@@ -49,6 +49,22 @@ impl<'a> Renderer<'a> {
             self.write(index, &part.code, out);
             for name in self.further_names(index, part) {
                 self.write_spelled(index, &part.code, Some(&name), out);
+            }
+        }
+    }
+
+    /// As `write_parts`, with the bodies of the functions that wait for a template's definition.
+    pub fn write_parts_with_bodies(&self, indices: Range<usize>, out: &mut String) {
+        let name = |declared: &'a Declared| (&declared.path, &declared.name, &declared.signature);
+        let latest: HashMap<_, _> =
+            self.history.declarations().map(|(index, declared)| (name(declared), index)).collect();
+        for index in indices {
+            let part = &self.history.parts[index];
+            let is_latest = part.declares.iter().all(|declared| latest[&name(declared)] == index);
+            match part.definition.as_ref().filter(|_| is_latest && self.further_names(index, part).is_empty())
+            {
+                Some(definition) => self.write(index, definition, out),
+                None => self.write_parts(index..index + 1, out),
             }
         }
     }
@@ -74,7 +90,7 @@ impl<'a> Renderer<'a> {
         }
         let mut spelled = code.clone();
         let mut behind_macros = BTreeMap::new();
-        for (position, token) in code.0.iter().enumerate().filter(|_| !self.history.retirements.is_empty()) {
+        for (position, token) in code.0.iter().enumerate().filter(|_| self.history.respells()) {
             let is_own = |name: &str| part.declares.first().is_some_and(|declared| &*declared.name == name);
             let text = match token.kind {
                 TokenKind::Label => self.label(index, &token.text),
@@ -102,7 +118,8 @@ impl<'a> Renderer<'a> {
 
     /// The retirements that give `name` an old meaning at part `index`, soonest first.
     fn pending(&self, index: usize, name: &str) -> impl Iterator<Item = &'a Retirement> {
-        let retirements = self.history.retirements.get(name).into_iter().flatten();
+        let retirements =
+            self.history.retirements.get(name).into_iter().flatten().chain(self.history.hidings.get(name));
         retirements.filter(move |retirement| (retirement.first..retirement.end).contains(&index))
     }
 

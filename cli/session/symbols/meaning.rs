@@ -3,7 +3,7 @@
 use super::VERSIONED;
 use crate::binary::names::{self, Entity};
 use crate::session::history::part::{FunctionForm, Kind};
-use crate::session::history::{History, RETIRED};
+use crate::session::history::{HIDING, History, RETIRED};
 use crate::session::syntax::token::is_word_character;
 use crate::session::translate::UNNAMED_NAMESPACE;
 use std::collections::{HashMap, HashSet};
@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Meaning {
-    /// The name with retired names spelled as typed, and the serial of each definition that it mentions.
+    /// With retired names spelled as typed.
+    pub name: String,
+    /// The same for every symbol that means the same: the name, and the serial of each definition it mentions.
     pub key: String,
     /// The latest of those serials.
     pub born: Option<u32>,
@@ -72,19 +74,21 @@ impl<'a> Vocabulary<'a> {
         let is_retired = |identifier: &&str| unretire(identifier).1.is_some();
         let known: Vec<_> =
             names::identifiers(name).filter(|it| self.identifiers.contains(it) || is_retired(it)).collect();
-        let mut meaning = Meaning { key: name.to_owned(), ..Meaning::default() };
-        if known.is_empty() {
-            return meaning;
-        }
+        let mut meaning = Meaning { name: name.to_owned(), ..Meaning::default() };
         for spelled in known.iter().copied().filter(is_retired) {
             let typed = unretire(spelled).0;
-            meaning.key = match spelled == name {
+            meaning.name = match spelled == name {
                 true => typed.to_owned(),
                 false => meaning
-                    .key
+                    .name
                     .replace(&format!("{}{spelled}", spelled.len()), &format!("{}{typed}", typed.len())),
             };
-            meaning.before = entity_as_spelled(name).path.last().and_then(|own| unretire(own).1);
+            let own = entity_as_spelled(name).path.pop().unwrap_or_default();
+            meaning.before = unretire(&own).1.filter(|&serial| serial != HIDING);
+        }
+        meaning.key = untagged(&meaning.name);
+        if known.is_empty() {
+            return meaning;
         }
         // With no demangling, each identifier is taken for a mention: a needless version is the lesser harm.
         let text = names::demangle(name).unwrap_or_else(|| known.join("<") + "<");
@@ -124,6 +128,14 @@ impl<'a> Vocabulary<'a> {
         }
         found
     }
+}
+
+/// libstdc++ tags the name of a variable that holds a string, unless it was declared with C linkage.
+fn untagged(name: &str) -> String {
+    let untagged = name.replace("B5cxx11", "");
+    let global =
+        untagged.strip_prefix("_Z").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    global.filter(|own| untagged == format!("_Z{}{own}", own.len())).unwrap_or(&untagged).to_owned()
 }
 
 /// An identifier as it was typed, and the serial that retired it.

@@ -40,6 +40,8 @@ struct Version {
     ended: Option<u32>,
     /// Inline code or a virtual table: a second copy does no harm, and a stale one would.
     stateless: bool,
+    /// A stateless one from before a redefinition or an undo. It serves only plugins that have no copy.
+    stale: bool,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -113,9 +115,7 @@ impl Symbols {
         let serial = naming.serial;
         let is_ended = |entity: &Entity| naming.ended.iter().any(|ended| ended.covers(entity));
         if naming.redefines || !naming.ended.is_empty() {
-            self.versions
-                .values_mut()
-                .for_each(|versions| versions.retain(|it| !(it.stateless && naming.redefines)));
+            self.versions.values_mut().flatten().for_each(|it| it.stale |= it.stateless && naming.redefines);
             for version in self.versions.values_mut().flatten().filter(|version| is_ended(&version.entity)) {
                 version.ended.get_or_insert(serial);
             }
@@ -162,7 +162,8 @@ impl Symbols {
     /// Forgets what depends on submission `serial` or a later one.
     pub fn cut_back(&mut self, serial: u32) {
         self.versions.retain(|_, versions| {
-            versions.retain(|version| version.born < serial && !version.stateless);
+            versions.retain(|version| version.born < serial);
+            versions.iter_mut().for_each(|version| version.stale = version.stateless);
             versions.iter_mut().for_each(|version| _ = version.ended.take_if(|ended| *ended >= serial));
             !versions.is_empty()
         });

@@ -12,8 +12,11 @@ use std::sync::Arc;
 /// What the text of a submission says that its object cannot.
 pub struct Change<'a> {
     pub serial: u32,
-    /// The functions that it gives a body; any other definition of a known symbol is a repeat.
+    /// The functions and variables that it defines; any other definition of a known symbol is a repeat.
     pub functions: &'a [Vec<Arc<str>>],
+    pub variables: &'a [Vec<Arc<str>>],
+    /// Its variables may be weak symbols.
+    pub has_inline_variables: bool,
     pub ended: Vec<Ended>,
     pub redefines: bool,
     /// The C++ library takes two types for one when their names are equal.
@@ -35,6 +38,13 @@ pub struct Naming {
 }
 
 impl Naming {
+    /// Whether the plugin uses a template that it could not instantiate, and whose name passes the test.
+    pub fn imports_instantiation(&self, is_name: impl Fn(&str) -> bool) -> bool {
+        self.imports
+            .keys()
+            .any(|name| names::identifiers(name).any(&is_name) && meaning::entity(name).is_instantiation)
+    }
+
     pub fn redirects_something(&self) -> bool {
         self.bodies.len() > self.versions.len()
     }
@@ -47,6 +57,7 @@ impl Symbols {
             symbols: self,
             vocabulary: Vocabulary::of(history),
             only_declared: undefined.map(|(_, declared)| &*declared.name).collect(),
+            awaited: self.awaited_instantiations().collect(),
             change: &change,
             out: Naming::default(),
         };
@@ -84,6 +95,8 @@ struct Namer<'a> {
     symbols: &'a Symbols,
     vocabulary: Vocabulary<'a>,
     only_declared: HashSet<&'a str>,
+    /// The keys of the instantiations that earlier plugins lack, by mangled name.
+    awaited: HashMap<&'a str, &'a str>,
     change: &'a Change<'a>,
     out: Naming,
 }
@@ -100,7 +113,7 @@ impl<'a> Namer<'a> {
         // The host's symbol of this name would belong to another type than the session's.
         let name = match meaning.mentions_type {
             true => format!("{}{VERSIONED}missing", symbol.name),
-            false => meaning.key.split(' ').next().unwrap_or_default().to_owned(),
+            false => meaning.name,
         };
         let declared = meaning.before.is_none()
             && names::identifiers(&symbol.name).any(|it| self.only_declared.contains(it));
@@ -114,34 +127,35 @@ impl<'a> Namer<'a> {
         if symbol.name.starts_with("__odr_asan") {
             return None;
         }
-        if symbol.kind == SymbolKind::Code || symbol.linkage == Linkage::Strong {
+        let is_code = symbol.kind == SymbolKind::Code;
+        let is_strong = symbol.linkage == Linkage::Strong;
+        if is_code || is_strong || self.change.has_inline_variables {
             let meaning = self.vocabulary.meaning(&symbol.name, false);
-            let typed_here =
-                symbol.kind == SymbolKind::Code && meaning.before.is_none() && self.is_typed_here(symbol);
-            match self
-                .known(&meaning)
-                .filter(|version| !version.stateless || symbol.linkage == Linkage::Strong)
-            {
-                Some(version) if typed_here && !version.stateless => {
+            let typed_here = meaning.before.is_none() && self.is_typed_here(symbol);
+            match self.known(&meaning).filter(|version| !version.stateless || is_strong) {
+                Some(version) if typed_here && is_code && !version.stateless => {
                     // The name stays, so that the function keeps its address; its first body will jump here.
                     self.out.bodies.push((version.name.clone(), section));
                     return Some(version.name.clone());
                 }
                 Some(version) if !typed_here => return Some(version.name.clone()),
-                _ if typed_here || symbol.linkage == Linkage::Strong => {
+                _ if typed_here || is_strong => {
                     return Some(self.new_version(symbol, section, meaning.key, self.change.serial, false));
                 }
                 _ => {}
             }
         }
+        if let Some(key) = self.awaited.get(symbol.name.as_str()) {
+            return Some(self.new_version(symbol, section, (*key).to_owned(), self.change.serial, is_code));
+        }
         // A copy of inline code is compiled against today's overloads and options, where an earlier one was not.
         // It is shared only when its address may be compared.
-        let is_code = symbol.kind == SymbolKind::Code;
         if is_code && (!symbol.address_taken || symbol.name.contains("7livecpp6detail")) {
             return None;
         }
         let meaning = self.vocabulary.meaning(&symbol.name, true);
-        Some(match (meaning.born, self.known(&meaning)) {
+        let is_fresh = |version: &&Version| !(version.stale || version.stateless && self.change.redefines);
+        Some(match (meaning.born, self.known(&meaning).filter(is_fresh)) {
             (None, _) => symbol.name.clone(),
             (_, Some(version)) => version.name.clone(),
             (Some(born), None) => self.new_version(
@@ -161,15 +175,16 @@ impl<'a> Namer<'a> {
             self.symbols.versions.get(&meaning.key)?.iter().rfind(|version| version.born < before)?;
         let ends_now = self.change.ended.iter().any(|ended| ended.covers(&version.entity));
         let ended = version.ended.or(ends_now.then_some(self.change.serial));
-        let is_stale = version.stateless && self.change.redefines;
-        (ended.is_none_or(|ended| ended >= before) && !is_stale).then_some(version)
+        ended.is_none_or(|ended| ended >= before).then_some(version)
     }
 
     fn is_typed_here(&self, symbol: &Symbol) -> bool {
         let may_be = |names: &&Vec<Arc<str>>| {
             names.last().is_some_and(|own| &**own == "operator" || symbol.name.contains(&**own))
         };
-        let mut candidates = self.change.functions.iter().filter(may_be).peekable();
+        let typed =
+            if symbol.kind == SymbolKind::Code { self.change.functions } else { self.change.variables };
+        let mut candidates = typed.iter().filter(may_be).peekable();
         if candidates.peek().is_none() {
             return false;
         }
@@ -205,6 +220,7 @@ impl<'a> Namer<'a> {
                 entity: meaning::entity(&symbol.name),
                 born,
                 ended: None,
+                stale: false,
                 stateless,
             },
         ));

@@ -1,6 +1,6 @@
 //! Which missing symbols a piece of code could reach. Definitions may wait for others; what runs may not.
 
-use super::{Symbols, VERSIONED};
+use super::{Awaited, Symbols, VERSIONED};
 use crate::binary::Object;
 use crate::host::PluginId;
 use crate::session::translate::LAST_STATEMENTS;
@@ -50,8 +50,19 @@ impl Symbols {
 
     /// Whether some plugin still waits for a definition.
     pub fn awaits_something(&self) -> bool {
-        let mut awaited = self.plugins.values().flat_map(|plugin| &plugin.awaited);
-        awaited.any(|awaited| awaited.missing && awaited.provider(&self.versions).is_none())
+        self.unprovided().next().is_some()
+    }
+
+    /// The mangled name and the key of each that was used before its template had a definition.
+    pub fn awaited_instantiations(&self) -> impl Iterator<Item = (&str, &str)> {
+        let instantiations = self.unprovided().filter(|awaited| awaited.entity.is_instantiation);
+        instantiations
+            .map(|awaited| (awaited.name.split(VERSIONED).next().unwrap_or_default(), &*awaited.key))
+    }
+
+    fn unprovided(&self) -> impl Iterator<Item = &Awaited> {
+        let awaited = self.plugins.values().flat_map(|plugin| &plugin.awaited);
+        awaited.filter(|awaited| awaited.missing && awaited.provider(&self.versions).is_none())
     }
 
     pub(super) fn needs(&self, id: PluginId, sections: &[usize]) -> BTreeSet<String> {

@@ -152,7 +152,9 @@ impl Parser<'_> {
         loop {
             self.attributes();
             let token = &self.tokens[self.index];
-            if token.is_specifier_word() || token.is_type_word() {
+            if typed && (Parser { tokens: self.tokens, index: self.index }).member_pointer_class() {
+                break;
+            } else if token.is_specifier_word() || token.is_type_word() {
                 typed |= token.is_type_word();
                 self.index += 1;
                 let linkage = token.is("extern") && self.tokens[self.index].kind == TokenKind::Literal;
@@ -340,11 +342,17 @@ impl Parser<'_> {
                 continue;
             }
             let start = self.index;
-            if !(self.name().is_some() && self.eat(&["::"]) && self.at(&["*"])) {
+            if !self.member_pointer_class() {
                 self.index = start;
                 return;
             }
         }
+    }
+
+    /// Steps over the `Class::` of `Class::*`.
+    fn member_pointer_class(&mut self) -> bool {
+        let has_decltype = self.eat(&["decltype"]) && self.eat(&["("]);
+        (self.name().is_some() || has_decltype) && self.eat(&["::"]) && self.at(&["*"])
     }
 
     fn function_suffix(&mut self) {

@@ -31,7 +31,7 @@ pub fn completeness(text: &str) -> Completeness {
 
 fn read(text: &str) -> Result<Completeness, Refusal> {
     let lexed = lexer::lex(text)?;
-    let Some(tokens) = first_branches(lexed.tokens) else { return Ok(Completeness::Open) };
+    let Some(tokens) = one_branch_each(lexed.tokens) else { return Ok(Completeness::Open) };
     let tokens = Tokens::new(tokens)?;
     let pieces = split::split(&tokens, 0..tokens.len())?;
     let last_line = tokens.before(tokens.len()).at.map_or(0, |at| at.line);
@@ -55,7 +55,7 @@ fn read(text: &str) -> Result<Completeness, Refusal> {
 }
 
 /// Keeps one branch of each conditional, since each may open the same bracket. None while one is open.
-fn first_branches(mut tokens: Vec<Token>) -> Option<Vec<Token>> {
+pub fn one_branch_each(mut tokens: Vec<Token>) -> Option<Vec<Token>> {
     let (mut depth, mut skipping_from) = (0_usize, None);
     tokens.retain(|token| {
         match token.directive() {

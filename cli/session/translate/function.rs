@@ -66,7 +66,10 @@ impl Translator<'_> {
         };
         let replaceable = matches!(form, FunctionForm::Ordinary | FunctionForm::Deduced);
         if defined && replaceable {
-            self.out.functions.push(self.last_names(name));
+            self.out.function_names.push(self.last_names(name));
+        }
+        if defined && form == FunctionForm::Ordinary {
+            self.out.function_parts.push(self.out.parts.len());
         }
 
         let (mut signature, has_defaults) = self.parameter_types(open);

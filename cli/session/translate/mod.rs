@@ -3,6 +3,7 @@
 mod captures;
 mod classify;
 mod function;
+mod included;
 mod names;
 mod specifiers;
 mod statements;
@@ -12,6 +13,7 @@ pub mod variable;
 use super::code::{Code, code};
 use super::history::History;
 use super::history::part::{Declared, Kind, Part, Scope};
+use super::includes::{ENTER, LEAVE};
 use super::syntax::declaration::{self, Declaration};
 use super::syntax::lexer::Section;
 use super::syntax::split::{self, Ending, Piece, Shape};
@@ -23,6 +25,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub use classify::are_statements;
+pub use included::defines_state;
 pub use statements::LAST_STATEMENTS;
 
 /// The name that an unnamed namespace gets, so that all plugins share what it holds.
@@ -43,9 +46,13 @@ pub struct Translation {
     pub definitions: Vec<Code>,
     pub variables: Vec<variable::Unsettled>,
     pub ambiguities: Vec<Ambiguity>,
-    /// Each function that the submission gives a body, and each static member: its last two names at most.
-    pub functions: Vec<Vec<Arc<str>>>,
-    pub members: Vec<Vec<Arc<str>>>,
+    /// Each function and each variable that the submission defines: its last two names at most.
+    pub function_names: Vec<Vec<Arc<str>>>,
+    pub variable_names: Vec<Vec<Arc<str>>>,
+    /// The parts that define an ordinary function.
+    pub function_parts: Vec<usize>,
+    /// It has an inline static member. clang initialises those first, so all its variables must be inline.
+    pub has_inline_variables: bool,
     /// The submission as it would stand in an ordinary program.
     pub program: Vec<super::save::Passage>,
 }
@@ -65,7 +72,8 @@ pub fn translate(history: &History, input: &Input) -> Result<Translation, Refusa
         scope: Arc::default(),
         statements: Code::default(),
         last_statements: None,
-        out: Translation::default(),
+        included: 0,
+        out: Translation { has_inline_variables: has_inline_member(input.tokens), ..Translation::default() },
     };
     let mut section = None;
     let mut markers = input.sections.iter().peekable();
@@ -91,7 +99,18 @@ struct Translator<'a> {
     statements: Code,
     /// The latest such function, while no initialiser has followed it.
     last_statements: Option<(usize, Code)>,
+    /// How many included files the piece at hand lies in.
+    included: u32,
     out: Translation,
+}
+
+fn has_inline_member(tokens: &Tokens) -> bool {
+    let is_variable =
+        |declaration: Declaration| declaration.declarators.iter().any(|it| it.parentheses.is_none());
+    let starts = (0..tokens.len()).filter(|&index| {
+        tokens[index].is_any(&["static", "inline"]) && tokens[index + 1].is_any(&["static", "inline"])
+    });
+    starts.filter_map(|start| declaration::parse(tokens, start)).any(is_variable)
 }
 
 impl Translator<'_> {
@@ -100,6 +119,7 @@ impl Translator<'_> {
         if piece.ending == Ending::NoBody {
             return Err(Refusal::new("this needs a body", first.at));
         }
+        let section = if self.included > 0 { Some(Section::Declarations) } else { section };
         let outside = section != Some(Section::Declarations);
         match &piece.shape {
             Shape::Directive => self.directive(piece.span.start, section == Some(Section::Once)),
@@ -110,11 +130,16 @@ impl Translator<'_> {
             }
             shape => {
                 self.end_statements();
-                if self.scope.opening.is_empty() {
+                if self.is_outermost() {
                     self.record(piece);
                 }
                 match shape {
                     Shape::Block(open) => return self.block(piece.span.start..*open),
+                    Shape::Declaration(declaration)
+                        if self.included > 0 && !included::is_as_typed(self.tokens, declaration) =>
+                    {
+                        self.verbatim(self.typed(piece), Vec::new());
+                    }
                     Shape::Declaration(declaration) => self.declaration(piece, declaration),
                     _ => self.keyword_declaration(piece),
                 }
@@ -186,16 +211,20 @@ impl Translator<'_> {
 
     fn directive(&mut self, index: usize, among_statements: bool) {
         let token = &self.tokens[index];
-        if among_statements && !token.is_directive(&["include", "define", "undef"]) {
+        if let Some(file) = token.text.strip_prefix(ENTER) {
+            self.end_statements();
+            self.record_directive(format!("#include{file}"));
+            return self.included += 1;
+        } else if token.is(LEAVE) {
+            return self.included = self.included.saturating_sub(1);
+        } else if among_statements && !token.is_directive(&["include", "define", "undef"]) {
             return self.statements.push(token);
         } else if among_statements && !token.is_directive(&["include"]) {
             self.statements.push(token);
             return self.keep_macro(token);
         }
         self.end_statements();
-        if self.scope.opening.is_empty() {
-            self.out.program.push(super::save::Passage::Declaration(token.text.to_string()));
-        }
+        self.record_directive(token.text.to_string());
         if token.is_directive(&["define", "undef"]) {
             return self.keep_macro(token);
         }
@@ -242,6 +271,16 @@ impl Translator<'_> {
         self.verbatim(self.typed(piece), declares);
     }
 
+    /// In no namespace and no included file.
+    fn is_outermost(&self) -> bool {
+        self.scope.opening.is_empty() && self.included == 0
+    }
+
+    /// What makes a variable's initialiser run in its turn.
+    fn in_order(&self) -> &'static str {
+        if self.out.has_inline_variables { "LIVECPP_IN_ORDER" } else { "" }
+    }
+
     fn without_semicolon(&self, piece: &Piece) -> Span {
         piece.span.start..piece.span.end - usize::from(self.tokens.before(piece.span.end).is(";"))
     }
@@ -276,7 +315,7 @@ impl Translator<'_> {
         members: Vec<Arc<str>>,
     ) {
         let (serial, origin, scope) = (self.serial, self.input.origin.clone(), self.scope.clone());
-        let part = Part { serial, origin, scope, code, declares, members };
+        let part = Part { serial, origin, scope, code, definition: None, declares, members };
         self.names.learn(&part);
         self.out.parts.push(part);
         self.out.definitions.push(definition);

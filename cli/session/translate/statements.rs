@@ -51,7 +51,9 @@ impl Translator<'_> {
             function,
             "() {",
             statements,
-            "} static int",
+            "} LIVECPP_HIDDEN",
+            self.in_order(),
+            "int",
             caller,
             "= (",
             function,
@@ -67,6 +69,12 @@ impl Translator<'_> {
         if let Some((part, statements)) = self.last_statements.take() {
             self.out.definitions[part] =
                 code!["LIVECPP_ENTRY void", LAST_STATEMENTS, "() {", statements, "}"];
+        }
+    }
+
+    pub(super) fn record_directive(&mut self, text: String) {
+        if self.is_outermost() {
+            self.out.program.push(Passage::Declaration(text));
         }
     }
 

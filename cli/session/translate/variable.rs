@@ -98,11 +98,18 @@ impl Translator<'_> {
             return self.verbatim(code![external, ";"], vec![declared]);
         }
         // `extern` keeps a const variable from being private to this plugin.
+        let in_order =
+            if specifiers.has("thread_local") || specifiers.has("__thread") { "" } else { self.in_order() };
         let mut definition = match &bare_type {
-            _ if !initialiser.is_empty() => code![external, initialiser, ";"],
-            Some(_) if !constant => code![specifiers.with(""), declarator, ";"],
-            _ => code![external, ";", specifiers.with(""), declarator, ";"],
+            _ if !initialiser.is_empty() => {
+                code![specifiers.with(&format!("{in_order} extern")), declarator, initialiser, ";"]
+            }
+            Some(_) if !constant => code![specifiers.with(in_order), declarator, ";"],
+            _ => code![external, ";", specifiers.with(in_order), declarator, ";"],
         };
+        self.out
+            .variable_names
+            .push(self.scope.path.last().into_iter().chain([&name.text]).cloned().collect());
         if self.scope.opening.is_empty() && (specifiers.deduces() || specifiers.has("decltype")) {
             definition = code!["LIVECPP_DEDUCED_LINKAGE {", definition, "}"];
         }
@@ -180,7 +187,7 @@ impl Translator<'_> {
         let is_member = name.is_qualified(tokens) && !name.has_template_arguments(tokens);
         let specialises = self.specialises(declaration);
         if is_member && (specialises || template_head.is_empty()) {
-            self.out.members.push(self.last_names(name));
+            self.out.variable_names.push(self.last_names(name));
         }
         let (definition, kept) = match (is_member, specialises) {
             _ if is_constant || !specialises && !template_head.is_empty() => (whole(""), whole("")),
