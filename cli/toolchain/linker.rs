@@ -11,8 +11,8 @@ use crate::build::Inputs;
 use crate::build::cache::{Cache, Key};
 use crate::build::process::tool;
 
-/// Fastest first, for an object of a few kilobytes.
-const LINKERS: &[&str] = &["mold", "ld.gold", "ld.lld", "ld"];
+/// Fastest first, for an object of a few kilobytes. mold is left out: 1.10 never finishes on some plugins.
+const LINKERS: &[&str] = &["ld.gold", "ld.lld", "ld"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Linker {
