@@ -62,6 +62,8 @@ fn hidden_symbols_are_reached_and_the_host_calls_what_it_did() {
         let mut prompt = sharing_prompt(&project, &["--cmake-arg=-DVISIBILITY=hidden", &linker]);
         assert_eq!(prompt.print(&["plain", "unmarked()", "hidden_function()"]), "45 45 7");
         check_shared_data(&mut prompt);
+        prompt.ok("int tally() { static int calls = 0; return ++calls; }");
+        assert_eq!(prompt.print(&["tally()", "label"]), "1 host!");
         check_refusal(&mut prompt, "init();", &["`init()`", "libleft.so", "libright.so"]);
     }
 }
@@ -74,7 +76,11 @@ fn annotated_exports_keep_only_what_is_marked_and_still_share_data() {
     check_refusal(&mut prompt, "unmarked();", &["undefined symbol `unmarked()`"]);
     check_shared_data(&mut prompt);
 
-    project.run("strip", &["../build/app", "-o", "../build/stripped"]);
+    // A library that polls also serves a program that is no host.
+    project.run("cmake", &["--build", "../build", "--target", "no_host"]);
+    project.run("../build/no_host", &[]);
+
+    project.run("strip", &["-x", "../build/app", "-o", "../build/stripped"]);
     let mut prompt = project.prompt(&["../build/stripped"]);
     assert_eq!(prompt.print(&["marked()"]), "28");
     check_refusal(&mut prompt, "int n = variable;", &["`variable`", "stripped"]);

@@ -58,6 +58,10 @@ impl Module {
         Ok(modules)
     }
 
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     pub fn definition(&self, name: &str) -> Option<&Definition> {
         self.definitions.get(name)
     }
@@ -75,13 +79,18 @@ impl Module {
         let sections =
             SectionHeader::parse(&bytes, header.e_shoff.try_into()?, header.e_shnum.into(), context)?;
         let table = sections.iter().find(|section| section.sh_type == SHT_SYMTAB);
-        let mut definitions = HashMap::new();
+        let (mut definitions, mut is_stripped) = (HashMap::new(), true);
         if let Some(table) = table {
             let count = table.sh_size / table.sh_entsize.max(1);
             let symbols = Symtab::parse(&bytes, table.sh_offset.try_into()?, count.try_into()?, context)?;
             let names = sections.get(table.sh_link as usize).and_then(|it| bytes.get(it.file_range()?));
-            for (name, symbol, is_hidden) in with_linkage(&symbols, names.unwrap_or_default()) {
-                if is_hidden || !symbol.is_function() {
+            // `strip -x` leaves a table with no local symbols, though every module starts with some.
+            is_stripped =
+                !symbols.iter().any(|symbol| symbol.is_function() && symbol.st_bind() == sym::STB_LOCAL);
+            for (name, symbol, reach) in with_reach(&symbols, names.unwrap_or_default()) {
+                // A version script leaves no trace of what it hid. Only a C++ name can tell then.
+                let is_hidden = reach == Reach::Hidden || reach == Reach::Local && has_external_name(name);
+                if is_hidden || reach == Reach::Exported && !symbol.is_function() {
                     let definition = Definition {
                         value: symbol.st_value,
                         size: symbol.st_size,
@@ -92,7 +101,7 @@ impl Module {
                 }
             }
         }
-        Ok(Module { path: path.to_owned(), base, is_stripped: table.is_none(), start, definitions })
+        Ok(Module { path: path.to_owned(), base, is_stripped, start, definitions })
     }
 }
 
@@ -102,32 +111,38 @@ impl Definition {
     }
 }
 
-/// The functions and data in a linked file that are not `static`, each with whether it is hidden.
+#[derive(PartialEq)]
+pub enum Reach {
+    Exported,
+    Hidden,
+    Local,
+}
+
+/// The functions and data that a linked file defines.
 ///
 /// Linking makes a hidden symbol local. Most linkers keep its visibility; GNU ld lists it under a
 /// file with no name.
-pub fn with_linkage<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (&'a str, Sym, bool)> {
+pub fn with_reach<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (&'a str, Sym, Reach)> {
     let mut in_named_file = true;
     symbols.iter().filter_map(move |symbol| {
         let name = std::ffi::CStr::from_bytes_until_nul(names.get(symbol.st_name..)?).ok()?.to_str().ok()?;
         if symbol.st_type() == sym::STT_FILE {
             in_named_file = !name.is_empty();
         }
-        let is_local = symbol.st_bind() == sym::STB_LOCAL;
-        let is_marked = [sym::STV_HIDDEN, sym::STV_INTERNAL].contains(&symbol.st_visibility());
-        // A version script makes a symbol local with no such trace. Only a C++ name can tell then.
-        let is_external_name = name.starts_with("_Z") && !has_internal_name(name);
-        let is_static = is_local && !is_marked && in_named_file && !is_external_name;
+        let reach = match (symbol.st_visibility(), symbol.st_bind()) {
+            (sym::STV_HIDDEN | sym::STV_INTERNAL, _) => Reach::Hidden,
+            (_, sym::STB_LOCAL) if in_named_file => Reach::Local,
+            (_, sym::STB_LOCAL) => Reach::Hidden,
+            _ => Reach::Exported,
+        };
         let kinds = [sym::STT_FUNC, sym::STT_GNU_IFUNC, sym::STT_OBJECT, sym::STT_TLS];
-        let is_wanted = kinds.contains(&symbol.st_type()) && symbol.st_shndx != 0 && !is_static;
-        is_wanted.then_some((name, symbol, is_local || is_marked))
+        (kinds.contains(&symbol.st_type()) && symbol.st_shndx != 0).then_some((name, symbol, reach))
     })
 }
 
-/// The mangling puts `L` before the length of a static's name. A chance match only costs a fallback.
-fn has_internal_name(name: &str) -> bool {
-    name.contains("_GLOBAL__N")
-        || name.as_bytes().windows(2).any(|pair| pair[0] == b'L' && pair[1].is_ascii_digit())
+/// A static's mangling differs from that of any external symbol, so taking it for one does no harm.
+fn has_external_name(name: &str) -> bool {
+    name.starts_with("_Z") && !name.starts_with("_ZL") && !name.contains("_GLOBAL__N")
 }
 
 /// Each file that has code mapped, with the address of its first byte.

@@ -8,7 +8,7 @@ use goblin::elf::{Elf, Sym, reloc, sym};
 use goblin::elf64::{reloc::Rela, sym::Sym as RawSymbol};
 
 use super::Plugin;
-use super::elf_module::with_linkage;
+use super::elf_module::{Reach, with_reach};
 
 /// An import, or a copy of inline or instantiated data.
 pub struct Use {
@@ -74,11 +74,11 @@ impl Plugin {
         let table = elf.section_headers.iter().find(|section| section.sh_type == SHT_SYMTAB);
         let names =
             table.and_then(|it| self.bytes.get(elf.section_headers.get(it.sh_link as usize)?.file_range()?));
-        let hidden = with_linkage(&elf.syms, names.unwrap_or_default());
+        let hidden = with_reach(&elf.syms, names.unwrap_or_default());
         // Reserved names, such as `__dso_handle`, belong to each module.
         let is_reserved = |name: &str| name.starts_with('_') && !name.starts_with("_Z");
-        let hidden =
-            hidden.filter(|(name, symbol, is_hidden)| *is_hidden && is_data(symbol) && !is_reserved(name));
+        let hidden = hidden
+            .filter(|(name, symbol, reach)| *reach == Reach::Hidden && is_data(symbol) && !is_reserved(name));
         Ok(dynamic.chain(hidden.map(|(name, symbol, _)| new_use(name, symbol, 0, true))).collect())
     }
 

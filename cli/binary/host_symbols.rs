@@ -5,7 +5,7 @@
 //! to the address that the host's symbol table gives it.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -17,6 +17,8 @@ use crate::project::{Description, Exports};
 pub struct HostSymbols {
     pid: u32,
     exports: Exports,
+    /// Where the executable and the libraries that were built with it lie.
+    project_folders: Vec<PathBuf>,
     /// The executable first.
     modules: Vec<Module>,
 }
@@ -28,9 +30,14 @@ const EXPORT_IT: &str = "give it default visibility, as the export macro does, a
 
 impl HostSymbols {
     pub fn of(pid: u32) -> Result<HostSymbols> {
-        let exports =
-            Description::of(format!("/proc/{pid}/exe").as_ref()).map_or(Exports::All, |it| it.exports());
-        Ok(HostSymbols { pid, exports, modules: Module::loaded_in(pid, Vec::new())? })
+        let executable = PathBuf::from(format!("/proc/{pid}/exe"));
+        let description = Description::of(&executable).ok();
+        let exports = description.as_ref().map_or(Exports::All, Description::exports);
+        let build_dir =
+            description.map(|it| PathBuf::from(it.value("build_dir"))).filter(|dir| dir.is_absolute());
+        let own_folder = executable.read_link().ok().and_then(|path| Some(path.parent()?.to_owned()));
+        let project_folders = build_dir.into_iter().chain(own_folder).collect();
+        Ok(HostSymbols { pid, exports, project_folders, modules: Module::loaded_in(pid, Vec::new())? })
     }
 
     /// Whether the host calls `livecpp::poll()` anywhere.
@@ -51,7 +58,7 @@ impl HostSymbols {
         if uses.iter().any(|it| it.is_writable_copy() || !self.in_libraries(&it.name).is_empty()) {
             self.modules = Module::loaded_in(self.pid, std::mem::take(&mut self.modules))?;
         }
-        let is_stripped = self.modules.first().is_some_and(|executable| executable.is_stripped);
+        let is_stripped = self.stripped().is_some();
         let is_in_doubt =
             |it: &&Use| !self.in_libraries(&it.name).is_empty() || is_stripped && it.is_writable_copy();
         let unexported =
@@ -87,9 +94,10 @@ impl HostSymbols {
         let mut owners =
             in_executable.map_or_else(|| self.in_libraries(&symbol.name), |it| vec![(executable, it)]);
         if owners.is_empty() {
-            if executable.is_stripped && symbol.is_writable_copy() && !is_exported {
-                let cause = "the host is stripped, so it may have a hidden copy that livecpp cannot find";
-                return Err((cause.to_owned(), "start a host that still has its symbol table"));
+            if let Some(module) = self.stripped().filter(|_| symbol.is_writable_copy() && !is_exported) {
+                let cause =
+                    format!("{} is stripped, so livecpp cannot tell if it has a hidden copy", module.name());
+                return Err((cause, "build it without stripping its symbol table"));
             }
             return Ok(None);
         }
@@ -105,8 +113,7 @@ impl HostSymbols {
             }
         }
         let [(owner, definition)] = owners[..] else {
-            let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let names: Vec<_> = owners.iter().map(|(module, _)| name(&module.path)).collect();
+            let names: Vec<_> = owners.iter().map(|(module, _)| module.name()).collect();
             let cure = "export the one that you mean, or reach it through a function of its library";
             return Err((format!("{} each have their own", names.join(" and ")), cure));
         };
@@ -121,6 +128,13 @@ impl HostSymbols {
             return Err(("it is thread-local and hidden".to_owned(), EXPORT_IT));
         }
         Ok(Some(Pin::ExecutableTls { offset: definition.value }))
+    }
+
+    /// A part of the project whose hidden symbols are unknown.
+    fn stripped(&self) -> Option<&Module> {
+        let is_own =
+            |module: &&Module| self.project_folders.iter().any(|folder| module.path.starts_with(folder));
+        self.modules.iter().filter(is_own).find(|module| module.is_stripped)
     }
 
     fn in_libraries(&self, name: &str) -> Vec<(&Module, &Definition)> {

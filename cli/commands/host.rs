@@ -63,7 +63,8 @@ impl HostArguments {
         let run = if is_kept { settings.run_options(&folder, run) } else { run.clone() };
 
         let path = if self.host.is_some() { name.to_owned() } else { folder.join(name) };
-        let source_dir = Project::root()?;
+        let source_dir =
+            settings_folder.filter(|it| it.join("CMakeLists.txt").is_file()).or(Project::root()?);
         // After a build in the source folder, a file has the target's name.
         let is_file = path.is_file() && (kept != Some(name) || source_dir.is_none());
         if is_file || name.components().count() > 1 {

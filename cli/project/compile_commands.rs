@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::dependencies::{self, normalised};
+use super::launchable::upwards;
 use super::{HostBuild, PRELUDE_FILE, file_api};
 use crate::build::embedded::RUNTIME_SOURCE;
 
@@ -22,7 +23,7 @@ struct Entry {
 pub fn describe(executable: &Path) -> Result<HostBuild> {
     let executable = fs_err::canonicalize(executable)?;
     let working_dir = std::env::current_dir()?;
-    let folders = executable.ancestors().skip(1).chain(working_dir.ancestors());
+    let folders = upwards(&executable).skip(1).chain(upwards(&working_dir));
     let database = folders.map(|folder| folder.join(DATABASE)).find(|file| file.is_file()).with_context(|| {
         format!(
             "livecpp reads the flags of {} from {DATABASE}, and found none above it or the working folder; \
@@ -42,7 +43,7 @@ pub fn describe(executable: &Path) -> Result<HostBuild> {
 
     let own = entries.iter().filter(|entry| !is_runtime(entry));
     let source_folders = dependencies::distinct(own.filter_map(|it| Some(it.source().parent()?.to_owned())));
-    let above = source_folders.iter().flat_map(|folder| folder.ancestors());
+    let above = source_folders.iter().flat_map(|folder| upwards(folder));
     let prelude = above.map(|folder| folder.join(PRELUDE_FILE)).find(|file| file.is_file());
     let objects = entries.iter().filter_map(|entry| Some(entry.split().ok()?.2.parent()?.to_owned()));
     let build_dir = runtime.directory.clone();

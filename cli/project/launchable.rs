@@ -1,5 +1,6 @@
 //! From a project's target to a host that is ready to start.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -38,10 +39,7 @@ impl Project {
 
     /// The nearest folder, from the working one upwards, that has livecpp.toml.
     pub fn settings_folder() -> Result<Option<PathBuf>> {
-        Ok(working_dir()?
-            .ancestors()
-            .find(|folder| folder.join(settings::FILE).is_file())
-            .map(Path::to_owned))
+        Ok(upwards(&working_dir()?).find(|folder| folder.join(settings::FILE).is_file()).map(Path::to_owned))
     }
 
     /// The nearest folder, from the working one upwards, where a CMake project begins.
@@ -53,11 +51,18 @@ impl Project {
             let has_settings = !text.is_empty() && folder.join(settings::FILE).is_file();
             has_settings || memchr::memmem::find(&text, b"cmake_minimum_required").is_some()
         };
-        let outermost = working_dir.ancestors().take_while(|folder| lists(folder).is_some()).last();
-        Ok(working_dir.ancestors().find(begins).or(outermost).map(Path::to_owned))
+        let outermost = upwards(&working_dir).take_while(|folder| lists(folder).is_some()).last();
+        Ok(upwards(&working_dir).find(begins).or(outermost).map(Path::to_owned))
     }
 }
 
 pub fn working_dir() -> Result<PathBuf> {
     std::env::current_dir().context("the working directory is gone")
+}
+
+/// `start` and the folders above it, less those like /tmp, where anyone could leave a project to be run.
+pub fn upwards(start: &Path) -> impl Iterator<Item = &Path> {
+    let is_public =
+        |folder: &Path| folder.metadata().is_ok_and(|it| it.permissions().mode() & 0o1002 == 0o1002);
+    start.ancestors().filter(move |folder| *folder == start || !is_public(folder))
 }

@@ -13,7 +13,7 @@ use super::user_build::UserBuild;
 use super::{HostBuild, cmake_host, targets};
 use crate::build::process::tool;
 use crate::build::progress::{progress_bar, with_spinner};
-use crate::build::{Trial, include_line};
+use crate::build::{Trial, include_line, is_installed};
 use crate::toolchain::Toolchain;
 
 struct Header {
@@ -49,10 +49,9 @@ pub fn includes(build: &BuildDir, target: &str) -> Result<String> {
     }
     let name_of = |header: &Path| {
         let within = |dir: &Path| header.strip_prefix(dir).ok().map(Path::to_owned);
-        let name = match within(&host.build_dir) {
-            Some(_) => search_dirs.iter().find_map(|dir| within(dir)),
-            None => within(root),
-        };
+        let in_sources = within(root).filter(|_| within(&host.build_dir).is_none());
+        let searched = || search_dirs.iter().find_map(|dir| within(&normalised(dir)));
+        let name = in_sources.or_else(searched).filter(|_| !is_installed(header));
         let is_borrowed =
             [within(&host.build_dir), name.clone()].iter().flatten().any(|it| targets::is_borrowed(it));
         name.filter(|name| !is_borrowed && !name.starts_with("cmake/livecpp"))

@@ -35,6 +35,32 @@ __attribute__((visibility("default"))) void listen();
 
 } // namespace livecpp
 
+#elif defined(LIVECPP_LINKED)
+
+// In one of the host's libraries. Programs with no runtime link it too, so the references are weak.
+namespace livecpp {
+namespace detail {
+
+extern __attribute__((weak, visibility("default"))) bool job_is_waiting;
+__attribute__((weak, visibility("default"))) void run_waiting_job();
+__attribute__((weak, visibility("default"))) bool note_that_host_polls();
+
+template <typename T> struct Polling {
+    static const bool noted;
+};
+template <typename T> const bool Polling<T>::noted = &note_that_host_polls && note_that_host_polls();
+
+} // namespace detail
+
+template <typename T = void> inline void poll() {
+    static_cast<void>(&detail::Polling<T>::noted);
+    if (&detail::job_is_waiting && __atomic_load_n(&detail::job_is_waiting, __ATOMIC_RELAXED))
+        detail::run_waiting_job();
+}
+inline void listen() {}
+
+} // namespace livecpp
+
 #else
 
 namespace livecpp {
