@@ -52,6 +52,9 @@ fn check_shared_data(prompt: &mut Prompt) {
     assert_eq!(prompt.print(&["marked()", "marked_spare()", "in_one<left>", "in_one<right>"]), "1234 21 4 5");
     check_refusal(prompt, "int n = declared_hidden;", &["`declared_hidden`", "hidden", "default visibility"]);
     check_refusal(prompt, "int n = in_both;", &["`in_both`", "libleft.so", "libright.so"]);
+    // Every plugin holds these two, since they have initialisers.
+    assert_eq!(prompt.print(&["starter", "started"]), "1 1");
+    check_refusal(prompt, "made_in_both.clear();", &["`made_in_both`"]);
 }
 
 #[test]
@@ -83,7 +86,8 @@ fn annotated_exports_keep_only_what_is_marked_and_still_share_data() {
     project.run("strip", &["-x", "../build/app", "-o", "../build/stripped"]);
     let mut prompt = project.prompt(&["../build/stripped"]);
     assert_eq!(prompt.print(&["marked()"]), "28");
-    check_refusal(&mut prompt, "int n = variable;", &["`variable`", "stripped"]);
+    check_refusal(&mut prompt, "int n = variable;", &["`variable`"]);
+    check_refusal(&mut prompt, "int n = Box<char>::count;", &["`Box<char>::count`", "stripped"]);
 }
 
 #[test]

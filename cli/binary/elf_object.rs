@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use goblin::elf::section_header::{SHF_ALLOC, SHN_LORESERVE, SHT_INIT_ARRAY, SHT_SYMTAB, SHT_SYMTAB_SHNDX};
 use goblin::elf::{Elf, SectionHeader, reloc, sym};
 use goblin::elf64::{section_header::SectionHeader as RawSection, sym::Sym as RawSymbol};
+use std::collections::HashMap;
 use std::mem::offset_of;
 
 pub struct Object {
@@ -116,6 +117,18 @@ impl Object {
             }
         }
         self
+    }
+
+    /// How often the object refers to each piece of data that it defines.
+    pub fn data_references(&self) -> HashMap<String, usize> {
+        let mut counts = HashMap::new();
+        let referred = self.references.iter().flatten().map(|&index| &self.symbols[index]);
+        for symbol in
+            referred.filter(|it| it.kind == SymbolKind::Data && it.section.is_some() && !it.name.is_empty())
+        {
+            *counts.entry(symbol.name.clone()).or_default() += 1;
+        }
+        counts
     }
 
     /// The C string that a symbol holds.

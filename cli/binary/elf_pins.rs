@@ -25,8 +25,15 @@ pub struct Use {
 }
 
 pub enum Pin {
-    Address { address: u64, kind: u8 },
-    ExecutableTls { offset: u64 },
+    Address {
+        address: u64,
+        kind: u8,
+    },
+    ExecutableTls {
+        offset: u64,
+    },
+    /// To the plugin's own copy, which no other plugin sees.
+    Private,
 }
 
 /// The loader gives the executable's thread-local block this number.
@@ -91,11 +98,15 @@ impl Plugin {
         let tables = &elf.dynamic.as_ref().context("the plugin has no dynamic section")?.info;
         let mut edits: Vec<(usize, Vec<u8>)> = Vec::new();
         for (symbol, pin) in pins {
+            let entry = tables.symtab + symbol.index * size_of::<RawSymbol>();
             let (value, kind) = match *pin {
+                Pin::Private => {
+                    edits.push((entry + offset_of!(RawSymbol, st_other), vec![sym::STV_HIDDEN]));
+                    continue;
+                }
                 Pin::Address { address, kind } => (address, kind),
                 Pin::ExecutableTls { offset } => (offset, sym::STT_TLS),
             };
-            let entry = tables.symtab + symbol.index * size_of::<RawSymbol>();
             edits.push((entry + offset_of!(RawSymbol, st_info), vec![sym::STB_LOCAL << 4 | kind]));
             edits.push((entry + offset_of!(RawSymbol, st_shndx), (SHN_ABS as u16).to_le_bytes().into()));
             edits.push((entry + offset_of!(RawSymbol, st_value), value.to_le_bytes().into()));

@@ -12,6 +12,8 @@ pub struct Plugin {
     pub imports: Vec<Import>,
     /// The functions to call once it is loaded, in order.
     pub initialisers: Vec<u64>,
+    /// As [`super::Object::data_references`] gave them.
+    pub data_references: HashMap<String, usize>,
     pub(super) bytes: Vec<u8>,
 }
 
@@ -90,7 +92,7 @@ impl Plugin {
                 table.p_offset as usize + index * size_of::<RawDynamic>() + offset_of!(RawDynamic, d_val);
             bytes[size..size + 8].fill(0);
         }
-        Ok(Self { exports, imports, initialisers, bytes })
+        Ok(Self { exports, imports, initialisers, data_references: HashMap::new(), bytes })
     }
 
     /// The file to load. It loads even though nothing defines the `missing` imports yet.

@@ -45,11 +45,13 @@ impl HostSymbols {
         self.modules.iter().any(|module| module.definition("_ZN7livecpp6detail7PollingIvE5notedE").is_some())
     }
 
-    /// `missing` tells which of some names the host's loader does not find.
+    /// `missing` tells which of some names the host's loader does not find. `is_idle` tells whether the
+    /// plugin holds some data only because a precompiled header initialises it.
     pub fn bind<E: From<anyhow::Error> + From<Unshareable>>(
         &mut self,
         plugin: &mut Plugin,
         missing: impl FnOnce(Vec<&str>) -> Result<Vec<String>, E>,
+        is_idle: impl Fn(&Plugin, &str) -> Result<bool>,
     ) -> Result<(), E> {
         let mut uses = plugin.uses()?;
         // The session, the compiler and the linker put these in the names that they make up.
@@ -76,6 +78,10 @@ impl HostSymbols {
                 Ok(pin) => pins.extend(pin.map(|pin| (symbol, pin))),
                 // An own copy of a constant does no harm, and the C++ library is built to live with copies.
                 Err(_) if symbol.is_copy && (!symbol.is_writable || is_standard(&symbol.name)) => {}
+                // Offered to later plugins, the copy would pass for the host's.
+                Err(_) if symbol.is_copy && is_idle(plugin, &symbol.name)? => {
+                    pins.extend((!symbol.is_hidden).then_some((symbol, Pin::Private)));
+                }
                 Err((cause, cure)) => return Err(refuse(&cause, cure).into()),
             }
         }
@@ -107,7 +113,7 @@ impl HostSymbols {
         if is_exported {
             // Exported copies are all one to the loader.
             owners.sort_by_key(|(_, definition)| !definition.is_hidden);
-            owners.dedup_by_key(|(_, definition)| definition.is_hidden);
+            owners.dedup_by(|(_, one), (_, other)| !one.is_hidden && !other.is_hidden);
             if !symbol.is_copy || !owners[0].1.is_hidden {
                 return Ok(None);
             }

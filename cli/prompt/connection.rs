@@ -82,10 +82,11 @@ impl Connection {
 
     pub fn load_support(&mut self, session: &mut Session, sink: &mut dyn Sink) -> Result<(), Failure> {
         self.ensure_alive()?;
-        let Some(support) = self.support.take() else { return Ok(()) };
+        let Some(mut support) = self.support.take() else { return Ok(()) };
         let admission =
             Admission { id: session.take_plugin_id(), bindings: Vec::new(), redirects: Vec::new() };
-        let outcome = self.load(&admission, &support, &[], sink);
+        let bound = self.bind(&mut support, |_, _| Ok(true));
+        let outcome = bound.and_then(|()| Ok(self.load(&admission, &support, &[], sink)?));
         if matches!(outcome, Ok(Outcome::Done { .. })) {
             return Ok(());
         }
@@ -94,9 +95,13 @@ impl Connection {
     }
 
     /// Lets the plugin reach what the host hides, or refuses one that would get its own copy of the host's data.
-    pub fn bind(&mut self, plugin: &mut Plugin) -> Result<(), Failure> {
+    pub fn bind(
+        &mut self,
+        plugin: &mut Plugin,
+        is_idle: impl Fn(&Plugin, &str) -> Result<bool>,
+    ) -> Result<(), Failure> {
         let mut symbols = self.symbols.take().map_or_else(|| HostSymbols::of(self.host.pid()), Ok)?;
-        let outcome = symbols.bind(plugin, |names| self.missing(names));
+        let outcome = symbols.bind(plugin, |names| self.missing(names), is_idle);
         self.symbols = Some(symbols);
         outcome
     }

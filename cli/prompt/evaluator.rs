@@ -124,11 +124,12 @@ impl Evaluator {
         };
         warnings.iter().for_each(|warnings| sink.notice(warnings));
         let mut engine = self.engine.write();
-        let session = &mut engine.session;
         // Before `arrived` is asked, so that no Ctrl-C falls between the two.
         self.connection.host.forget_interrupts();
-        self.connection.load_support(session, sink)?;
-        self.connection.bind(&mut plugin)?;
+        self.connection.load_support(&mut engine.session, sink)?;
+        let cancel = self.cancel();
+        self.connection.bind(&mut plugin, |plugin, data| engine.is_idle(plugin, data, &cancel))?;
+        let session = &mut engine.session;
         let missing = self.connection.missing(session.foreign_imports(&plugin))?;
         if self.interrupts.arrived() {
             return Err(Failure::not_started());
