@@ -51,6 +51,7 @@ fn check_shared_data(prompt: &mut Prompt) {
     prompt.ok("variable = 1000; per_thread = 200; in_function() = 30; Box<char>::count = 4;");
     assert_eq!(prompt.print(&["marked()", "marked_spare()", "in_one<left>", "in_one<right>"]), "1234 21 4 5");
     check_refusal(prompt, "int n = declared_hidden;", &["`declared_hidden`", "hidden", "default visibility"]);
+    check_refusal(prompt, "int n = hidden_per_thread;", &["`hidden_per_thread`"]);
     check_refusal(prompt, "int n = in_both;", &["`in_both`", "libleft.so", "libright.so"]);
     // Every plugin holds these two, since they have initialisers.
     assert_eq!(prompt.print(&["starter", "started"]), "1 1");
@@ -59,7 +60,7 @@ fn check_shared_data(prompt: &mut Prompt) {
 
 #[test]
 fn hidden_symbols_are_reached_and_the_host_calls_what_it_did() {
-    for (compiler, linker) in COMPILERS.into_iter().zip(["bfd", "gold"]) {
+    for (compiler, linker) in COMPILERS.into_iter().zip(["mold", "gold"]) {
         let project = Project::unpack("sharing", compiler);
         let linker = format!("--cmake-arg=-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld={linker}");
         let mut prompt = sharing_prompt(&project, &["--cmake-arg=-DVISIBILITY=hidden", &linker]);

@@ -87,10 +87,8 @@ impl Module {
             // `strip -x` leaves a table with no local symbols, though every module starts with some.
             is_stripped =
                 !symbols.iter().any(|symbol| symbol.is_function() && symbol.st_bind() == sym::STB_LOCAL);
-            for (name, symbol, reach) in with_reach(&symbols, names.unwrap_or_default()) {
-                // A version script leaves no trace of what it hid. Only a C++ name can tell then.
-                let is_hidden = reach == Reach::Hidden || reach == Reach::Local && has_external_name(name);
-                if is_hidden || reach == Reach::Exported && !symbol.is_function() {
+            for (name, symbol, is_hidden) in external(&symbols, names.unwrap_or_default()) {
+                if is_hidden || !symbol.is_function() {
                     let definition = Definition {
                         value: symbol.st_value,
                         size: symbol.st_size,
@@ -111,38 +109,29 @@ impl Definition {
     }
 }
 
-#[derive(PartialEq)]
-pub enum Reach {
-    Exported,
-    Hidden,
-    Local,
-}
-
-/// The functions and data that a linked file defines.
+/// The functions and data of a linked file that are not `static`, each with whether it is hidden.
 ///
-/// Linking makes a hidden symbol local. Most linkers keep its visibility; GNU ld lists it under a
-/// file with no name.
-pub fn with_reach<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (&'a str, Sym, Reach)> {
-    let mut in_named_file = true;
+/// Linking makes a hidden symbol local, as a static is. Some linkers keep its visibility, GNU ld lists
+/// it under a file with no name, and others leave no trace. But C++ mangles the name of a static, so
+/// that it can match no other, and only the statics of C need to be told apart.
+fn external<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (&'a str, Sym, bool)> {
+    let mut file = "";
     symbols.iter().filter_map(move |symbol| {
         let name = std::ffi::CStr::from_bytes_until_nul(names.get(symbol.st_name..)?).ok()?.to_str().ok()?;
         if symbol.st_type() == sym::STT_FILE {
-            in_named_file = !name.is_empty();
+            file = name;
         }
-        let reach = match (symbol.st_visibility(), symbol.st_bind()) {
-            (sym::STV_HIDDEN | sym::STV_INTERNAL, _) => Reach::Hidden,
-            (_, sym::STB_LOCAL) if in_named_file => Reach::Local,
-            (_, sym::STB_LOCAL) => Reach::Hidden,
-            _ => Reach::Exported,
-        };
+        let is_local = symbol.st_bind() == sym::STB_LOCAL;
+        let is_marked = [sym::STV_HIDDEN, sym::STV_INTERNAL].contains(&symbol.st_visibility());
+        // GCC does not mangle a static function in an `extern "C"` block either.
+        let may_be_c =
+            !name.starts_with("_Z") && (file.ends_with(".c") || symbol.is_function() && !file.is_empty());
+        let is_static =
+            is_local && !is_marked && (may_be_c || name.starts_with("_ZL") || name.contains("_GLOBAL__N"));
         let kinds = [sym::STT_FUNC, sym::STT_GNU_IFUNC, sym::STT_OBJECT, sym::STT_TLS];
-        (kinds.contains(&symbol.st_type()) && symbol.st_shndx != 0).then_some((name, symbol, reach))
+        let is_wanted = kinds.contains(&symbol.st_type()) && symbol.st_shndx != 0 && !is_static;
+        is_wanted.then_some((name, symbol, is_local || is_marked))
     })
-}
-
-/// A static's mangling differs from that of any external symbol, so taking it for one does no harm.
-fn has_external_name(name: &str) -> bool {
-    name.starts_with("_Z") && !name.starts_with("_ZL") && !name.contains("_GLOBAL__N")
 }
 
 /// Each file that has code mapped, with the address of its first byte.

@@ -30,7 +30,17 @@ pub struct Symbol {
     pub section: Option<usize>,
     /// Used other than by a call or a virtual table.
     pub address_taken: bool,
+    is_hidden_copy: bool,
     offset: usize,
+}
+
+/// What an object tells of the data that it defines, and the linked plugin no longer does.
+#[derive(Default)]
+pub struct Data {
+    /// How often each is referred to.
+    pub references: HashMap<String, usize>,
+    /// Inline or instantiated data whose declaration makes it hidden.
+    pub hidden_copies: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,6 +89,8 @@ impl Object {
                     _ => Some(long_indices.map_or(0, |indices| u32::from_le_bytes(indices[index]) as usize)),
                 },
                 address_taken: false,
+                is_hidden_copy: raw.st_bind() == sym::STB_WEAK
+                    && [sym::STV_HIDDEN, sym::STV_INTERNAL].contains(&raw.st_visibility()),
                 offset: raw.st_value as usize,
             })
             .collect();
@@ -119,16 +131,19 @@ impl Object {
         self
     }
 
-    /// How often the object refers to each piece of data that it defines.
-    pub fn data_references(&self) -> HashMap<String, usize> {
-        let mut counts = HashMap::new();
+    pub fn data(&self) -> Data {
+        let mut data = Data::default();
         let referred = self.references.iter().flatten().map(|&index| &self.symbols[index]);
         for symbol in
             referred.filter(|it| it.kind == SymbolKind::Data && it.section.is_some() && !it.name.is_empty())
         {
-            *counts.entry(symbol.name.clone()).or_default() += 1;
+            let count = data.references.entry(symbol.name.clone()).or_default();
+            *count += 1;
+            if *count == 1 && symbol.is_hidden_copy {
+                data.hidden_copies.push(symbol.name.clone());
+            }
         }
-        counts
+        data
     }
 
     /// The C string that a symbol holds.

@@ -3,12 +3,11 @@
 use std::mem::offset_of;
 
 use anyhow::{Context, Result};
-use goblin::elf::section_header::{SHF_WRITE, SHN_ABS, SHT_SYMTAB};
+use goblin::elf::section_header::{SHF_WRITE, SHN_ABS};
 use goblin::elf::{Elf, Sym, reloc, sym};
 use goblin::elf64::{reloc::Rela, sym::Sym as RawSymbol};
 
 use super::Plugin;
-use super::elf_module::{Reach, with_reach};
 
 /// An import, or a copy of inline or instantiated data.
 pub struct Use {
@@ -78,15 +77,11 @@ impl Plugin {
                 symbol.st_visibility() != sym::STV_DEFAULT,
             ))
         });
-        let table = elf.section_headers.iter().find(|section| section.sh_type == SHT_SYMTAB);
-        let names =
-            table.and_then(|it| self.bytes.get(elf.section_headers.get(it.sh_link as usize)?.file_range()?));
-        let hidden = with_reach(&elf.syms, names.unwrap_or_default());
-        // Reserved names, such as `__dso_handle`, belong to each module.
-        let is_reserved = |name: &str| name.starts_with('_') && !name.starts_with("_Z");
-        let hidden = hidden
-            .filter(|(name, symbol, reach)| *reach == Reach::Hidden && is_data(symbol) && !is_reserved(name));
-        Ok(dynamic.chain(hidden.map(|(name, symbol, _)| new_use(name, symbol, 0, true))).collect())
+        let hidden = elf.syms.iter().filter(is_data).filter_map(|symbol| {
+            let name = elf.strtab.get_at(symbol.st_name)?;
+            self.data.hidden_copies.iter().any(|copy| copy == name).then(|| new_use(name, symbol, 0, true))
+        });
+        Ok(dynamic.chain(hidden).collect())
     }
 
     /// Makes each symbol local and absolute, so that the loader takes its value with no search.

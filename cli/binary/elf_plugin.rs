@@ -1,5 +1,6 @@
 //! A linked ELF plugin: where its definitions lie, what it still needs, and the image that the host loads.
 
+use super::elf_object::Data;
 use anyhow::{Context, Result};
 use goblin::elf::{Elf, dynamic, program_header, reloc, sym};
 use goblin::elf64::{dynamic::Dyn as RawDynamic, sym::Sym as RawSymbol};
@@ -12,8 +13,7 @@ pub struct Plugin {
     pub imports: Vec<Import>,
     /// The functions to call once it is loaded, in order.
     pub initialisers: Vec<u64>,
-    /// As [`super::Object::data_references`] gave them.
-    pub data_references: HashMap<String, usize>,
+    pub data: Data,
     pub(super) bytes: Vec<u8>,
 }
 
@@ -92,7 +92,7 @@ impl Plugin {
                 table.p_offset as usize + index * size_of::<RawDynamic>() + offset_of!(RawDynamic, d_val);
             bytes[size..size + 8].fill(0);
         }
-        Ok(Self { exports, imports, initialisers, data_references: HashMap::new(), bytes })
+        Ok(Self { exports, imports, initialisers, data: Data::default(), bytes })
     }
 
     /// The file to load. It loads even though nothing defines the `missing` imports yet.

@@ -139,16 +139,16 @@ impl Engine {
     }
 
     fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
-        let data_references = object.data_references();
+        let data = object.data();
         let mut plugin = Plugin::parse(self.builder.link(&object.into_bytes(), cancel)?, LAST_STATEMENTS)?;
-        plugin.data_references = data_references;
+        plugin.data = data;
         Ok(plugin)
     }
 
     /// Whether a plugin with no code of its own would refer to this data just as often.
     pub fn is_idle(&self, plugin: &Plugin, data: &str, cancel: &Cancel) -> anyhow::Result<bool> {
         let Some(empty) = self.builder.compile(&Source::default(), cancel)?.object else { return Ok(false) };
-        Ok(Object::parse(empty)?.data_references().get(data) == plugin.data_references.get(data))
+        Ok(Object::parse(empty)?.data().references.get(data) == plugin.data.references.get(data))
     }
 
     fn draft(&self, text: &str, file: Option<&str>) -> Result<Draft<'_>, Failure> {

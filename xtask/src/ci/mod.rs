@@ -58,6 +58,7 @@ fn test() -> Result<()> {
         &tools::CCACHE,
         &tools::MAKE,
         &tools::MESON,
+        &tools::MOLD,
         &tools::CMAKE,
         &tools::NINJA,
         &tools::GOLD,

@@ -22,6 +22,7 @@ pub const CMAKE: Tool = tool(&[variant("cmake", "cmake")], "cmake", "cmake");
 pub const NINJA: Tool = tool(&[variant("ninja", "ninja-build")], "ninja-build", "ninja");
 
 pub const MAKE: Tool = tool(&[variant("make", "make")], "make", "make");
+pub const MOLD: Tool = tool(&[variant("mold", "mold")], "mold", "mold");
 pub const MESON: Tool = tool(&[variant("meson", "meson")], "meson", "meson");
 pub const BEAR: Tool = tool(&[variant("bear", "bear")], "bear", "bear");
 pub const CCACHE: Tool = tool(&[variant("ccache", "ccache")], "ccache", "ccache");
