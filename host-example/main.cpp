@@ -24,8 +24,7 @@ void advance_and_draw(Screen& screen);
 int main() {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP})
         std::signal(signal, [](int) { is_running = false; });
-    // Static, so that exit() at the prompt also gives the terminal back.
-    static Screen screen;
+    Screen screen;
 
     while (is_running) {
         const auto next_frame = std::chrono::steady_clock::now() + frame_time;
