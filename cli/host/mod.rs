@@ -62,7 +62,9 @@ pub struct Launch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PluginId(pub u32);
 
-/// A virtual address in a plugin's ELF file.
+const NO_PLUGIN: PluginId = PluginId(u32::MAX);
+
+/// A virtual address in a plugin's ELF file, or an address that [`Host::find`] gave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub plugin: PluginId,
@@ -178,18 +180,13 @@ impl Host {
         self.ending.clone()
     }
 
-    /// The symbols that nothing in the host exports. Never waits for `poll()`.
-    pub fn missing(&mut self, symbols: &[&str]) -> Result<Vec<String>> {
+    /// Where each symbol is; None if nothing in the host exports it. Never waits for `poll()`.
+    pub fn find(&mut self, symbols: &[&str]) -> Result<Vec<Option<Place>>> {
         let mut request = Writer::new(Request::Missing);
         request.list(symbols, |request, symbol| request.bytes(symbol.as_bytes()));
         let mut answer = self.ask(&request)?;
-        let mut missing = Vec::new();
-        for symbol in symbols {
-            if !answer.flag()? {
-                missing.push(symbol.to_string());
-            }
-        }
-        Ok(missing)
+        let mut next = || Ok(answer.flag()?.then_some(Place { plugin: NO_PLUGIN, offset: answer.number()? }));
+        symbols.iter().map(|_| next()).collect()
     }
 
     /// Lets a paused host enter `main`. False if it was not paused.

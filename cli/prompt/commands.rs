@@ -1,6 +1,7 @@
 //! The dot commands.
 
 use super::evaluator::Evaluator;
+use super::prepare::Engine;
 use super::reply::{Failure, Reply, Sink};
 use super::settings::Settings;
 use super::{files, restart};
@@ -103,11 +104,23 @@ fn quit(evaluator: &mut Evaluator, _: &str, _: &mut dyn Sink) -> Reply {
 }
 
 fn variables(evaluator: &mut Evaluator, _: &str, sink: &mut dyn Sink) -> Reply {
-    let print = |(name, type_name): (String, &str)| {
-        let label = string_literal(&format!("({}) {name} = ", readable::text(type_name)));
-        format!("::livecpp::detail::print_variable({label}, ::{name});\n")
+    let print = |(name, type_name): (String, &str), engine: &Engine| {
+        let type_name = match type_name {
+            "" => engine.type_of(&name, &evaluator.cancel())?,
+            known => readable::text(known),
+        };
+        let label = string_literal(&format!("({type_name}) {name} = "));
+        Ok(format!("::livecpp::detail::print_variable({label}, ::{name});\n"))
     };
-    let prints: String = evaluator.engine.read().session.variables().into_iter().map(print).collect();
+    let prints = {
+        let engine = evaluator.engine.read();
+        engine
+            .session
+            .variables()
+            .into_iter()
+            .map(|it| print(it, &engine))
+            .collect::<Result<String, Failure>>()?
+    };
     if !prints.is_empty() {
         let mut listing = Listing { sink, text: Vec::new() };
         let ran = evaluator.submit(&format!("{{\n{prints}}}"), None, &mut listing);

@@ -112,10 +112,12 @@ impl Connection {
         if symbols.is_empty() {
             return Ok(Vec::new());
         }
-        let missing =
-            self.host.missing(&symbols).map_err(|error| self.ensure_alive().err().unwrap_or(error.into()))?;
-        self.present.extend(symbols.into_iter().map(String::from).filter(|symbol| !missing.contains(symbol)));
-        Ok(missing)
+        let places =
+            self.host.find(&symbols).map_err(|error| self.ensure_alive().err().unwrap_or(error.into()))?;
+        let (present, missing): (Vec<_>, _) =
+            symbols.into_iter().zip(places).partition(|(_, place)| place.is_some());
+        self.present.extend(present.into_iter().map(|(symbol, _)| symbol.to_owned()));
+        Ok(missing.into_iter().map(|(symbol, _)| symbol.to_owned()).collect())
     }
 
     pub fn load(

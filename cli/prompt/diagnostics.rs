@@ -52,7 +52,9 @@ impl Reporter<'_> {
     /// Where the submission declares something that a header has already declared otherwise.
     pub fn clashes_with_headers(&self, diagnostics: &[Diagnostic]) -> Vec<Position> {
         let is_headers = |note: &Note| {
-            ["previous", "old declaration"].iter().any(|words| note.message.contains(words))
+            ["previous", "old declaration", "' declared here"]
+                .iter()
+                .any(|words| note.message.contains(words))
                 && note.location.as_ref().is_some_and(|location| self.typed_text(&location.file).is_none())
         };
         let clashes =

@@ -64,7 +64,10 @@ impl Evaluator {
     pub(super) fn open_library(&mut self, path: &Path, sink: &mut dyn Sink) -> Result<(), Failure> {
         self.connection.ensure_alive()?;
         match self.connection.open_library(path, sink)? {
-            Outcome::Done { .. } => Ok(()),
+            Outcome::Done { .. } => {
+                let host = &mut self.connection.host;
+                Ok(self.engine.write().session.find_awaited(|symbols| host.find(symbols))?)
+            }
             Outcome::NotLoaded(cause) => {
                 Err(Failure::new(FailureKind::Link, format_args!("cannot load the library: {cause}")))
             }

@@ -147,8 +147,11 @@ impl<'a> Draft<'a> {
         let (first, serial) = (history.parts.len(), history.next_serial());
         history.parts.extend(std::mem::take(&mut translation.parts).into_iter().map(Arc::new));
         let replacements = history.redefine(first);
-        for name in &self.hiding {
-            if let Some((index, is_type)) = global_definition(&history, first, name) {
+        // The session's `main` is an ordinary function, which can be called and overloaded.
+        for name in self.hiding.iter().chain([&"main".into()]) {
+            if let Some((index, is_type)) =
+                global_definition(&history, first, name).filter(|_| !history.hides(name))
+            {
                 history.hide(name, index, is_type);
             }
         }

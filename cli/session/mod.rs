@@ -112,6 +112,14 @@ impl Session {
         self.symbols.foreign(plugin)
     }
 
+    /// After a library has been loaded: asks `find` for the symbols that earlier definitions wait for.
+    pub fn find_awaited<E>(
+        &mut self,
+        find: impl FnOnce(&[&str]) -> Result<Vec<Option<Place>>, E>,
+    ) -> Result<(), E> {
+        self.symbols.find_awaited(find)
+    }
+
     /// Records a submission that is about to run; one that then fails is taken back with `undo`.
     /// Refuses it, with their names, if it could run into symbols that nothing defines.
     pub fn admit(
@@ -203,7 +211,12 @@ impl Session {
         let is_it = |declared: &&Declared| {
             declared.path.is_empty() && &*declared.name == name && declared.kind.function().is_some()
         };
-        self.history.live().map(|(_, declared)| declared).find(is_it).map(|declared| &declared.signature[..])
+        self.history
+            .live()
+            .map(|(_, declared)| declared)
+            .filter(is_it)
+            .last()
+            .map(|declared| &declared.signature[..])
     }
 
     /// Stays the same until something is declared, so that a repeated line has the same source.

@@ -27,15 +27,11 @@ template <class Array> const Whole<Array>& whole(const Array& array) { return re
 ";
 
 impl Session {
-    /// None when no ordinary program means the same: something was redefined or is still undefined,
-    /// or the session has a `main` of its own.
+    /// None when no ordinary program means the same: something was redefined, hides a header's name or
+    /// `main`, or is still undefined.
     pub fn as_program(&self, includes: &str) -> Option<String> {
         let redefines = self.submissions.iter().any(|submission| submission.redefines);
-        if redefines
-            || self.history.respells()
-            || self.symbols.awaits_something()
-            || self.parameters_of("main").is_some()
-        {
+        if redefines || self.history.respells() || self.symbols.awaits_something() {
             return None;
         }
         let (mut body, mut scope, mut statements) = (String::new(), Vec::new(), String::new());

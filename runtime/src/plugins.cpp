@@ -81,6 +81,8 @@ const Plugin* plugin_at(uintptr_t address) {
 }
 
 uintptr_t address_of(Place place) {
+    if (place.plugin == no_plugin)
+        return place.offset;
     const Plugin* plugin = plugin_with(place.plugin);
     return plugin && plugin->image.contains(plugin->base + place.offset) ? plugin->base + place.offset : 0;
 }

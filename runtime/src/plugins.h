@@ -9,7 +9,9 @@
 namespace livecpp {
 namespace detail {
 
-/// A virtual address in a plugin's file.
+const uint64_t no_plugin = UINT32_MAX;
+
+/// A virtual address in a plugin's file, or with `no_plugin` an address in the host.
 struct Place {
     uint64_t plugin;
     uint64_t offset;
@@ -28,7 +30,7 @@ bool load_plugin(uint64_t id, const std::string& path, std::string& error);
 uint64_t next_plugin_id();
 const Plugin* plugin_at(uintptr_t address);
 
-/// Zero unless the place is in a loaded plugin.
+/// Zero for a place that no loaded plugin has.
 uintptr_t address_of(Place place);
 bool is_code(Place place);
 bool is_writable(Place place, uint64_t size);

@@ -67,8 +67,8 @@ bool Prompt::find_missing(Reader& reader) const {
     Writer answer(Reply::answer);
     for (size_t left = reader.count(); left > 0; --left) {
         dlerror();
-        const bool found = dlsym(RTLD_DEFAULT, reader.text().c_str()) || !dlerror();
-        answer.number(found ? 1 : 0);
+        const void* address = dlsym(RTLD_DEFAULT, reader.text().c_str());
+        answer.number(address || !dlerror() ? 1 : 0).number(reinterpret_cast<uintptr_t>(address));
     }
     if (reader.well_formed())
         answer.send(socket);

@@ -44,11 +44,12 @@ pub struct Vocabulary<'a> {
     definitions: HashMap<String, Vec<Definition>>,
     /// The same names, unqualified: most symbols have none of them and need no demangling.
     identifiers: HashSet<&'a str>,
+    history: &'a History,
 }
 
 impl<'a> Vocabulary<'a> {
     pub fn of(history: &'a History) -> Self {
-        let mut this = Self { definitions: HashMap::new(), identifiers: HashSet::new() };
+        let mut this = Self { definitions: HashMap::new(), identifiers: HashSet::new(), history };
         for (index, declared) in history.declarations().filter(|(_, declared)| declared.defined) {
             let mention = match &declared.kind {
                 Kind::Class | Kind::ClassTemplate => Mention::Type,
@@ -87,6 +88,10 @@ impl<'a> Vocabulary<'a> {
             meaning.before = unretire(&own).1.filter(|&serial| serial != HIDING);
         }
         meaning.key = untagged(&meaning.name);
+        // The header's symbol of the same name stays within reach, as `std::time` does after `double time`.
+        if known.iter().copied().filter(is_retired).any(|spelled| self.history.hides(unretire(spelled).0)) {
+            meaning.key += " hiding";
+        }
         if known.is_empty() {
             return meaning;
         }

@@ -72,6 +72,8 @@ struct Awaited {
     ended: Option<u32>,
     /// The versioned name whose address the slots hold.
     bound_to: Option<String>,
+    /// Where a library that was loaded later has it.
+    in_library: Option<Place>,
 }
 
 /// Definitions that a submission takes the name from.
@@ -152,6 +154,7 @@ impl Symbols {
                 missing,
                 ended: None,
                 bound_to: None,
+                in_library: None,
             })
         });
         let shared = plugin.exports.iter().filter(|(_, export)| export.is_weak_data && export.size > 0);
@@ -190,6 +193,18 @@ impl Symbols {
         }
     }
 
+    pub fn find_awaited<E>(
+        &mut self,
+        find: impl FnOnce(&[&str]) -> Result<Vec<Option<Place>>, E>,
+    ) -> Result<(), E> {
+        let missing: Vec<_> = self.awaited_mut().filter(|awaited| awaited.missing).collect();
+        let places = find(&missing.iter().map(|awaited| awaited.name.as_str()).collect::<Vec<_>>())?;
+        for (awaited, place) in missing.into_iter().zip(places) {
+            (awaited.missing, awaited.in_library) = (place.is_none(), place);
+        }
+        Ok(())
+    }
+
     /// The stores that let earlier plugins reach definitions that have arrived since they were loaded.
     pub fn take_bindings(&mut self) -> Vec<Binding> {
         let mut bindings = Vec::new();
@@ -197,13 +212,15 @@ impl Symbols {
             for awaited in &mut plugin.awaited {
                 let provider =
                     awaited.provider(&self.versions).filter(|name| awaited.bound_to.as_ref() != Some(name));
-                let Some(name) = provider else { continue };
-                let place = self.bodies[name][0].place;
+                let in_library = awaited.in_library.filter(|_| awaited.bound_to.is_none());
+                let Some(place) = provider.map(|name| self.bodies[name][0].place).or(in_library) else {
+                    continue;
+                };
                 bindings.extend(awaited.slots.iter().map(|&(offset, addend)| Binding {
                     slot: Place { plugin: PluginId(id), offset },
                     value: Place { offset: place.offset.wrapping_add_signed(addend), ..place },
                 }));
-                awaited.bound_to = Some(name.clone());
+                awaited.bound_to = provider.cloned();
             }
         }
         bindings

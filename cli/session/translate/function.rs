@@ -39,6 +39,14 @@ impl Translator<'_> {
         };
         let head = |extra: &str| code![template_head, specifiers.with(extra), declarator_code];
         let ending = match &declaration.body {
+            Some(body)
+                if own_name.is("main")
+                    && !is_member
+                    && self.scope.path.is_empty()
+                    && tokens[body.start].is("{") =>
+            {
+                code![tokens.slice(&(body.start..body.end - 1)), "return 0; }"]
+            }
             Some(body) => code![tokens.slice(body)],
             None => code![tokens.slice(&declarator.initialiser), ";"],
         };

@@ -1,0 +1,169 @@
+//! What the terminal, the pipe, `-e` and `--json` each promise, and what happens when livecpp cannot start.
+
+mod support;
+
+use std::time::Duration;
+use support::{COMPILERS, Finished, Prompt, Terminal, finish, folder, livecpp, on_path};
+
+fn piped(input: impl AsRef<[u8]>) -> Finished {
+    finish(&mut livecpp(&["repl"]), input)
+}
+
+#[test]
+fn piped_lines_are_read_as_if_typed() {
+    let input = "int sum = 0;\nfor (int n : {1, 2})\n    sum += n;\nif (sum > 5)\n{\n  puts(\"big\");\n}\nelse\n  puts(\"small\");\n\
+                 template <class T>\nT twice(T n)\n{\n\n  return n * 2;\n}\ntwice(sum)\nif (sum) puts(\"if\");\nsum + 1\n\
+                 struct Point\n{\n  int x;\n};\n/* a\n\ncomment */ Point{4}.x\n.q\nputs(\"too late\");\n";
+    for input in [input.to_owned(), format!("\u{feff}{}", input.replace('\n', "\r\n"))] {
+        let finished = piped(input);
+        assert_eq!((finished.status, &*finished.stderr), (0, ""));
+        assert_eq!(finished.stdout, "small\n(int) 6\nif\n(int) 4\n(int) 4\n");
+    }
+}
+
+#[test]
+fn a_pipe_carries_on_after_a_failure_and_exits_1() {
+    let finished =
+        piped("int n = 1;\nnope();\nfputs(\"aside\\n\", stderr);\nprintf(\"%d\", n)\nint open() {\n");
+    assert_eq!((finished.status, &*finished.stdout), (1, "1\n(int) 1\n"));
+    assert!(
+        ["nope", "aside\n", "never closed"].iter().all(|words| finished.stderr.contains(words)),
+        "{finished:?}"
+    );
+    assert!(!finished.stderr.contains('\x1b'));
+}
+
+#[test]
+fn leaving_destroys_the_variables_in_reverse() {
+    let noisy = "struct Noisy { int n; ~Noisy() { printf(\"%d\", n); } };";
+    let finished =
+        finish(&mut livecpp(&["repl", "-e", noisy, "-e", "Noisy a{1}, b{2};", "-e", "Noisy c{3};"]), "");
+    assert_eq!((finished.status, &*finished.stdout), (0, "321"));
+}
+
+#[test]
+fn json_answers_every_line_once() {
+    let mut prompt = Prompt::start(&[]);
+    let reply = prompt.ok("int amount = 20;\nputs(\"hi\"); fputs(\"no\", stderr);\namount + 1");
+    assert_eq!((&*reply.stdout, &*reply.stderr), ("hi\n", "no"));
+    assert_eq!((reply.type_name.unwrap(), reply.value.unwrap()), ("int".into(), "21".into()));
+    for line in ["not json", "{}", "[1]", r#"{"code": 1}"#] {
+        prompt.send_line(line);
+        assert_eq!(prompt.reply().error.kind, "request");
+    }
+    prompt.send_line(r#"{"complete": "1 + amo"}"#);
+    assert_eq!(prompt.reply().completions, ["amount"]);
+    assert!(prompt.ok("").value.is_none());
+    assert_eq!(prompt.leave(), Some(0));
+}
+
+#[test]
+fn errors_point_at_what_was_typed() {
+    for compiler in COMPILERS {
+        let mut prompt = Prompt::start(&["--compiler", compiler]);
+        prompt.ok("int n = 1;");
+        let cases = [
+            ("nope();", (1, 1), "nope"),
+            ("int a = 1;\n\tauto b = [n] { return  nope; };", (2, 25), "nope"),
+            ("int f() {\n  return 1 +\n    nope;\n}", (3, 5), "nope"),
+            ("std::vector<int> v(nope);", (1, 20), "nope"),
+            ("Nope* p = nullptr;", (1, 1), "Nope"),
+            ("n +  nope", (1, 6), "nope"),
+            ("puts(\"x\"));", (1, 10), "closes nothing"),
+        ];
+        for (code, (line, column), words) in cases {
+            let error = prompt.fails(code, "compile").error;
+            assert_eq!((error.line, error.column), (Some(line), Some(column)), "{code}\n{}", error.message);
+            assert!(error.message.contains(words) && !error.message.contains("livecpp"), "{}", error.message);
+        }
+        let error = prompt
+            .fails("struct P {};\nstd::vector<P> ps(2);\nstd::sort(ps.begin(), ps.end());", "compile")
+            .error;
+        assert!(error.line == Some(3) && error.message.lines().count() < 20, "{}", error.message);
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let mut prompt = Prompt::start(&[]);
+    assert!(prompt.fails(&"1;".repeat(3 << 20), "compile").error.message.contains("4 MiB"));
+    let nested = format!("{}1{}", "(".repeat(300), ")".repeat(300));
+    assert!(prompt.fails(&nested, "compile").error.message.contains("256"));
+    assert_eq!(prompt.value("1"), "1");
+}
+
+#[test]
+fn a_terminal_waits_for_the_end_of_a_submission() {
+    let mut terminal = Terminal::of(&livecpp(&["repl"]), 100);
+    assert_eq!(terminal.enter("int total = 0;"), "");
+    assert_eq!(terminal.enter("for (int n : {1, 2})\ntotal += n;"), "");
+    assert_eq!(terminal.enter("if (total == 1) { puts(\"one\"); }\nelse { puts(\"more\"); }"), "more\n");
+    assert_eq!(terminal.enter("if (total) { puts(\"some\"); }\n"), "some\n");
+    assert_eq!(terminal.enter("printf(\"open\");"), "open\n");
+    assert_eq!(terminal.enter("tot\t"), "(int) 3\n");
+    terminal.press("half a line\x03");
+    terminal.wait_until(|terminal| {
+        terminal.is_at_prompt() && terminal.screen.screen().contents().contains("half a line")
+    });
+    assert_eq!(terminal.enter("\x1b[A + 1"), "(int) 4\n");
+    terminal.press("puts(\"looping\"); for (;;) fflush(stdout);\r");
+    terminal.wait_for("\nlooping");
+    terminal.press("\x03");
+    terminal.wait_until(Terminal::is_at_prompt);
+    assert_eq!(terminal.enter("total"), "(int) 3\n");
+    assert_eq!(terminal.leave(), 0);
+}
+
+#[test]
+fn nothing_runs_before_enter_and_no_stale_build_after_it() {
+    let folder = folder();
+    let header = folder.path().join("number.h");
+    let mut terminal = Terminal::of(livecpp(&["repl"]).current_dir(&folder), 100);
+    // Long enough for the build to finish; a slower one would only make the test weaker.
+    let pause = || std::thread::sleep(Duration::from_secs(1));
+    terminal.enter("int runs = 0;");
+    terminal.press("runs += 100;");
+    pause();
+    assert_eq!(terminal.enter("\x7f\x7f\x7f"), "(int) 1\n");
+
+    fs_err::write(&header, "const int number = 1;").unwrap();
+    terminal.press("#include \"number.h\"");
+    pause();
+    fs_err::write(&header, "#error changed").unwrap();
+    assert!(terminal.enter("").contains("changed"));
+}
+
+#[test]
+fn history_outlasts_the_prompt_and_is_private() {
+    use std::os::unix::fs::MetadataExt;
+    let folder = folder();
+    let mut command = livecpp(&["repl"]);
+    command.env("XDG_STATE_HOME", folder.path());
+    let mut first = Terminal::of(&command, 100);
+    first.enter("6 * 7");
+    first.leave();
+    assert_eq!(Terminal::of(&command, 100).enter("\x1b[A"), "(int) 42\n");
+    assert_eq!(fs_err::metadata(folder.path().join("livecpp/history")).unwrap().mode() & 0o077, 0);
+}
+
+#[test]
+fn what_is_missing_is_named_with_its_remedy() {
+    let only_compiler = folder();
+    for tool in [on_path("g++"), on_path("as"), on_path("ld")] {
+        std::os::unix::fs::symlink(&tool, only_compiler.path().join(tool.file_name().unwrap())).unwrap();
+    }
+    let cases = [
+        (finish(livecpp(&["repl"]).env("PATH", "/nowhere"), ""), "install"),
+        (finish(livecpp(&["repl"]).env("PATH", only_compiler.path()), ""), "ninja-build"),
+        (finish(&mut livecpp(&["repl", "--compiler", "no-such++"]), ""), "no-such++"),
+        (finish(&mut livecpp(&["repl", "./no-such-host"]), ""), "build"),
+        (finish(&mut livecpp(&["repl", "/bin/true"]), ""), "livecpp_enable"),
+    ];
+    for (finished, words) in cases {
+        assert!(
+            finished.status == 2 && finished.stdout.is_empty() && finished.stderr.contains(words),
+            "{finished:?}"
+        );
+        assert_eq!(finished.stderr.matches("error: ").count(), 1, "{finished:?}");
+    }
+}
