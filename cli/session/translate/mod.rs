@@ -105,12 +105,10 @@ struct Translator<'a> {
 }
 
 fn has_inline_member(tokens: &Tokens) -> bool {
-    let is_variable =
-        |declaration: Declaration| declaration.declarators.iter().any(|it| it.parentheses.is_none());
-    let starts = (0..tokens.len()).filter(|&index| {
-        tokens[index].is_any(&["static", "inline"]) && tokens[index + 1].is_any(&["static", "inline"])
-    });
-    starts.filter_map(|start| declaration::parse(tokens, start)).any(is_variable)
+    let has = |tokens: &[Token], word: &str| tokens.iter().any(|token| token.is(word));
+    let bodies = tokens.outermost(0..tokens.len()).filter(|&index| tokens[index].is("{"));
+    let mut neighbours = bodies.flat_map(|open| tokens.slice(&tokens.inside(open)).windows(3));
+    neighbours.any(|words| has(words, "static") && has(words, "inline"))
 }
 
 impl Translator<'_> {

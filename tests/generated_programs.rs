@@ -1,0 +1,160 @@
+//! Generates programs, cuts them into submissions at random, and compares the output with the program compiled whole.
+
+mod support;
+
+use fastrand::Rng;
+use std::process::Command;
+use support::{COMPILERS, Prompt, folder, on_path, succeed};
+
+const PIECES: usize = 45;
+
+/// Each is one or more pieces, then after `=>` the expressions that later pieces may use. `@` is a fresh
+/// number, `#` an earlier expression, and a piece that starts with `!` is a statement. Where an ordinary
+/// program must spell a piece otherwise, that follows `|||`. An expression that starts with `&` can be assigned.
+const CONSTRUCTS: &[&str] = &[
+    "unsigned v@ = #; => &v@",
+    "static unsigned s@(#), t@{#}, u@; => &s@ => &t@ => &u@",
+    "const unsigned c@ = #; => c@",
+    "constexpr unsigned k@ = @ * 3; ;; unsigned sized@[k@ + 1] = {#}; => &sized@[0] => unsigned(sizeof sized@)",
+    "unsigned a@[] = {#, #}; ;; auto [x@, y@] = a@; => &a@[1] => &x@ => y@",
+    "auto p@ = std::make_pair(#, 2.5); ;; auto& [l@, r@] = p@; => &l@ => p@.first",
+    "unsigned o@ = #; ;; auto& ref@ = o@; ;; unsigned* ptr@ = &o@; => &ref@ => &(*ptr@) => o@",
+    "thread_local unsigned tl@ = @; => &tl@",
+    "inline unsigned in@ = @; => &in@",
+    "std::vector<unsigned> vec@(2, #); ;; !vec@.push_back(#); => &vec@[1] => vec@.back() => unsigned(vec@.size())",
+    "std::map<std::string, unsigned> m@{{\"a;}\", #}}; => &m@[R\"(a;})\"] => &m@[\"//\"]",
+    "const std::string& life@ = std::string(20 + # % 9, 'x'); => unsigned(life@.size())",
+    "std::atomic<unsigned> at@{#}; => at@.fetch_add(1)",
+    "unsigned f@(unsigned n = 2) { return n + #; } => f@() => f@(3)",
+    "static unsigned calls@() { static unsigned n = #; return ++n; } => calls@()",
+    "inline auto d@(unsigned n) { static unsigned sum; return sum += n; } => d@(2)",
+    "unsigned odd@(unsigned); ;; unsigned even@(unsigned n) { return n ? odd@(n - 1) : #; } ;; \
+     unsigned odd@(unsigned n) { return n ? even@(n - 1) : @; } => even@(4) => even@(3)",
+    "template <class T> T tw@(T n) { static T seen; return seen += n; } ;; \
+     template <> char tw@(char) { return 7; } => tw@(1u) => unsigned(tw@('a'))",
+    "template <class T> unsigned vt@ = sizeof(T); => &vt@<char> => &vt@<long>",
+    "template <class T> struct B@ { static unsigned n; T get() const; }; ;; template <class T> unsigned B@<T>::n = @; ;; \
+     template <class T> T B@<T>::get() const { return ++n; } => B@<unsigned>().get() => &B@<unsigned>::n",
+    "struct C@ { C@(unsigned); virtual ~C@(); virtual unsigned get() const; static unsigned made; unsigned n; }; ;; \
+     C@::C@(unsigned n) : n(n) { ++made; } ;; unsigned C@::get() const { return n + made; } ;; \
+     C@::~C@() { printf(\"~@ %u\\n\", n); } ;; unsigned C@::made = 0; ;; \
+     struct D@ : C@ { using C@::C@; unsigned get() const override { return C@::get() * 2; } }; ;; \
+     std::unique_ptr<C@> obj@ = std::make_unique<D@>(#); => obj@->get() => &obj@->n => &C@::made",
+    "struct V@ { unsigned n; static inline unsigned shared = @; } w@{#}; ;; \
+     V@ operator+(V@ a, V@ b) { return {a.n + b.n}; } => (w@ + w@).n => &w@.n => &V@::shared",
+    "struct { unsigned n = #; } anon@; => &anon@.n",
+    "enum E@ { first@ = @, second@ }; ;; E@ e@ = second@; => unsigned(e@) => unsigned(first@)",
+    "namespace n@ { unsigned v = #; } ;; namespace n@ { unsigned get() { return v++; } } => &n@::v => n@::get()",
+    "namespace { unsigned h@ = #; unsigned hf@() { return ++h@; } } => &h@ => hf@()",
+    "\n%define M@(n) ((n) + @)\n ;; \n%if M@(1) > 0\nunsigned b@ = #;\n%else\nnot C++\n%endif\n => M@(b@) => &b@",
+    "\n%define MAKE@(name) unsigned name = @\n ;; MAKE@(made@); => &made@",
+    "using T@ = unsigned; ;; T@ * q@ = new T@(#); => &(*q@)",
+    "auto next@ = [n = #]() mutable { return ++n; }; => next@()",
+    "unsigned cap@ = #; ;; auto copy@ = [cap@] { return cap@; }; ||| auto copy@ = [cap@ = cap@] { return cap@; }; ;; \
+     auto by@ = [&] { return cap@++; }; ||| auto by@ = [] { return cap@++; }; => &cap@ => copy@() => by@()",
+    "std::function<unsigned(unsigned)> fn@ = [](unsigned n) { return n * #; }; => fn@(3)",
+];
+
+/// `$` is an earlier expression that can be assigned.
+const STATEMENTS: &[&str] = &[
+    "!printf(\"%u\\n\", #);",
+    "!std::cout << # << ' ' << # << std::endl;",
+    "!$ += #;",
+    "!for (unsigned i = 0; i < 2; ++i) $ ^= i + @;",
+    "!if (# % 2) puts(\"odd\"); else { printf(\"%u\\n\", #); }",
+    "!{ unsigned local = #; printf(\"%u\\n\", local); }",
+    "!try { throw #; } catch (unsigned n) { printf(\"%u\\n\", n); }",
+    "!do ++$; while (false);",
+];
+
+#[derive(Default)]
+struct Program {
+    /// As typed, and as in an ordinary program.
+    pieces: Vec<(String, String)>,
+    readable: Vec<String>,
+    assignable: Vec<String>,
+}
+
+impl Program {
+    fn generate(random: &mut Rng) -> Self {
+        let mut program = Self::default();
+        program.add("unsigned seed = 1; => &seed", random);
+        while program.pieces.len() < PIECES {
+            let kinds = if random.bool() { CONSTRUCTS } else { STATEMENTS };
+            program.add(kinds[random.usize(..kinds.len())], random);
+        }
+        for expression in program.readable.clone() {
+            program.add(&format!("!printf(\"%u\\n\", {expression});"), random);
+        }
+        program
+    }
+
+    fn add(&mut self, construct: &str, random: &mut Rng) {
+        let construct = construct.replace('@', &self.pieces.len().to_string());
+        let mut sections = construct.split(" => ");
+        for piece in sections.next().unwrap().split(" ;; ") {
+            let mut choose = |letter| match letter {
+                '#' => random.choice(&self.readable).unwrap().clone(),
+                '$' => random.choice(&self.assignable).unwrap().clone(),
+                _ => letter.to_string(),
+            };
+            let piece = piece.chars().map(&mut choose).collect::<String>().replace("\n%", "\n#");
+            self.pieces.push(match (piece.strip_prefix('!'), piece.split_once(" ||| ")) {
+                (Some(statement), _) => (
+                    statement.into(),
+                    format!("static int step{} = ([] {{ {statement} }}(), 0);", self.pieces.len()),
+                ),
+                (_, Some((typed, ordinary))) => (typed.into(), ordinary.into()),
+                _ => (piece.clone(), piece),
+            });
+        }
+        for expression in sections {
+            self.assignable.extend(expression.strip_prefix('&').map(String::from));
+            self.readable.push(expression.trim_start_matches('&').to_owned());
+        }
+    }
+}
+
+fn check(seed: u64, compiler: &str) {
+    let mut random = Rng::with_seed(seed);
+    let program = Program::generate(&mut random);
+    let includes = "#include <atomic>\n#include <functional>\n#include <iostream>\n#include <map>\n#include <memory>\n#include <vector>\n";
+
+    let folder = folder();
+    let whole: String = program.pieces.iter().map(|(_, ordinary)| format!("{ordinary}\n")).collect();
+    fs_err::write(folder.path().join("whole.cpp"), format!("{includes}{whole}int main() {{}}\n")).unwrap();
+    succeed(Command::new(on_path(compiler)).args(["-std=c++17", "-w", "whole.cpp"]).current_dir(&folder));
+    let expected = succeed(&mut Command::new(folder.path().join("a.out")));
+
+    let mut prompt = Prompt::start(&["--compiler", compiler]);
+    let (mut printed, mut typed) = (prompt.ok(includes).stdout, String::new());
+    let mut rest = &program.pieces[..];
+    while !rest.is_empty() {
+        let count = if program.pieces.len() - rest.len() > PIECES { rest.len() } else { random.usize(1..=4) };
+        let submission: Vec<_> =
+            rest.split_off(..count.min(rest.len())).unwrap().iter().map(|(typed, _)| &**typed).collect();
+        let submission = submission.join(if random.bool() { " " } else { "\n" });
+        typed += &format!("//--- submit\n{submission}\n");
+        let reply = prompt.submit(&submission);
+        assert!(reply.ok, "seed {seed}, {compiler}:\n{typed}\n{}", reply.error.message);
+        printed += &reply.stdout;
+    }
+    printed += &prompt.ok(".reset").stdout;
+    assert_eq!(printed, expected, "seed {seed}, {compiler}:\n{typed}");
+}
+
+/// `LIVECPP_TEST_SEEDS=500` searches further.
+fn check_seeds(compiler: &str, first: u64) {
+    let count = std::env::var("LIVECPP_TEST_SEEDS").map_or(5, |count| count.parse().unwrap());
+    (first..first + count).for_each(|seed| check(seed, compiler));
+}
+
+#[test]
+fn gcc_sessions_print_what_the_whole_program_does() {
+    check_seeds(COMPILERS[0], 0);
+}
+
+#[test]
+fn clang_sessions_print_what_the_whole_program_does() {
+    check_seeds(COMPILERS[1], 1_000_000);
+}
