@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod console;
 mod doctor;
 mod flags;
 mod host;
@@ -34,6 +35,9 @@ enum Command {
     Flags(flags::Arguments),
     /// List the tools found, try a round trip, and give the fix for what fails
     Doctor(host::HostArguments),
+    /// Compile for the livecpp::Console that started this process
+    #[command(hide = true)]
+    Console,
 }
 
 impl Cli {
@@ -46,6 +50,7 @@ impl Cli {
             Command::Pch(arguments) => pch::run(&arguments),
             Command::Flags(arguments) => flags::run(&arguments),
             Command::Doctor(arguments) => doctor::run(&arguments),
+            Command::Console => console::run(),
         }
     }
 }

@@ -24,16 +24,39 @@ const BUSY_PATIENCE: Duration = Duration::from_millis(500);
 
 impl Host {
     pub fn attach(pid: u32, merge_streams: bool) -> Result<Host> {
+        let socket =
+            socket_folders().find_map(|folder| UnixStream::connect(folder.join(pid.to_string())).ok());
+        socket
+            .context("it is not listening; start it with LIVECPP_LISTEN=1, or call livecpp::listen()")
+            .and_then(|socket| Host::join(socket, merge_streams))
+            .with_context(|| format!("cannot attach to process {pid}"))
+    }
+
+    /// Becomes the prompt of the running host at the other end of `socket`.
+    pub(super) fn join(socket: UnixStream, merge_streams: bool) -> Result<Host> {
+        ensure!(
+            getsockopt(&socket, PeerCredentials)?.uid() == geteuid().as_raw(),
+            "it belongs to another user"
+        );
+        ensure!(
+            is_readable(&socket, HELLO_PATIENCE),
+            "it does not answer; if it is stopped, let it continue"
+        );
+
+        let (output, write_ends) = Pipes::new(merge_streams)?;
+        let pipes: Vec<_> = write_ends.iter().map(AsRawFd::as_raw_fd).chain(output.read_ends()).collect();
+        let mut host = Host::greeted(socket, output)?;
         let deadline = Instant::now() + BUSY_PATIENCE;
-        loop {
-            match join(pid, merge_streams).with_context(|| format!("cannot attach to process {pid}"))? {
-                Some(host) => return Ok(host),
-                None if Instant::now() < deadline => thread::sleep(Duration::from_millis(10)),
-                None => bail!(
-                    "process {pid} is busy with another prompt or its last submission; leave that first"
-                ),
+        while Instant::now() < deadline {
+            wire::send(&host.socket, &Writer::new(Request::Join).framed()?, &pipes)?;
+            let mut answer = Reader::receive(&host.socket)?;
+            if answer.expect(Reply::Answer)?.flag()? {
+                host.first_free_id = PluginId(answer.number()?.try_into()?);
+                return Ok(host);
             }
+            thread::sleep(Duration::from_millis(10));
         }
+        bail!("it is busy with another prompt or console, or their last submission; leave that first")
     }
 
     /// The process ids and executables of this user's listening hosts. Removes dead hosts' sockets.
@@ -56,24 +79,6 @@ impl Host {
         hosts.dedup();
         Ok(hosts)
     }
-}
-
-/// None if the host has a prompt already.
-fn join(pid: u32, merge_streams: bool) -> Result<Option<Host>> {
-    let socket = socket_folders().find_map(|folder| UnixStream::connect(folder.join(pid.to_string())).ok());
-    let socket =
-        socket.context("it is not listening; start it with LIVECPP_LISTEN=1, or call livecpp::listen()")?;
-    ensure!(getsockopt(&socket, PeerCredentials)?.uid() == geteuid().as_raw(), "it belongs to another user");
-    ensure!(is_readable(&socket, HELLO_PATIENCE), "it does not answer; if it is stopped, let it continue");
-
-    let (output, write_ends) = Pipes::new(merge_streams)?;
-    let pipes: Vec<_> = write_ends.iter().map(AsRawFd::as_raw_fd).chain(output.read_ends()).collect();
-    let mut host = Host::greeted(socket, output)?;
-    wire::send(&host.socket, &Writer::new(Request::Join).framed()?, &pipes)?;
-    let mut answer = Reader::receive(&host.socket)?;
-    let accepted = answer.expect(Reply::Answer)?.flag()?;
-    host.first_free_id = PluginId(answer.number()?.try_into()?);
-    Ok(accepted.then_some(host))
 }
 
 /// Unless the user names one, both places, since the host's environment may differ from ours.

@@ -86,7 +86,7 @@ impl Host {
                     Reply::Waiting => events(Event::Waiting),
                     Reply::InterruptPending => events(Event::InterruptPending),
                     Reply::Outcome => return read_outcome(&mut reply, &self.executable).map(Some),
-                    Reply::Hello | Reply::Answer => bail!(MALFORMED),
+                    _ => bail!(MALFORMED),
                 }
             } else if interrupted {
                 interrupts += self.interrupts.take();

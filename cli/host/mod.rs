@@ -2,6 +2,7 @@
 //! its runtime. Knows nothing of C++ source or compilers. `docs/runtime.md` describes the other side.
 
 mod attach;
+pub mod console;
 mod job;
 mod launch;
 mod output;

@@ -28,6 +28,8 @@ pub enum Request {
     Stash,
     Stashed,
     Quit,
+    /// To a console, in answer to an order.
+    Finished,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +39,10 @@ pub enum Reply {
     Waiting,
     InterruptPending,
     Outcome,
+    // A console's orders.
+    Compile,
+    Load,
+    CleanUp,
 }
 
 pub fn send(mut socket: &UnixStream, framed: &[u8], descriptors: &[RawFd]) -> io::Result<()> {
@@ -109,7 +115,8 @@ impl Reader {
     }
 
     pub fn kind(&mut self) -> Result<Reply> {
-        let kinds = [Reply::Hello, Reply::Answer, Reply::Waiting, Reply::InterruptPending, Reply::Outcome];
+        use Reply::*;
+        let kinds = [Hello, Answer, Waiting, InterruptPending, Outcome, Compile, Load, CleanUp];
         kinds.get(self.number()? as usize).copied().context(MALFORMED)
     }
 

@@ -43,7 +43,7 @@ impl Connection {
         let engine = Engine { session: Session::default(), builder, prelude };
         let mut connection = Self {
             host,
-            is_launched: !matches!(options.target, Target::Attach(_)),
+            is_launched: !matches!(options.target, Target::Attach(_) | Target::Console),
             is_ending: false,
             again,
             support: Some(engine.support(cancel)?),

@@ -24,7 +24,7 @@ pub struct Evaluator {
     /// The session of the host before the last `.restart`.
     pub(super) replayable: Vec<Submission>,
     pub(super) has_quit: bool,
-    interrupts: Interrupts,
+    pub(super) interrupts: Interrupts,
     ahead: Ahead,
     script_depth: u32,
     // Last, since the fields above have files in it.

@@ -38,7 +38,7 @@ impl Sink for Captured {
 }
 
 /// Output that belongs to no request goes to stderr.
-struct Unrequested;
+pub(super) struct Unrequested;
 
 impl Sink for Unrequested {
     fn output(&mut self, _: Stream, bytes: &[u8]) {

@@ -5,6 +5,7 @@ mod backtrace;
 mod commands;
 mod completion;
 mod connection;
+pub mod console;
 mod diagnostics;
 mod evaluator;
 mod files;

@@ -23,6 +23,8 @@ pub enum Target {
     Project(Project),
     /// A running host; with no process id, the only one that listens.
     Attach(Option<u32>),
+    /// The running host whose `livecpp::Console` started this process.
+    Console,
 }
 
 #[derive(Clone)]
@@ -76,6 +78,12 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
             let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
             again.target = Target::Program(host.executable().to_owned());
             again.run.args = arguments_of(pid)?;
+            (host, builder, prelude)
+        }
+        Target::Console => {
+            let host = Host::of_console()?;
+            let build = HostBuild::of(format!("/proc/{}/exe", host.pid()).as_ref())?;
+            let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
             (host, builder, prelude)
         }
     };

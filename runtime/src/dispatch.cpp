@@ -1,4 +1,5 @@
 // Chooses where jobs run: on the main thread while paused, else in poll(), else on a thread of their own.
+// A console runs its own.
 #include "dispatch.h"
 
 #include "guard.h"
@@ -27,8 +28,7 @@ struct Mailbox {
     std::mutex mutex;
     std::condition_variable changed;
     Job job;
-    OutputPipes output = {-1, -1};
-    int wake = -1;
+    Sender sender = {{-1, -1}, -1, nullptr};
     Outcome outcome;
     bool has_outcome = false;
     bool paused = false;
@@ -37,8 +37,12 @@ struct Mailbox {
 
 bool host_polls = false;
 
+bool has_job_for(const Mailbox& box, const void* console) {
+    return job_is_waiting && box.sender.console == console;
+}
+
 bool needs_worker(const Mailbox& box) {
-    return job_is_waiting && !box.paused && !__atomic_load_n(&host_polls, __ATOMIC_RELAXED);
+    return has_job_for(box, nullptr) && !box.paused && !__atomic_load_n(&host_polls, __ATOMIC_RELAXED);
 }
 
 void set_waiting(bool waiting) { __atomic_store_n(&job_is_waiting, waiting, __ATOMIC_RELAXED); }
@@ -46,24 +50,26 @@ void set_waiting(bool waiting) { __atomic_store_n(&job_is_waiting, waiting, __AT
 void post_outcome(Mailbox& box, Lock& lock, Outcome outcome) {
     box.outcome = std::move(outcome);
     box.has_outcome = true;
-    const int wake = box.wake;
+    const int wake = box.sender.wake;
     lock.unlock();
     eventfd_write(wake, 1);
 }
 
 /// Takes the lock held, and returns with it released.
-void run_job(Mailbox& box, Lock& lock) {
+Ending run_job(Mailbox& box, Lock& lock) {
     set_waiting(false);
     forget_stop();
     const Job job = std::move(box.job);
     lock.unlock();
     Outcome outcome;
     {
-        const CapturedOutput captured(box.output);
+        const CapturedOutput captured(box.sender.output);
         outcome = perform(job);
     }
+    const Ending ending = outcome.ending;
     lock.lock();
     post_outcome(box, lock, std::move(outcome));
+    return ending;
 }
 
 void* work(void*) {
@@ -80,13 +86,14 @@ void* work(void*) {
 
 } // namespace
 
-void queue_job(Job job, OutputPipes output, int wake) {
+void queue_job(Job job, Sender sender) {
     Mailbox& box = lasting<Mailbox>();
     Lock lock(box.mutex);
     box.job = std::move(job);
-    box.output = output;
-    box.wake = wake;
+    box.sender = sender;
     set_waiting(true);
+    if (sender.console)
+        eventfd_write(console_bell(), 1);
     if (needs_worker(box) && !box.has_worker) {
         box.has_worker = true;
         start_thread("livecpp-run", work);
@@ -99,9 +106,27 @@ LIVECPP_EXPORT void run_waiting_job() {
     const int host_errno = errno;
     Mailbox& box = lasting<Mailbox>();
     Lock lock(box.mutex);
-    if (job_is_waiting)
+    if (has_job_for(box, nullptr))
         run_job(box, lock);
     errno = host_errno;
+}
+
+Ending run_console_job(const void* console, const OutputPipes* output) {
+    Mailbox& box = lasting<Mailbox>();
+    Lock lock(box.mutex);
+    eventfd_t ignored = 0;
+    if (!job_is_waiting || box.sender.console == console)
+        eventfd_read(console_bell(), &ignored);
+    if (!has_job_for(box, console))
+        return Ending::done;
+    if (output)
+        box.sender.output = *output;
+    return run_job(box, lock);
+}
+
+int console_bell() {
+    static const int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return bell;
 }
 
 LIVECPP_EXPORT bool note_that_host_polls() {
@@ -161,12 +186,12 @@ void resume_host() {
     box.changed.notify_all();
 }
 
-void start_thread(const char* name, void* (*body)(void*)) {
+void start_thread(const char* name, void* (*body)(void*), void* argument) {
     sigset_t before;
     pthread_sigmask(SIG_SETMASK, nullptr, &before);
     block_all_signals();
     pthread_t thread = {};
-    if (pthread_create(&thread, nullptr, body, nullptr) == 0) {
+    if (pthread_create(&thread, nullptr, body, argument) == 0) {
         pthread_setname_np(thread, name);
         pthread_detach(thread);
     }

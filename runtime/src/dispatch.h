@@ -8,13 +8,26 @@
 namespace livecpp {
 namespace detail {
 
-/// When the job has ended or been withdrawn, the eventfd `wake` is written and take_outcome() succeeds.
-void queue_job(Job job, OutputPipes output, int wake);
+/// Who sent a job.
+struct Sender {
+    OutputPipes output;
+    /// An eventfd. Once the job has ended or been withdrawn, it is written and take_outcome() succeeds.
+    int wake;
+    /// If set, only run_console_job() with this console runs the job.
+    const void* console;
+};
+
+void queue_job(Job job, Sender sender);
 bool take_outcome(Outcome& outcome);
 bool job_is_queued();
 /// False if the job has already started.
 bool withdraw_job();
 void wait_for_job();
+
+/// `done` if no job was waiting for this console. Unless null, `output` replaces the sender's.
+Ending run_console_job(const void* console, const OutputPipes* output);
+/// Readable from when a console's job is queued until the next run_console_job().
+int console_bell();
 
 void pause_host();
 void run_jobs_while_paused();
@@ -22,7 +35,7 @@ bool host_is_paused();
 void resume_host();
 
 /// Starts a detached thread that takes none of the host's signals.
-void start_thread(const char* name, void* (*body)(void*));
+void start_thread(const char* name, void* (*body)(void*), void* argument = nullptr);
 
 } // namespace detail
 } // namespace livecpp

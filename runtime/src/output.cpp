@@ -32,13 +32,15 @@ bool set_buffered(std::ostream& stream, bool buffered) {
 }
 
 int replace_descriptor(int descriptor, int replacement) {
-    const int original = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    const int original = replacement < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (original >= 0)
         dup2(replacement, descriptor);
     return original;
 }
 
 void restore_descriptor(int descriptor, int original) {
+    if (original < 0)
+        return;
     dup2(original, descriptor);
     close(original);
 }

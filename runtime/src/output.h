@@ -5,6 +5,7 @@
 namespace livecpp {
 namespace detail {
 
+/// Both -1 to leave the output where it goes.
 struct OutputPipes {
     int out;
     int error;

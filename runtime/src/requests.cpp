@@ -2,7 +2,6 @@
 #include "requests.h"
 
 #include "destructors.h"
-#include "dispatch.h"
 #include "interrupt.h"
 #include "lasting.h"
 
@@ -53,14 +52,15 @@ bool Prompt::serve(Request request, Reader& reader) {
         return reader.well_formed();
     case Request::join:
     case Request::quit:
+    case Request::finished:
         break;
     }
     return false;
 }
 
 Prompt::~Prompt() {
-    close(output.out);
-    close(output.error);
+    close(sender.output.out);
+    close(sender.output.error);
 }
 
 bool Prompt::find_missing(Reader& reader) const {
@@ -84,8 +84,8 @@ bool Prompt::start_job(Request request, Reader& reader) {
         describe(perform(job)).send(socket);
         return true;
     }
-    queue_job(std::move(job), output, wake);
-    enter(Phase::queued);
+    queue_job(std::move(job), sender);
+    enter(sender.console ? Phase::quiet : Phase::queued);
     return true;
 }
 

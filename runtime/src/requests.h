@@ -2,7 +2,7 @@
 #ifndef LIVECPP_REQUESTS_H
 #define LIVECPP_REQUESTS_H
 
-#include "output.h"
+#include "dispatch.h"
 #include "wire.h"
 
 #include <chrono>
@@ -12,8 +12,8 @@ namespace detail {
 
 class Prompt {
 public:
-    /// Owns `pipes`. The eventfd `wake_up` is written whenever a job ends.
-    Prompt(int connected, OutputPipes pipes, int wake_up) : socket(connected), output(pipes), wake(wake_up) {}
+    /// Owns the sender's pipes.
+    Prompt(int connected, Sender of_jobs) : socket(connected), sender(of_jobs) {}
     Prompt(const Prompt&) = delete;
     Prompt& operator=(const Prompt&) = delete;
     ~Prompt();
@@ -37,8 +37,7 @@ private:
     void enter(Phase next);
 
     int socket;
-    OutputPipes output;
-    int wake;
+    Sender sender;
     Phase phase = Phase::idle;
     std::chrono::steady_clock::time_point phase_start;
 };

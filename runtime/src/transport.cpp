@@ -28,11 +28,25 @@ const size_t connection_limit = 16;
 
 class Transport {
 public:
-    void start(int socket) {
+    void adopt(Connection connection) {
+        start();
+        const std::lock_guard<std::mutex> lock(arrivals_mutex);
+        arrivals.push_back(std::move(connection));
+        eventfd_write(wake, 1);
+    }
+
+    void listen() {
+        start();
+        std::call_once(listening, [&] { listener = open_listener(); });
+        eventfd_write(wake, 1);
+    }
+
+    std::atomic<int> launcher{-1};
+    bool ends_with_prompt = false;
+
+private:
+    void start() {
         std::call_once(started, [&] {
-            launcher = socket;
-            if (launcher >= 0)
-                connections.emplace_back(launcher);
             wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
             pthread_atfork(nullptr, nullptr, [] { lasting<Transport>().close_in_child(); });
             start_thread("livecpp", [](void*) -> void* {
@@ -43,15 +57,6 @@ public:
         });
     }
 
-    void listen() {
-        start(-1);
-        std::call_once(listening, [&] { listener = open_listener(); });
-        eventfd_write(wake, 1);
-    }
-
-    bool ends_with_prompt = false;
-
-private:
     /// False when the host has closed the runtime's descriptors, as a daemon may.
     bool serve_once() {
         std::vector<pollfd> watched = {{wake, POLLIN, 0}, {listener, POLLIN, 0}};
@@ -78,6 +83,9 @@ private:
                            unread_pipes.end());
         if (watched[1].revents != 0)
             accept_connection();
+        const std::lock_guard<std::mutex> lock(arrivals_mutex);
+        connections.insert(connections.end(), arrivals.begin(), arrivals.end());
+        arrivals.clear();
         return true;
     }
 
@@ -119,9 +127,11 @@ private:
             return false;
         if (connection.socket != launcher)
             Writer(Reply::answer).number(prompt ? 0 : 1).number(next_plugin_id()).send(connection.socket);
-        if (prompt)
-            return false;
-        prompt.reset(new Prompt(connection.socket, {pipes[0], pipes[1]}, wake));
+        if (prompt) { // it may ask again
+            connection.close_descriptors();
+            return connection.socket != launcher;
+        }
+        prompt.reset(new Prompt(connection.socket, {{pipes[0], pipes[1]}, wake, connection.console}));
         prompt_pipes.assign(pipes.begin() + 2, pipes.end());
         pipes.clear();
         return true;
@@ -175,7 +185,8 @@ private:
     std::once_flag listening;
     std::atomic<int> listener{-1};
     int wake = -1;
-    int launcher = -1;
+    std::mutex arrivals_mutex;
+    std::vector<Connection> arrivals;
     std::vector<Connection> connections;
     std::unique_ptr<Prompt> prompt;
     std::vector<int> prompt_pipes;
@@ -192,7 +203,17 @@ void greet(int socket) {
     hello.send(socket);
 }
 
-void serve_launcher(int socket) { lasting<Transport>().start(socket); }
+void serve_launcher(int socket) {
+    lasting<Transport>().launcher = socket;
+    lasting<Transport>().adopt(Connection(socket));
+}
+
+void serve_console(int socket, const void* console) {
+    greet(socket);
+    Connection connection(socket);
+    connection.console = console;
+    lasting<Transport>().adopt(connection);
+}
 
 void serve_attachers() { lasting<Transport>().listen(); }
 

@@ -14,6 +14,9 @@ void serve_launcher(int socket);
 /// Listens for `--attach`. Once this returns, a prompt can connect.
 void serve_attachers();
 
+/// Serves the child process of `console`, which is at the other end of `socket`.
+void serve_console(int socket, const void* console);
+
 /// Makes the host end when its prompt does.
 void end_with_prompt();
 

@@ -35,11 +35,15 @@ Writer& Writer::text(const std::string& value) {
     return *this;
 }
 
-void Writer::send(int socket) const {
+std::string Writer::framed() const {
     const auto size = static_cast<uint32_t>(bytes.size());
-    const std::string framed = std::string(reinterpret_cast<const char*>(&size), header_size) + bytes;
-    for (size_t done = 0; done < framed.size();) {
-        const ssize_t sent = ::send(socket, &framed[done], framed.size() - done, MSG_NOSIGNAL);
+    return std::string(reinterpret_cast<const char*>(&size), header_size) + bytes;
+}
+
+void Writer::send(int socket) const {
+    const std::string message = framed();
+    for (size_t done = 0; done < message.size();) {
+        const ssize_t sent = ::send(socket, &message[done], message.size() - done, MSG_NOSIGNAL);
         if (sent >= 0)
             done += static_cast<size_t>(sent);
         else if (errno != EINTR)
@@ -103,10 +107,14 @@ bool Connection::take_message(std::string& message) {
     return true;
 }
 
-void Connection::close() {
+void Connection::close_descriptors() {
     for (const int descriptor : descriptors)
         ::close(descriptor);
     descriptors.clear();
+}
+
+void Connection::close() {
+    close_descriptors();
     ::close(socket);
     socket = -1;
 }

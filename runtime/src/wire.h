@@ -22,9 +22,12 @@ enum class Request : uint8_t {
     resume,
     stash,
     stashed,
-    quit
+    quit,
+    /// To a Console, in answer to an order.
+    finished
 };
-enum class Reply : uint8_t { hello, answer, waiting, interrupt_pending, outcome };
+/// The last three are a Console's orders.
+enum class Reply : uint8_t { hello, answer, waiting, interrupt_pending, outcome, compile, load, clean_up };
 
 /// Builds one message.
 class Writer {
@@ -32,6 +35,7 @@ public:
     explicit Writer(Reply kind) { number(static_cast<uint64_t>(kind)); }
     Writer& number(uint64_t value);
     Writer& text(const std::string& value);
+    std::string framed() const;
     /// A failure is left for the next read of the socket to find.
     void send(int socket) const;
 
@@ -64,9 +68,12 @@ struct Connection {
     bool receive();
     /// Moves out the message that receive() completed, if it did.
     bool take_message(std::string& message);
+    void close_descriptors();
     void close();
 
     int socket;
+    /// The console whose child is the peer, if it is one.
+    const void* console = nullptr;
     std::vector<int> descriptors;
 
 private:

@@ -2,6 +2,8 @@
 #ifndef LIVECPP_LIVECPP_H
 #define LIVECPP_LIVECPP_H
 
+#include "console.h"
+
 #ifdef LIVECPP_ENABLED
 
 // `used` keeps a symbol that only plugins call through link-time optimisation.

@@ -1,0 +1,47 @@
+// The `livecpp console` process that compiles for a Console. cli/host/console.rs is the other side.
+#ifndef LIVECPP_CHILD_H
+#define LIVECPP_CHILD_H
+
+#include "wire.h"
+
+#include <atomic>
+#include <sys/types.h>
+
+namespace livecpp {
+namespace detail {
+
+/// Only wait() waits for the process.
+class Child {
+public:
+    Child() = default;
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child() { dismiss(); }
+
+    /// The process joins the host as its prompt, and leaves its jobs to run_console_job(this).
+    /// False, with a message, if it cannot be started.
+    bool start(const std::string& program);
+    bool is_running() const { return orders.socket >= 0; }
+    void send(const Writer& order);
+    /// Moves what is ready in both directions. True if that completed an answer.
+    bool exchange(std::string& answer);
+    /// Until exchange() has something to do, or `other` is readable.
+    void wait(int other) const;
+    void interrupt() const;
+
+    /// What it has written to stderr.
+    std::string messages;
+
+private:
+    void dismiss();
+
+    std::atomic<pid_t> process{0};
+    Connection orders{-1};
+    int message_socket = -1;
+    std::string unsent;
+};
+
+} // namespace detail
+} // namespace livecpp
+
+#endif
