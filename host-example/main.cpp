@@ -1,5 +1,6 @@
 // A small program to try livecpp on: `livecpp repl host-example`. scene.h lists what it offers.
 #include "canvas.h"
+#include "console.h"
 #include "scene.h"
 #include "screen.h"
 
@@ -8,6 +9,8 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <optional>
+#include <string>
 #include <thread>
 
 namespace {
@@ -16,17 +19,20 @@ constexpr std::chrono::milliseconds frame_time(33);
 constexpr std::chrono::microseconds poll_interval(500);
 
 std::atomic<bool> is_running(true);
+std::optional<LineConsole> console;
 
 void advance_and_draw(Screen& screen);
 
 } // namespace
 
-int main() {
+int main(int count, char** words) {
+    if (count > 1 && words[1] == std::string("--console"))
+        console.emplace(count > 2 ? words[2] : "livecpp");
     for (const int signal : {SIGINT, SIGTERM, SIGHUP})
         std::signal(signal, [](int) { is_running = false; });
     Screen screen;
 
-    while (is_running) {
+    while (is_running && (!console || console->update())) {
         const auto next_frame = std::chrono::steady_clock::now() + frame_time;
         advance_and_draw(screen);
         do {
@@ -51,8 +57,8 @@ const char* suggestion(size_t objects) {
 std::string caption(const Screen& screen, size_t columns) {
     const size_t objects = getObjects().size();
     std::string words = " " + std::to_string(objects) + (objects == 1 ? " object" : " objects") + " | ";
-    words += screen.has_prompt() ? suggestion(objects)
-                                 : "Ctrl-C quits; run `livecpp repl` on this program to add some";
+    words += screen.has_prompt() || console ? suggestion(objects)
+                                            : "Ctrl-C quits; run `livecpp repl` on this program to add some";
     words += " ";
     if (words.size() >= columns)
         words.erase(words.find('|'));

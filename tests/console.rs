@@ -4,7 +4,7 @@ mod support;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use support::{COMPILERS, build_project, livecpp};
+use support::{COMPILERS, build_project, finish, livecpp};
 
 const LIVECPP: &str = env!("CARGO_BIN_EXE_livecpp");
 
@@ -13,11 +13,17 @@ struct App {
     answers: BufReader<ChildStdout>,
 }
 
+/// With the environment that the tests give livecpp, which it passes on.
+fn host(program: std::path::PathBuf) -> Command {
+    let mut command = Command::new(program);
+    command.envs(livecpp(&[]).get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command
+}
+
 impl App {
     fn start(compiler: &str, cmake_arguments: &[&str], program: &str) -> App {
         let mut command =
-            Command::new(build_project("tests/fixtures/console", compiler, cmake_arguments).join("console"));
-        command.envs(livecpp(&[]).get_envs().filter_map(|(name, value)| Some((name, value?))));
+            host(build_project("tests/fixtures/console", compiler, cmake_arguments).join("console"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut app = App { answers: BufReader::new(child.stdout.take().unwrap()), child };
         app.order(&format!("open {program}"));
@@ -152,4 +158,14 @@ fn it_does_nothing_when_livecpp_is_off() {
     assert_eq!(app.order("finish"), "status -1");
     assert_eq!(app.order("load"), "failed []");
     assert!(app.children().is_empty());
+}
+
+#[test]
+fn host_example_has_a_console() {
+    let mut example = host(build_project("host-example", "g++", &[]).join("host-example"));
+    let input = "auto& first = addObject(1, 2);\nnope();\nthrow 1;\nputs(\"hi\"); getObjects().size()";
+    let shown = finish(example.args(["--console", LIVECPP]), input);
+    assert_eq!(shown.status, 0);
+    assert!(shown.stdout.contains("nope") && shown.stdout.contains("uncaught exception"), "{shown:?}");
+    assert!(shown.stdout.ends_with("hi\n(unsigned long) 1\n"), "{shown:?}");
 }

@@ -9,8 +9,7 @@ pub fn run() -> Result<bool> {
     let parent = Console::of_parent()?;
     let options = Options {
         target: Target::Console,
-        host_args: Vec::new(),
-        paused: false,
+        run: Default::default(),
         toolchain: Default::default(),
         libraries: Vec::new(),
         library_dirs: Vec::new(),

@@ -16,7 +16,7 @@ pub fn run(arguments: &HostArguments) -> Result<bool> {
     let program = match arguments.resolve(&RunOptions::default())?.0 {
         Target::Project(project) => Some(project.build()?),
         Target::Program(program) => Some(program),
-        Target::Empty | Target::Attach(_) => None,
+        Target::Empty | Target::Attach(_) | Target::Console => None,
     };
     let (toolchain, prelude) = match program {
         Some(program) => {
