@@ -1,7 +1,8 @@
 //! Runs build tools on Linux, each in a process group that can be killed as a whole.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -29,16 +30,20 @@ pub fn tool(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// A running tool and its children. Dropping it kills them.
+/// A running tool and its children. Dropping it kills them, and so does the end of this process.
 pub struct Group {
     leader: Child,
     reaped: bool,
+    /// The far end of their stdout, which is never read.
+    _lifeline: PipeReader,
 }
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Group> {
-        let leader = command.stdin(Stdio::piped()).process_group(0).spawn()?;
-        let group = Group { leader, reaped: false };
+        let (lifeline, stdout) = io::pipe()?;
+        let leader = command.stdin(Stdio::piped()).stdout(stdout.try_clone()?).process_group(0).spawn()?;
+        let group = Group { leader, reaped: false, _lifeline: lifeline };
+        group.kill_when_unread(&stdout)?;
         // A batch process keeps its share of the processor but never preempts the host or the prompt.
         // SAFETY: the call only reads the parameter, which outlives it.
         unsafe {
@@ -71,6 +76,21 @@ impl Group {
         let status = self.leader.wait()?;
         self.reaped = true;
         Ok(status.success())
+    }
+
+    /// Has the kernel kill the group when the pipe loses its reader, which holds even after `kill -9`.
+    fn kill_when_unread(&self, pipe: &PipeWriter) -> io::Result<()> {
+        const F_SETSIG: i32 = 10;
+        let settings = [
+            (libc::F_SETOWN, -self.id().as_raw()),
+            (F_SETSIG, libc::SIGKILL),
+            (libc::F_SETFL, libc::O_ASYNC),
+        ];
+        for (setting, value) in settings {
+            // SAFETY: each of these takes an integer.
+            Errno::result(unsafe { libc::fcntl(pipe.as_raw_fd(), setting, value) })?;
+        }
+        Ok(())
     }
 
     fn id(&self) -> Pid {

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -44,7 +43,7 @@ impl Step {
 
         let mut ninja = tool(find_ninja()?);
         ninja.current_dir(folder.path()).env("TMPDIR", folder.path()).env_remove("MAKEFLAGS");
-        ninja.stdout(Stdio::null()).stderr(File::create(folder.path().join(MESSAGES))?);
+        ninja.stderr(File::create(folder.path().join(MESSAGES))?);
         let group = Group::spawn(&mut ninja).context("cannot start ninja")?;
         Ok(Step { name, group, folder, started })
     }
