@@ -11,7 +11,7 @@
 #include "plugins.h"
 
 #include <atomic>
-#include <chrono>
+#include <ctime>
 #include <mutex>
 #include <pthread.h>
 
@@ -19,9 +19,9 @@ namespace livecpp {
 namespace detail {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-const int loop_head_search_ms = 50;
+// How long to look for a loop's head. A thread that is blocked or preempted must not use the search up.
+const int64_t search_work_ms = 50;
+const int64_t search_wait_ms = 1000;
 
 enum class Urgency : uint8_t { none, polite, forced };
 
@@ -34,7 +34,8 @@ struct Target {
 /// Touched only by the job's thread.
 struct Search {
     bool started;
-    Clock::time_point deadline;
+    int64_t work_deadline;
+    int64_t wait_deadline;
     uintptr_t pc;
     uintptr_t sp;
     uintptr_t function;
@@ -45,6 +46,17 @@ std::atomic<Urgency> urgency(Urgency::none);
 // Each signal would cut another of the host's sleeps short.
 std::atomic<bool> host_is_asleep(false);
 Search stop_search;
+
+int64_t now_ms(clockid_t clock) {
+    timespec now = {};
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool search_is_over() {
+    return now_ms(CLOCK_THREAD_CPUTIME_ID) >= stop_search.work_deadline ||
+           now_ms(CLOCK_MONOTONIC) >= stop_search.wait_deadline;
+}
 
 [[noreturn]] void stop_at(const Registers& registers) {
     guard_backtrace().record(registers.pc());
@@ -76,7 +88,7 @@ void wait_for_return(const Registers& registers, const Survey& survey) {
     if (!survey.has_host_frames && (woken || registers.is_waiting_for_input()))
         stop_at(registers);
     if (woken) // the call was meant to take long, so what follows it must not run
-        stop_search.deadline = Clock::now();
+        stop_search.wait_deadline = 0;
     host_is_asleep = divert(survey.return_to_typed_code) && woken;
 }
 
@@ -90,7 +102,8 @@ void seek_stop(Registers& registers, bool stepped) {
         return step_from(registers, search.function);
     if (!search.started) {
         search.started = true;
-        search.deadline = Clock::now() + std::chrono::milliseconds(loop_head_search_ms);
+        search.work_deadline = now_ms(CLOCK_THREAD_CPUTIME_ID) + search_work_ms;
+        search.wait_deadline = now_ms(CLOCK_MONOTONIC) + search_wait_ms;
     }
     complete_diversion(registers);
     cancel_diversion();
@@ -106,7 +119,7 @@ void seek_stop(Registers& registers, bool stepped) {
     } else if (survey.has_host_frames || survey.has_standard_frames) {
         wait_for_return(registers, survey);
     } else if (survey.has_typed_frames) {
-        if (Clock::now() >= search.deadline || (stepped && is_loop_head(registers, survey.function)))
+        if (search_is_over() || (stepped && is_loop_head(registers, survey.function)))
             stop_at(registers);
         step_from(registers, survey.function);
     }

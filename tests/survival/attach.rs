@@ -91,6 +91,7 @@ fn a_killed_prompt_does_the_host_no_harm() {
     for _ in ["launched", "attached"] {
         start_running(&mut prompt, "for (;;) { update_ledger(); std::puts(\"unread\"); }");
         prompt.child.kill().unwrap();
+        eventually(|| sockets.folder().join(host.to_string()).exists());
         prompt = sockets.attach(host);
         assert_eq!(prompt.value("kept"), "42");
         let start: u32 = prompt.value("frames.load()").parse().unwrap();

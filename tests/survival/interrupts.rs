@@ -35,6 +35,21 @@ fn a_thousand_interrupts_leave_no_lock_held() {
 }
 
 #[test]
+fn a_loop_that_is_held_up_still_stops_outside_its_lock() {
+    each_compiler(THREADED, |prompt| {
+        prompt.ok("#include <condition_variable>\nstd::condition_variable never;");
+        let wait = "never.wait_for(lock, std::chrono::milliseconds(100));";
+        start_running(
+            prompt,
+            &format!("for (;;) {{ std::unique_lock<std::mutex> lock(ledger_mutex); {wait} }}"),
+        );
+        std::thread::sleep(Duration::from_millis(20));
+        assert_eq!(interrupt(prompt).error.kind, "interrupted");
+        assert_host_runs(prompt);
+    });
+}
+
+#[test]
 fn a_blocked_submission_is_interrupted() {
     each_compiler(POLLING, |prompt| {
         prompt.ok(
