@@ -93,9 +93,12 @@ public:
         unanswered.push_back(order);
         const detail::OutputFile output(capture_output);
         const detail::OutputPipes pipes = output.pipes();
-        // A job that fails while an earlier order is unanswered belongs to that one.
-        while (!(advance(&pipes) && unanswered.size() == 1) && !unanswered.empty())
-            child.wait(detail::console_bell());
+        for (;; child.wait(detail::console_bell())) {
+            // A job that fails while an earlier order is unanswered belongs to that one.
+            const bool has_failed = advance(&pipes) && unanswered.size() == 1;
+            if (has_failed || unanswered.empty())
+                break;
+        }
         const bool ok = unanswered.empty() && answer.ok;
         return Result{ok, output.text(), ok ? answer.value : ""};
     }

@@ -57,6 +57,8 @@ int open_listener() {
     remove_socket_file(); // of a killed host that had this process id
 
     const int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0)
+        return refuse_to_listen(path, std::strerror(errno));
     if (bind(listener, reinterpret_cast<sockaddr*>(&listener_address), sizeof listener_address) != 0 ||
         ::listen(listener, SOMAXCONN) != 0) {
         refuse_to_listen(path, std::strerror(errno));
