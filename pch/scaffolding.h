@@ -43,7 +43,7 @@ namespace detail {
 template <class T, unsigned long Number> struct Fact {};
 
 template <class T> struct Type {
-    typedef T type;
+    using type = T;
 };
 
 template <class T> T&& any();

@@ -2,11 +2,12 @@
 
 use super::reply::{Failure, FailureKind};
 use crate::session::syntax::Refusal;
-use crate::session::syntax::token::{Position, is_word_character};
-use crate::session::{SCAFFOLDING_FILE, Session, readable};
+use crate::session::syntax::token::{Position, is_word_character, words};
+use crate::session::{Clash, SCAFFOLDING_FILE, Session, readable};
 use crate::toolchain::{Diagnostic, Location, Note, Severity};
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Renderer, Snippet};
 use std::collections::HashSet;
+use std::sync::Arc;
 
 const MOST_DIAGNOSTICS: usize = 4;
 const MOST_NOTES: usize = 4;
@@ -49,19 +50,33 @@ impl Reporter<'_> {
         Failure { kind: FailureKind::Compile, report: self.render(&errors), at }
     }
 
-    /// Where the submission declares something that a header has already declared otherwise.
-    pub fn clashes_with_headers(&self, diagnostics: &[Diagnostic]) -> Vec<Position> {
-        let is_headers = |note: &Note| {
+    /// The names that the errors say a header has too.
+    pub fn clashes_with_headers(&self, diagnostics: &[Diagnostic]) -> Vec<(Arc<str>, Clash)> {
+        let in_header =
+            |note: &&Note| note.location.as_ref().is_some_and(|it| self.typed_text(&it.file).is_none());
+        let is_previous = |note: &Note| {
             ["previous", "old declaration", "' declared here"]
                 .iter()
                 .any(|words| note.message.contains(words))
-                && note.location.as_ref().is_some_and(|location| self.typed_text(&location.file).is_none())
         };
-        let clashes =
-            diagnostics.iter().filter(|it| it.severity == Severity::Error && it.notes.iter().any(is_headers));
-        let places = clashes
-            .filter_map(|clash| clash.location.as_ref().filter(|location| location.file == self.origin));
-        places.map(|location| self.position(location)).collect()
+        let clash = |error: &Diagnostic| {
+            if let Some(name) = error
+                .message
+                .strip_prefix("reference to '")
+                .and_then(|rest| rest.strip_suffix("' is ambiguous"))
+            {
+                return error
+                    .notes
+                    .iter()
+                    .any(|note| in_header(&note))
+                    .then(|| (name.into(), Clash::Ambiguous));
+            }
+            let at = self.position(error.location.as_ref().filter(|location| location.file == self.origin)?);
+            let name =
+                words(self.text.lines().nth(at.line as usize - 1)?.get(at.column as usize - 1..)?).next()?;
+            error.notes.iter().filter(in_header).any(is_previous).then(|| (name.into(), Clash::Redeclared))
+        };
+        diagnostics.iter().filter(|it| it.severity == Severity::Error).filter_map(clash).collect()
     }
 
     /// Those that this submission caused.

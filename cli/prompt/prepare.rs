@@ -97,7 +97,7 @@ impl Engine {
                 reporter.errors(&compiled.diagnostics),
                 reporter.clashes_with_headers(&compiled.diagnostics),
             );
-            if draft.hide_headers_names(&reading, &clashes) {
+            if draft.hide(&reading, clashes) {
                 continue;
             }
             if let Some((_, first)) =

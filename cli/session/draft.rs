@@ -3,6 +3,7 @@
 use super::code::Code;
 use super::facts::{self, Fact};
 use super::history::History;
+use super::history::hide::Clash;
 use super::history::part::{Declared, FunctionForm, Kind, Part};
 use super::history::redefine::Replacement;
 use super::history::render::Renderer;
@@ -29,7 +30,7 @@ pub struct Draft<'a> {
     macros_expanded: bool,
     flipped: Vec<usize>,
     /// The names that it takes over from headers.
-    hiding: Vec<Arc<str>>,
+    hiding: Vec<(Arc<str>, Clash)>,
 }
 
 impl Plan {
@@ -148,12 +149,8 @@ impl<'a> Draft<'a> {
         history.parts.extend(std::mem::take(&mut translation.parts).into_iter().map(Arc::new));
         let replacements = history.redefine(first);
         // The session's `main` is an ordinary function, which can be called and overloaded.
-        for name in self.hiding.iter().chain([&"main".into()]) {
-            if let Some((index, is_type)) =
-                global_definition(&history, first, name).filter(|_| !history.hides(name))
-            {
-                history.hide(name, index, is_type);
-            }
+        for (name, clash) in self.hiding.iter().chain([&("main".into(), Clash::Redeclared)]) {
+            history.hide(name, *clash, first);
         }
         for replacement in &replacements {
             if let Some(compare) = compares_results(replacement) {
@@ -167,7 +164,7 @@ impl<'a> Draft<'a> {
             history.parts[first..].iter().flat_map(|part| &part.declares).any(Declared::defines_template);
         if defines_template && self.session.symbols.awaited_instantiations().next().is_some() {
             renderer.write_parts_with_bodies(0..first, &mut source.prefix);
-        } else if history.rewrites(serial) {
+        } else if history.rewrites(serial) || !self.hiding.is_empty() {
             renderer.write_parts(0..first, &mut source.prefix);
         } else {
             source.prefix += self.session.prefix();
@@ -178,16 +175,12 @@ impl<'a> Draft<'a> {
         Ok(Reading { source, history, translation, replacements })
     }
 
-    /// After errors that say a header has declared the names at these places: lets the submission's own
-    /// definitions hide those. Returns whether there is anything new to try.
-    pub fn hide_headers_names(&mut self, reading: &Reading, places: &[Position]) -> bool {
-        let named = self.tokens.iter().filter(|token| token.at.is_some_and(|at| places.contains(&at)));
+    /// After errors about these names: lets the session's definitions hide the headers'. Returns whether
+    /// there is anything new to try.
+    pub fn hide(&mut self, reading: &Reading, clashes: Vec<(Arc<str>, Clash)>) -> bool {
+        let (mut history, count) = (reading.history.clone(), self.hiding.len());
         let first = self.session.history.parts.len();
-        let is_new = |name: &Arc<str>| {
-            !reading.history.hides(name) && global_definition(&reading.history, first, name).is_some()
-        };
-        let count = self.hiding.len();
-        self.hiding.extend(named.map(|token| token.text.clone()).filter(is_new));
+        self.hiding.extend(clashes.into_iter().filter(|(name, clash)| history.hide(name, *clash, first)));
         self.hiding.len() > count
     }
 
@@ -226,7 +219,8 @@ impl<'a> Draft<'a> {
             ended.extend(ending(replacement, compare.map(|_| &fact)));
         }
         notes.extend(
-            self.hiding.iter().map(|name| format!("{name} now hides the {name} that a header declares")),
+            (self.hiding.iter().filter(|(_, clash)| *clash == Clash::Redeclared))
+                .map(|(name, _)| format!("{name} now hides the {name} that a header declares")),
         );
         let shown_type = facts::shown_type(object);
         let redefines = history.rewrites(serial);
@@ -261,18 +255,6 @@ impl<'a> Draft<'a> {
         };
         Plan { submission, history: declares.then_some(history), naming, shown_type, notes }
     }
-}
-
-/// The first part from `first` on that declares a global `name` which they also define, and whether it is a type.
-fn global_definition(history: &History, first: usize, name: &str) -> Option<(usize, bool)> {
-    let is_it = |(index, declared): &(usize, &Declared)| {
-        *index >= first
-            && declared.path.is_empty()
-            && &*declared.name == name
-            && declared.kind != Kind::Attached
-    };
-    let (_, defined) = history.declarations().filter(is_it).find(|(_, declared)| declared.defined)?;
-    history.declarations().find(is_it).map(|(index, _)| (index, defined.kind.is_type()))
 }
 
 /// For a replaced ordinary function, whether earlier callers could reach its successor. None for anything else.

@@ -48,8 +48,8 @@ pub fn asked_type(object: &Object) -> Option<String> {
 /// A variable's type, with its array bound or else whether it is a constant.
 pub fn about_variable(id: usize, name: &Token, may_be_constant: bool) -> Code {
     let name = Token { at: None, ..name.clone() };
-    let type_ = code!["decltype(", name, ")"];
-    let mut question = Code::default();
+    let type_ = code![format!("livecpp_type_of_{id}")];
+    let mut question = code!["typedef decltype(", name, ")", type_, ";"];
     let mut number = code!["::std::extent<", type_, ">::value"];
     if may_be_constant {
         let test = format!("livecpp_is_constant_{id}_{}", name.text);

@@ -15,6 +15,7 @@ mod translate;
 pub use code::string_literal;
 pub use draft::{Draft, Plan};
 pub use facts::{SCAFFOLDING_FILE, asked_type};
+pub use history::hide::Clash;
 pub use includes::Headers;
 pub use save::{SAVED_HEADING, SUBMISSION_MARKER};
 pub use translate::LAST_STATEMENTS;

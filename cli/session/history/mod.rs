@@ -3,6 +3,7 @@
 //! C++ cannot take a declaration back. So when a name is defined again, the *earlier* text is written with
 //! another name in its place, and what the user types is always compiled as typed.
 
+pub mod hide;
 pub mod part;
 pub mod redefine;
 pub mod render;
@@ -18,7 +19,7 @@ pub struct History {
     /// By name, oldest first.
     retirements: HashMap<Arc<str>, Vec<Retirement>>,
     /// The names that a header has declared too, which the session's text spells otherwise from then on.
-    hidings: HashMap<Arc<str>, Retirement>,
+    hidings: HashMap<Arc<str>, (Retirement, hide::Clash)>,
     /// Parts left out since a later one took their place: index and serial of the later one.
     displaced: HashMap<usize, u32>,
 }
@@ -42,9 +43,6 @@ pub struct Retirement {
 /// Between a retired name and the serial of the submission that retired it.
 pub const RETIRED: &str = "__livecpp";
 
-/// The serial in the spelling of a name that hides a header's.
-pub const HIDING: u32 = u32::MAX;
-
 /// How earlier text spells a name that submission `serial` defined again.
 pub fn retired_name(name: &str, serial: u32) -> String {
     let spell = |c: char| match super::syntax::token::is_word_character(c) {
@@ -63,24 +61,12 @@ impl History {
     /// Forgets submission `serial` and those after it.
     pub fn cut_back(&mut self, serial: u32) {
         self.parts.truncate(self.parts.partition_point(|part| part.serial < serial));
-        self.hidings.retain(|_, hiding| hiding.first < self.parts.len());
+        self.hidings.retain(|_, (hiding, _)| hiding.first < self.parts.len());
         self.displaced.retain(|_, by| *by < serial);
         self.retirements.retain(|_, retirements| {
             retirements.retain(|retirement| retirement.serial < serial);
             !retirements.is_empty()
         });
-    }
-
-    /// From part `first` on, the global `name` means the session's and no longer a header's.
-    pub fn hide(&mut self, name: &Arc<str>, first: usize, was_type: bool) {
-        let (path, spared) = (Vec::new(), Vec::new());
-        let hiding =
-            Retirement { path, serial: HIDING, first, end: usize::MAX, spared, was_type, enumeration: None };
-        self.hidings.insert(name.clone(), hiding);
-    }
-
-    pub fn hides(&self, name: &str) -> bool {
-        self.hidings.contains_key(name)
     }
 
     /// Whether any name is written with another spelling.

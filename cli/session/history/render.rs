@@ -30,7 +30,9 @@ impl<'a> Renderer<'a> {
             if declared.kind == Kind::Macro {
                 let definition = history.parts[index].code.0.iter().flat_map(|token| words(&token.text));
                 this.macros.entry(&declared.name).or_default().extend(definition);
-            } else if history.retirements.contains_key(&declared.name) || history.hides(&declared.name) {
+            } else if history.retirements.contains_key(&declared.name)
+                || history.clash_of(&declared.name).is_some()
+            {
                 this.scopes.entry(&declared.name).or_default().insert(&declared.path);
             }
         }
@@ -118,8 +120,13 @@ impl<'a> Renderer<'a> {
 
     /// The retirements that give `name` an old meaning at part `index`, soonest first.
     fn pending(&self, index: usize, name: &str) -> impl Iterator<Item = &'a Retirement> {
-        let retirements =
-            self.history.retirements.get(name).into_iter().flatten().chain(self.history.hidings.get(name));
+        let retirements = self
+            .history
+            .retirements
+            .get(name)
+            .into_iter()
+            .flatten()
+            .chain(self.history.hidings.get(name).map(|(hiding, _)| hiding));
         retirements.filter(move |retirement| (retirement.first..retirement.end).contains(&index))
     }
 

@@ -2,8 +2,9 @@
 
 use super::VERSIONED;
 use crate::binary::names::{self, Entity};
+use crate::session::history::hide::{Clash, HIDING};
 use crate::session::history::part::{FunctionForm, Kind};
-use crate::session::history::{HIDING, History, RETIRED};
+use crate::session::history::{History, RETIRED};
 use crate::session::syntax::token::is_word_character;
 use crate::session::translate::UNNAMED_NAMESPACE;
 use std::collections::{HashMap, HashSet};
@@ -89,7 +90,12 @@ impl<'a> Vocabulary<'a> {
         }
         meaning.key = untagged(&meaning.name);
         // The header's symbol of the same name stays within reach, as `std::time` does after `double time`.
-        if known.iter().copied().filter(is_retired).any(|spelled| self.history.hides(unretire(spelled).0)) {
+        if known
+            .iter()
+            .copied()
+            .filter(is_retired)
+            .any(|spelled| self.history.clash_of(unretire(spelled).0) == Some(Clash::Redeclared))
+        {
             meaning.key += " hiding";
         }
         if known.is_empty() {
