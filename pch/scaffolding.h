@@ -55,6 +55,10 @@ using Number =
     typename std::conditional<std::is_const<T>::value && (std::is_integral<T>::value || std::is_enum<T>::value),
                               typename std::remove_cv<T>::type, void>::type;
 
+// Has the members of both classes. It is never made.
+template <class First, class Second, bool = __is_final(First) || __is_union(First)> struct Both : First, Second {};
+template <class First, class Second> struct Both<First, Second, true> : Second {};
+
 // Copying an array by `auto` would copy a pointer to it; copying this copies its elements.
 template <class Array> struct __attribute__((may_alias)) Whole {
     Array elements;

@@ -90,7 +90,11 @@ impl Engine {
             let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
             let mut compiled = self.builder.compile(&reading.source, cancel)?;
             if let Some(object) = compiled.object.take() {
-                break (reading, Object::parse(object)?, compiled);
+                let object = Object::parse(object)?;
+                if draft.learn_members(&reading, &object) {
+                    continue;
+                }
+                break (reading, object, compiled);
             }
             let reporter = self.reporter(&draft);
             let (failure, clashes) = (

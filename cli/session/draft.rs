@@ -14,7 +14,7 @@ use super::syntax::lexer::{self, Section};
 use super::syntax::token::{Position, Token};
 use super::syntax::tokens::Tokens;
 use super::syntax::{Refusal, normalise};
-use super::translate::{self, Input, Translation};
+use super::translate::{self, Input, MemberQuestion, Translation};
 use super::{Session, Submission};
 use crate::binary::Object;
 use crate::build::Source;
@@ -29,6 +29,7 @@ pub struct Draft<'a> {
     sections: Vec<(u32, Section)>,
     macros_expanded: bool,
     flipped: Vec<usize>,
+    inherited: Vec<MemberQuestion>,
     /// The names that it takes over from headers.
     hiding: Vec<(Arc<str>, Clash)>,
 }
@@ -74,6 +75,7 @@ impl<'a> Draft<'a> {
             sections,
             macros_expanded: false,
             flipped: Vec::new(),
+            inherited: Vec::new(),
             hiding: Vec::new(),
         })
     }
@@ -141,8 +143,13 @@ impl<'a> Draft<'a> {
 
     pub fn read(&self) -> Result<Reading, Refusal> {
         let tokens = Tokens::new(self.tokens.clone())?;
-        let input =
-            Input { tokens: &tokens, sections: &self.sections, origin: &self.origin, flipped: &self.flipped };
+        let input = Input {
+            tokens: &tokens,
+            sections: &self.sections,
+            origin: &self.origin,
+            flipped: &self.flipped,
+            inherited: &self.inherited,
+        };
         let mut history = self.session.history.clone();
         let mut translation = translate::translate(&history, &input)?;
         let (first, serial) = (history.parts.len(), history.next_serial());
@@ -182,6 +189,17 @@ impl<'a> Draft<'a> {
         let first = self.session.history.parts.len();
         self.hiding.extend(clashes.into_iter().filter(|(name, clash)| history.hide(name, *clash, first)));
         self.hiding.len() > count
+    }
+
+    /// Takes the compiler's answers about inherited members. Returns whether they call for a new reading.
+    pub fn learn_members(&mut self, reading: &Reading, object: &Object) -> bool {
+        let mut questions =
+            reading.translation.member_questions.iter().filter(|it| !self.inherited.contains(it)).peekable();
+        let facts = questions.peek().map(|_| facts::answers(object)).unwrap_or_default();
+        let found: Vec<_> =
+            questions.filter(|it| facts.get(&it.id).is_some_and(|fact| fact.number > 0)).cloned().collect();
+        self.inherited.extend_from_slice(&found);
+        !found.is_empty()
     }
 
     /// After an error at `at`: turns to the other reading of the piece there. Returns that piece's extent,

@@ -66,6 +66,21 @@ pub fn about_variable(id: usize, name: &Token, may_be_constant: bool) -> Code {
     apart(code![question, ask(id, type_, number)])
 }
 
+/// How many of the classes have a member `name`: with a second base that has one too, its name is ambiguous.
+pub fn about_member(id: usize, classes: &[Code], name: &str) -> Code {
+    let (rival, test) = (format!("livecpp_rival_{id}"), format!("livecpp_lacks_member_{id}"));
+    let mut question = code![format!(
+        "struct {rival} {{ int {name}; }}; template <class LivecppT> char (&{test}(decltype(&LivecppT::{name})))[2]; \
+         template <class> char {test}(...);"
+    )];
+    let mut number = code!["0"];
+    for class in classes {
+        number.push(&code!["+ 2 - sizeof(", test, "<::livecpp::detail::Both<", class, ",", rival, ">>(0))"]);
+    }
+    question.push(&ask(id, code!["void"], number));
+    apart(question)
+}
+
 /// A replaced function's parameters, and whether the new one has the same result type.
 pub fn about_replacement(id: usize, serial: u32, replacement: &Replacement, compare: bool) -> Code {
     let words = &replacement.new.signature;

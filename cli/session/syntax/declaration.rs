@@ -91,6 +91,11 @@ pub fn name(tokens: &Tokens, start: usize) -> Option<Name> {
     Parser { tokens, index: start }.name()
 }
 
+/// Parses the class or enumeration whose keyword is at `start`.
+pub fn class(tokens: &Tokens, start: usize) -> Class {
+    Parser { tokens, index: start }.class()
+}
+
 struct Parser<'a> {
     tokens: &'a Tokens,
     index: usize,

@@ -130,7 +130,7 @@ impl Translator<'_> {
         code
     }
 
-    fn unqualified_words(&self, span: Span) -> impl Iterator<Item = &Token> {
+    pub(super) fn unqualified_words(&self, span: Span) -> impl Iterator<Item = &Token> {
         let tokens = self.tokens;
         let unqualified = span.filter(|&index| !tokens.before(index).is_any(&[".", "->", "::"]));
         unqualified.map(|index| &tokens[index]).filter(|token| token.kind == TokenKind::Word)

@@ -4,6 +4,7 @@ mod captures;
 mod classify;
 mod function;
 mod included;
+mod members;
 mod names;
 mod specifiers;
 mod statements;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 pub use classify::are_statements;
 pub use included::defines_state;
+pub use members::MemberQuestion;
 pub use statements::LAST_STATEMENTS;
 
 /// The name that an unnamed namespace gets, so that all plugins share what it holds.
@@ -37,6 +39,8 @@ pub struct Input<'a> {
     pub origin: &'a Arc<str>,
     /// The ambiguous pieces, by first token, that are to be read the less likely way.
     pub flipped: &'a [usize],
+    /// The questions that the compiler has answered with yes.
+    pub inherited: &'a [MemberQuestion],
 }
 
 #[derive(Default)]
@@ -46,6 +50,7 @@ pub struct Translation {
     pub definitions: Vec<Code>,
     pub variables: Vec<variable::Unsettled>,
     pub ambiguities: Vec<Ambiguity>,
+    pub member_questions: Vec<MemberQuestion>,
     /// Each function and each variable that the submission defines: its last two names at most.
     pub function_names: Vec<Vec<Arc<str>>>,
     pub variable_names: Vec<Vec<Arc<str>>>,
@@ -131,6 +136,7 @@ impl Translator<'_> {
                 if self.is_outermost() {
                     self.record(piece);
                 }
+                let first_part = self.out.parts.len();
                 match shape {
                     Shape::Block(open) => return self.block(piece.span.start..*open),
                     Shape::Declaration(declaration)
@@ -140,6 +146,9 @@ impl Translator<'_> {
                     }
                     Shape::Declaration(declaration) => self.declaration(piece, declaration),
                     _ => self.keyword_declaration(piece),
+                }
+                if self.included == 0 {
+                    self.find_members(piece, first_part);
                 }
             }
         }

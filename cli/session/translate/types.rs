@@ -4,10 +4,8 @@ use super::specifiers::Specifiers;
 use super::{Translator, texts};
 use crate::session::code::{Code, code};
 use crate::session::history::part::{Declared, Kind};
-use crate::session::syntax::Span;
 use crate::session::syntax::declaration::{Class, Declaration};
 use crate::session::syntax::split::Piece;
-use crate::session::syntax::token::Token;
 use std::sync::Arc;
 
 impl Translator<'_> {
@@ -130,55 +128,10 @@ impl Translator<'_> {
         declares
     }
 
-    fn enumerators(&self, body: usize) -> Vec<Arc<str>> {
+    pub(super) fn enumerators(&self, body: usize) -> Vec<Arc<str>> {
         let elements = self.tokens.elements(self.tokens.inside(body));
         let first_words =
             elements.iter().filter_map(|span| self.tokens.slice(span).iter().find(|it| it.is_identifier()));
         first_words.map(|token| token.text.clone()).collect()
-    }
-
-    /// The names that a class declares, with those of its nested classes and of the session's classes above it.
-    fn members(&self, class: &Class) -> Vec<Arc<str>> {
-        let Some(body) = class.body else { return Vec::new() };
-        if self.tokens[class.span.start].is("enum") {
-            return self.enumerators(body);
-        }
-        let after_name = class.name.as_ref().map_or(class.name_index, |name| name.span.end);
-        let mut members = self.inherited(self.tokens.slice(&(after_name..body)));
-        self.collect_members(self.tokens.inside(body), &mut members);
-        members
-    }
-
-    /// The members of each of the session's classes that `names` mention.
-    pub(super) fn inherited(&self, names: &[Token]) -> Vec<Arc<str>> {
-        names.iter().flat_map(|name| self.names.members_of(&name.text)).cloned().collect()
-    }
-
-    fn collect_members(&self, body: Span, members: &mut Vec<Arc<str>>) {
-        let tokens = self.tokens;
-        // Whether the tokens since the last member can still declare a name, and whether they began a class.
-        let (mut declaring, mut nested) = (true, None);
-        for index in tokens.outside_angles(body) {
-            let (token, next) = (&tokens[index], &tokens[index + 1]);
-            match (&*token.text, nested) {
-                ("{", Some("enum")) => members.extend(self.enumerators(index)),
-                ("{", Some(_)) => self.collect_members(tokens.inside(index), members),
-                _ => {}
-            }
-            match &*token.text {
-                ";" | "{" | "," => (declaring, nested) = (true, None),
-                "=" | "friend" | "->" | "operator" => declaring = false,
-                ":" if nested.is_some() => declaring = false,
-                "(" => nested = None,
-                text if token.is_class_word() => nested = nested.or(Some(text)),
-                _ => {
-                    let ends_name = next.is_any(&[";", "=", ",", "[", "{", ":"])
-                        || next.is("(") && !tokens[index + 2].is("*");
-                    if declaring && ends_name && token.is_identifier() && !tokens.before(index).is("::") {
-                        members.push(token.text.clone());
-                    }
-                }
-            }
-        }
     }
 }
