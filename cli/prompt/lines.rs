@@ -50,7 +50,7 @@ pub fn next_submission(lines: &mut dyn Lines) -> Option<String> {
             Completeness::Unfinished => {
                 let has_code = text.lines().any(|line| !is_section(line));
                 lines.peek(true).is_some_and(|next| {
-                    !next.trim().is_empty() && !commands::is_command(next) && !(has_code && is_section(next))
+                    !(next.trim().is_empty() || commands::is_command(next) || has_code && is_section(next))
                 })
             }
             Completeness::Open => true,

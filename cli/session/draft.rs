@@ -209,9 +209,9 @@ impl<'a> Draft<'a> {
         reading: &Reading,
         at: Position,
     ) -> Option<std::ops::RangeInclusive<Position>> {
-        let untried =
+        let mut untried =
             reading.translation.ambiguities.iter().filter(|it| !self.flipped.contains(&it.first_token));
-        let ambiguity = untried.filter(|ambiguity| ambiguity.extent.contains(&at)).next_back()?;
+        let ambiguity = untried.rfind(|ambiguity| ambiguity.extent.contains(&at))?;
         self.flipped.push(ambiguity.first_token);
         Some(ambiguity.extent.clone())
     }

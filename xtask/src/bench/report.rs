@@ -18,7 +18,7 @@ pub fn print_machine(compilers: &[&str]) -> Result<()> {
     );
     println!("- Load average at the start: {}", LoadAverage::current()?.one);
     // livecpp links with the fastest linker that it finds, so the figures depend on which are there.
-    let linkers = ["mold", "ld.gold"].into_iter().filter(|linker| is_on_path(linker));
+    let linkers = ["ld.gold", "ld.lld"].into_iter().filter(|linker| is_on_path(linker));
     for program in compilers.iter().copied().chain(linkers) {
         println!("- {program}: {}", version(program.as_ref())?);
     }
