@@ -6,12 +6,13 @@ use anyhow::{Result, ensure};
 pub const PREAMBLE: &str = include_str!("../../../fixtures/soak-preamble.cpp");
 
 /// Code that fails, and the kind of error that it must give.
-const FAULTS: [(&str, &str); 8] = [
+const FAULTS: [(&str, &str); 9] = [
     (r#"throw std::runtime_error("soak");"#, "exception"),
     ("*nowhere = 1;", "signal"),
     ("total /= zero;", "signal"),
     ("assert(zero == 1);", "signal"),
     ("std::abort();", "signal"),
+    ("std::exit(1);", "signal"),
     ("overflow_stack(0);", "signal"),
     ("never_declared();", "compile"),
     ("never_defined();", "link"),
