@@ -94,3 +94,28 @@ fn two_prompts_on_one_project_keep_apart() {
     assert_eq!(first.leave(), Some(0));
     assert_eq!(second.value("twice() == 2 * getpid()"), "true");
 }
+
+#[test]
+fn in_a_terminal_the_hosts_log_spares_the_line_and_ctrl_c_spares_the_host() {
+    let mut terminal = support::Terminal::of(livecpp(&["repl"]).arg(survivor("g++", POLLING)), 24);
+    terminal
+        .enter("int ticks = 0; void tick() { if (frames % 20 == 0) std::printf(\"tick %d\\n\", ++ticks); }");
+    terminal.press("on_frame = tick;\r");
+    terminal.wait_for("tick 2");
+    terminal.press("on_frame = nul");
+    terminal.wait_for("tick 40");
+    terminal.wait_until(|terminal| terminal.current_line().ends_with("> on_frame = nul"));
+    assert_eq!(terminal.screen.screen().contents().matches("on_frame = nul").count(), 1);
+    terminal.press("lptr;\r");
+    terminal.wait_until(|terminal| terminal.is_at_prompt());
+
+    terminal.press("std::printf(\"%s\\n\", \"spin\" \"ning\"); for (;;) update_ledger();\r");
+    terminal.wait_for("spinning");
+    terminal.press("\x03");
+    terminal.wait_for("interrupted");
+    terminal.wait_until(|terminal| terminal.is_at_prompt());
+    terminal.press("ticks >= 40\r");
+    terminal.wait_for("(bool) true");
+    terminal.wait_until(|terminal| terminal.is_at_prompt());
+    assert_eq!(terminal.leave(), 0);
+}
