@@ -127,6 +127,9 @@ impl Sink for StandardStreams {
     fn notice(&mut self, text: &str) {
         if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
             self.end_line();
+            // The terminal may have echoed a Ctrl-C here.
+            self.output(Stream::Stdout, b"\r");
+            self.mid_line = false;
         }
         let _ = writeln!(anstream::stderr(), "{text}");
     }
