@@ -28,8 +28,11 @@ function(_livecpp_add_host target prelude)
   endif()
   _livecpp_read_exports(exports)
   _livecpp_add_runtime("${host}" "${target}" "${runtime}" "${prelude}" "${exports}")
+  target_include_directories("${host}" SYSTEM PRIVATE "${runtime}/include")
   target_compile_definitions("${host}" PRIVATE LIVECPP_ENABLED)
   set_target_properties("${host}" PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX LIVECPP_HOST ON)
+  # livecpp knows a build by its executable, so a change in a shared library must link that again.
+  set_property(TARGET "${host}" PROPERTY LINK_DEPENDS_NO_SHARED OFF)
   target_link_options("${host}" PRIVATE LINKER:--wrap=main LINKER:--no-as-needed)
   # target_link_libraries would clash with whichever of its two forms the project uses.
   set_property(TARGET "${host}" APPEND PROPERTY LINK_LIBRARIES -pthread ${CMAKE_DL_LIBS})

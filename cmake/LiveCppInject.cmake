@@ -13,6 +13,8 @@ set_property(GLOBAL PROPERTY LIVECPP_INJECTED ON)
 # A project that includes its own copy of the module later replaces this one.
 include("${CMAKE_CURRENT_LIST_DIR}/LiveCpp.cmake")
 cmake_policy(VERSION 3.21...3.25)
+# The folder that `livecpp init` would add. With the same flags before and after, libraries are built once.
+set_property(GLOBAL PROPERTY LIVECPP_INCLUDE_DIR "${CMAKE_SOURCE_DIR}/cmake/livecpp/include")
 
 function(_livecpp_inject)
   _livecpp_visit("${CMAKE_SOURCE_DIR}")

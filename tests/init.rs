@@ -33,6 +33,7 @@ fn init_shows_its_change_makes_it_once_and_takes_it_back() {
     let before = project.contents();
 
     let diff = project.ok(&["init", "--dry-run"]);
+    project.ok(&["init", "--dry-run", "--build-dir", "new"]);
     assert!(diff.contains("+  livecpp_enable(app PRELUDE") && diff.contains("+#include \"app.h\""), "{diff}");
     project.refuses(&["init"], "--yes");
     assert_eq!(project.contents(), before);

@@ -36,7 +36,9 @@ impl UserBuild {
                 entry.file_type().is_dir() && (entry.depth() <= 1 || holds_builds)
             });
         let folders = near.flatten().map(|entry| entry.into_path()).chain(std::env::current_dir());
-        let builds = folders.filter_map(|folder| Self::read(&folder)).filter(|it| it.is_for(source_dir));
+        let builds = folders
+            .filter_map(|folder| Self::read(&folder))
+            .filter(|it| it.is_for(source_dir) && it.value("LIVECPP_TARGET").is_none());
         builds.max_by_key(|build| {
             let configured = build.folder.join("CMakeCache.txt").metadata().and_then(|file| file.modified());
             (build.serves(options), configured.ok())

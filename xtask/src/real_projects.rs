@@ -32,7 +32,8 @@ const PROJECTS: [Project; 4] = [
         init_options: &["--cmake-arg=-DBOX2D_BUILD_TESTBED=OFF"],
         code: &[
             "b2World world(b2Vec2(0, -10));",
-            "b2BodyDef shape; shape.type = b2_dynamicBody; b2Body* body = world.CreateBody(&shape);",
+            "b2BodyDef kind; kind.type = b2_dynamicBody; b2Body* body = world.CreateBody(&kind);",
+            "b2CircleShape ball; ball.m_radius = 1; body->CreateFixture(&ball, 1);",
             "for (int step = 0; step < 60; ++step) world.Step(1.0f / 60, 6, 2);",
             r#"printf("%.2f %.2f", body->GetLinearVelocity().y, body->GetPosition().y);"#,
         ],

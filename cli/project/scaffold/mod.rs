@@ -46,7 +46,9 @@ pub fn plan(request: &Request) -> Result<(Change, String)> {
     }
     let root = root()?;
     let settings = Settings::read(&root)?;
-    let options = settings.build_options(&root, request.build)?;
+    let mut options = settings.build_options(&root, request.build)?;
+    // Planning creates nothing outside the cache.
+    options.build_dir.take_if(|folder| !folder.join("CMakeCache.txt").exists());
     let mut lists = Lists::new(fs_err::read(root.join(LISTS))?);
     let mut change = Change::new(root.clone());
     let mut manifest = Manifest::read(&root)?;
