@@ -4,17 +4,18 @@ use super::prepare::{Prepared, Shared};
 use super::reply::Failure;
 use crate::build::Cancel;
 use crate::session::syntax::ending::{Completeness, completeness};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-/// A line that ends in a name or a number is seldom finished, so it is built only once typing pauses.
+/// A line that seems unfinished is built only once typing pauses this long.
 const PAUSE: Duration = Duration::from_millis(70);
 
 #[derive(Clone)]
 pub struct Ahead {
     engine: Shared,
-    current: Arc<Mutex<Option<Build>>>,
+    /// Of the line, and of its likely end.
+    builds: Arc<Mutex<Vec<Build>>>,
 }
 
 pub struct Build {
@@ -25,28 +26,42 @@ pub struct Build {
 
 impl Ahead {
     pub fn new(engine: Shared) -> Self {
-        Self { engine, current: Arc::default() }
+        Self { engine, builds: Arc::default() }
     }
 
     /// Tells it what the line now holds. Never waits.
     pub fn typed(&self, text: &str) {
         let text = text.trim_end();
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-        if current.as_ref().is_some_and(|build| build.text == text) {
-            return;
+        let is_code = !text.is_empty() && !super::commands::is_command(text);
+        let wanted: Vec<_> = is_code
+            .then(|| text.to_owned())
+            .into_iter()
+            .chain(likely_end(text).filter(|_| is_code))
+            .collect();
+        let mut builds = self.builds();
+        builds.extract_if(.., |build| !wanted.contains(&build.text)).for_each(|stale| stale.cancel.cancel());
+        for text in wanted {
+            if builds.iter().all(|build| build.text != text) {
+                builds.push(self.start(text));
+            }
         }
-        if let Some(stale) = current.take() {
-            stale.cancel.cancel();
-        }
-        if text.is_empty() || super::commands::is_command(text) {
-            return;
-        }
-        let (engine, cancel, own_text) = (self.engine.clone(), Cancel::default(), text.to_owned());
+    }
+
+    /// The build of exactly this text, if there is one. Any other is cancelled, so none outlives the session
+    /// that it was made for.
+    pub fn take(&self, text: &str) -> Option<Build> {
+        let mut builds = std::mem::take(&mut *self.builds());
+        builds.extract_if(.., |build| build.text != text.trim_end()).for_each(|stale| stale.cancel.cancel());
+        builds.pop().filter(|build| !build.cancel.is_cancelled())
+    }
+
+    fn start(&self, text: String) -> Build {
+        let (engine, cancel, own_text) = (self.engine.clone(), Cancel::default(), text.clone());
         let own_cancel = cancel.clone();
         let thread = thread::spawn(move || {
             if matches!(completeness(&own_text), Completeness::Open | Completeness::Unfinished) {
                 own_cancel.cancel();
-            } else if !own_text.ends_with([';', '}', ')', ']', '>', '"']) {
+            } else if !seems_finished(&own_text) {
                 thread::park_timeout(PAUSE);
             }
             if own_cancel.is_cancelled() {
@@ -54,18 +69,22 @@ impl Ahead {
             }
             engine.read().prepare(&own_text, None, &own_cancel)
         });
-        *current = Some(Build { text: text.to_owned(), cancel, thread });
+        Build { text, cancel, thread }
     }
 
-    /// The build of exactly this text, if there is one. Any other is cancelled, so none outlives the session
-    /// that it was made for.
-    pub fn take(&self, text: &str) -> Option<Build> {
-        let build = self.current.lock().unwrap_or_else(PoisonError::into_inner).take()?;
-        if build.text != text.trim_end() {
-            build.cancel.cancel();
-        }
-        (!build.cancel.is_cancelled()).then_some(build)
+    fn builds(&self) -> MutexGuard<'_, Vec<Build>> {
+        self.builds.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The line as it will be if the next key is a semicolon.
+fn likely_end(text: &str) -> Option<String> {
+    text.ends_with(')').then(|| format!("{text};"))
+}
+
+/// One who has ended an earlier statement with a semicolon will probably end a call with one too.
+fn seems_finished(text: &str) -> bool {
+    text.ends_with([';', '}', ']', '>', '"']) || text.ends_with(')') && !text.contains(';')
 }
 
 impl Build {
