@@ -95,7 +95,7 @@ fn an_included_file_defines_its_variables_once() {
         ),
         (
             "lib/types.h",
-            "#pragma once\nstruct Loud { Loud() { puts(\"made\"); } ~Loud() { puts(\"gone\"); } };\n",
+            "#pragma once\n#define API\nstruct API Loud;\nstruct API Loud { Loud() { puts(\"made\"); } ~Loud() { puts(\"gone\"); } };\n",
         ),
         (
             "lib/kept.h",

@@ -76,6 +76,8 @@ fn errors_point_at_what_was_typed() {
             assert_eq!((error.line, error.column), (Some(line), Some(column)), "{code}\n{}", error.message);
             assert!(error.message.contains(words) && !error.message.contains("livecpp"), "{}", error.message);
         }
+        let message = prompt.fails("std::string text\ntext.size()", "compile").error.message;
+        assert!(message.contains("expected") && !message.contains("')'"), "{message}");
         let error = prompt
             .fails("struct P {};\nstd::vector<P> ps(2);\nstd::sort(ps.begin(), ps.end());", "compile")
             .error;

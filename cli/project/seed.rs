@@ -130,7 +130,13 @@ fn directly_included(tree: &str) -> Vec<PathBuf> {
 /// The outermost first, since those usually include the rest in the right order.
 fn headers_under(include_dirs: &[PathBuf], root: &Path) -> impl Iterator<Item = PathBuf> {
     let own_dirs = include_dirs.iter().filter(|dir| dir.starts_with(root));
-    let files = own_dirs.flat_map(|dir| WalkDir::new(dir).sort_by_file_name()).flatten();
+    // Tools keep old copies of headers in hidden folders.
+    let is_visible = |file: &walkdir::DirEntry| {
+        file.depth() == 0 || !file.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let files = own_dirs
+        .flat_map(|dir| WalkDir::new(dir).sort_by_file_name().into_iter().filter_entry(is_visible))
+        .flatten();
     let is_header = |file: &Path| {
         file.extension().is_some_and(|end| ["h", "hh", "hpp", "hxx"].iter().any(|it| end == *it))
     };

@@ -63,7 +63,9 @@ impl Engine {
         }
         match self.build(draft, vec![Inputs::unknown()], cancel) {
             // Only the compiler's own reading of the file can say where in it the error lies.
-            Err(failure) if failure.kind == FailureKind::Compile => {
+            Err(mut failure) if failure.kind == FailureKind::Compile => {
+                failure.report += "\nnote: livecpp could not take over the variables that an included file defines; \
+                                   make them inline, or precompile the file in the host's prelude";
                 self.build(self.draft(text, file)?, Vec::new(), cancel).and(Err(failure))
             }
             built => built,
@@ -111,6 +113,10 @@ impl Engine {
             }
             match failure.at.and_then(|at| draft.reconsider(&reading, at)) {
                 Some(piece) => likelier = Some((piece, failure)),
+                // Without the code that prints a value, a syntax error speaks only of what was typed.
+                None if failure.message().contains("expected") && draft.add_semicolon() => {
+                    return self.build(draft, inputs, cancel).and(Err(failure));
+                }
                 None => return Err(failure),
             }
         };

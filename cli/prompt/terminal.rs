@@ -10,6 +10,7 @@ use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{CompletionType, Config, Context, Editor};
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 const PROMPT: &str = "c++> ";
@@ -88,15 +89,34 @@ struct Helper {
 
 impl rustyline::Helper for Helper {}
 
-impl rustyline::highlight::Highlighter for Helper {}
+impl rustyline::highlight::Highlighter for Helper {
+    fn highlight_hint<'h>(&self, hint: &'h str) -> Cow<'h, str> {
+        let style = anstyle::Style::new().dimmed();
+        format!("{style}{hint}{style:#}").into()
+    }
+}
+
+/// Shown on an empty line that would end the submission.
+struct EndHint;
+
+impl rustyline::hint::Hint for EndHint {
+    fn display(&self) -> &str {
+        "  (more, or a blank line to end it)"
+    }
+
+    fn completion(&self) -> Option<&str> {
+        None
+    }
+}
 
 /// Asked after every edit, which makes it the place to start a build.
 impl rustyline::hint::Hinter for Helper {
-    type Hint = String;
+    type Hint = EndHint;
 
-    fn hint(&self, line: &str, _: usize, _: &Context) -> Option<String> {
+    fn hint(&self, line: &str, _: usize, _: &Context) -> Option<EndHint> {
         self.ahead.typed(line);
-        None
+        (line.ends_with('\n') && !lines::ends_here(line.trim_end()) && lines::ends_here(line))
+            .then_some(EndHint)
     }
 }
 

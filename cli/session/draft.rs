@@ -11,7 +11,7 @@ use super::includes::{self, Headers};
 use super::preprocess::Probe;
 use super::symbols::{self, Ended, Naming};
 use super::syntax::lexer::{self, Section};
-use super::syntax::token::{Position, Token};
+use super::syntax::token::{Position, Token, TokenKind};
 use super::syntax::tokens::Tokens;
 use super::syntax::{Refusal, normalise};
 use super::translate::{self, Input, MemberQuestion, Translation};
@@ -200,6 +200,13 @@ impl<'a> Draft<'a> {
             questions.filter(|it| facts.get(&it.id).is_some_and(|fact| fact.number > 0)).cloned().collect();
         self.inherited.extend_from_slice(&found);
         !found.is_empty()
+    }
+
+    /// Adds the semicolon that the text lacks, so that no value is printed. Returns whether it lacked one.
+    pub fn add_semicolon(&mut self) -> bool {
+        let lacks = self.tokens.last().is_some_and(|last| !last.is(";") && last.kind != TokenKind::Directive);
+        self.tokens.extend(lacks.then(|| Token::made(TokenKind::Punctuation, ";")));
+        lacks
     }
 
     /// After an error at `at`: turns to the other reading of the piece there. Returns that piece's extent,

@@ -219,10 +219,11 @@ impl Parser<'_> {
         self.attributes();
         let mut name_index = self.index;
         let mut name = self.name();
-        // `class API Thing {`: with a body to come, the last name is the class's.
+        // In `class API Thing {` and `class API Thing;` the last name is the class's.
         let (second_index, second) = (self.index, if self.at(&["final"]) { None } else { self.name() });
         let is_macro = name.as_ref().is_some_and(|name| self.tokens[name.last()].is_capitals());
-        if second.is_some() && (self.at(&[":", "final"]) || self.at(&["{"]) && is_macro) {
+        let is_announced = self.at(&[";"]) && self.tokens[second_index].text.starts_with(char::is_uppercase);
+        if second.is_some() && (self.at(&[":", "final"]) || is_macro && (self.at(&["{"]) || is_announced)) {
             (name_index, name) = (second_index, second);
         } else {
             self.index = second_index;
