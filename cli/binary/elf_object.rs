@@ -167,10 +167,13 @@ impl Object {
         self.symbols[symbol].linkage = Linkage::Private;
     }
 
-    /// Puts `prefix` before a C string that has a section to itself.
+    /// Puts `prefix` before a C string that has a section to itself, unless it starts so already.
     pub fn prefix_text(&mut self, symbol: usize, prefix: u8) {
         let found = &self.symbols[symbol];
         let (Some(section), Some(text)) = (found.section, self.text(found)) else { return };
+        if text.first() == Some(&prefix) || self.sections[section].sh_size != text.len() as u64 + 1 {
+            return;
+        }
         let contents = [&[prefix], text, &[0]].concat();
         self.set(
             self.symbol_field(symbol, offset_of!(RawSymbol, st_size)),

@@ -64,6 +64,29 @@ pub fn entity(symbol: &str) -> Option<Entity> {
     })
 }
 
+/// A variable's name carries the ABI tags of its type, unless it was declared with C linkage. This gives the
+/// name without them, for a variable or its thread-local initialiser, and None for any other symbol.
+pub fn untagged_variable(symbol: &str) -> Option<String> {
+    let (prefix, mut rest) = symbol.split_at(symbol.find(|c: char| c.is_ascii_digit())?);
+    ["_Z", "_ZN", "_ZTH", "_ZTHN"].contains(&prefix).then_some(())?;
+    let mut name = prefix.to_owned();
+    while !matches!(rest, "" | "E") {
+        let counted = rest.strip_prefix('B').unwrap_or(rest);
+        let digits = counted.bytes().take_while(u8::is_ascii_digit).count();
+        let (component, after) =
+            counted.split_at_checked(digits + counted[..digits].parse::<usize>().ok()?)?;
+        match (counted.len() < rest.len(), prefix) {
+            (true, _) => {}
+            // A second name that no `N` announced is a function's parameter.
+            (false, "_Z") if name != prefix => return None,
+            (false, "_Z") => name = component[digits..].to_owned(),
+            (false, _) => name += component,
+        }
+        rest = after;
+    }
+    Some(name + rest)
+}
+
 /// The identifiers that a mangled name may hold, found without parsing it: some are chance.
 pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
     let starts = symbol.char_indices().filter(|(_, c)| ('1'..='9').contains(c));

@@ -57,6 +57,8 @@ impl<'a> Renderer<'a> {
 
     /// As `write_parts`, with the bodies of the functions that wait for a template's definition.
     pub fn write_parts_with_bodies(&self, indices: Range<usize>, out: &mut String) {
+        // GCC emits no instantiation that it has inlined or cloned for every call.
+        *out += "#pragma GCC optimize(\"no-ipa-sra\", \"no-ipa-cp\")\n";
         let name = |declared: &'a Declared| (&declared.path, &declared.name, &declared.signature);
         let latest: HashMap<_, _> =
             self.history.declarations().map(|(index, declared)| (name(declared), index)).collect();
@@ -65,7 +67,11 @@ impl<'a> Renderer<'a> {
             let is_latest = part.declares.iter().all(|declared| latest[&name(declared)] == index);
             match part.definition.as_ref().filter(|_| is_latest && self.further_names(index, part).is_empty())
             {
-                Some(definition) => self.write(index, definition, out),
+                Some(definition) => {
+                    *out += "#pragma GCC push_options\n#pragma GCC optimize(\"O0\")\n";
+                    self.write(index, definition, out);
+                    *out += "#pragma GCC pop_options\n";
+                }
                 None => self.write_parts(index..index + 1, out),
             }
         }

@@ -88,7 +88,7 @@ impl<'a> Vocabulary<'a> {
             let own = entity_as_spelled(name).path.pop().unwrap_or_default();
             meaning.before = unretire(&own).1.filter(|&serial| serial != HIDING);
         }
-        meaning.key = untagged(&meaning.name);
+        meaning.key = names::untagged_variable(&meaning.name).unwrap_or_else(|| meaning.name.clone());
         // The header's symbol of the same name stays within reach, as `std::time` does after `double time`.
         if known
             .iter()
@@ -139,14 +139,6 @@ impl<'a> Vocabulary<'a> {
         }
         found
     }
-}
-
-/// libstdc++ tags the name of a variable that holds a string, unless it was declared with C linkage.
-fn untagged(name: &str) -> String {
-    let untagged = name.replace("B5cxx11", "");
-    let global =
-        untagged.strip_prefix("_Z").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    global.filter(|own| untagged == format!("_Z{}{own}", own.len())).unwrap_or(&untagged).to_owned()
 }
 
 /// An identifier as it was typed, and the serial that retired it.

@@ -6,6 +6,7 @@ use super::{Ended, Symbols, VERSIONED, Version};
 use crate::binary::{Linkage, Object, Symbol, SymbolKind, names};
 use crate::host::WRAPPED;
 use crate::session::history::History;
+use crate::session::translate::LAST_STATEMENTS;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -64,20 +65,20 @@ impl Symbols {
         for index in 0..object.symbols.len() {
             let symbol = object.symbols[index].clone();
             let name = match symbol.section {
-                _ if symbol.linkage == Linkage::Private => continue,
+                _ if symbol.linkage == Linkage::Private => None,
                 Some(section) => namer.definition(&symbol, section),
                 None => Some(namer.import(&symbol)),
             };
             match name {
+                Some(name) if name == symbol.name => continue,
+                Some(name) => object.rename(index, &name),
+                None if symbol.linkage == Linkage::Private => {}
                 None => object.make_private(index),
-                Some(name) if name == symbol.name => {}
-                Some(name) => {
-                    if name.starts_with("_ZTS") && symbol.section.is_some() && change.compares_type_names {
-                        // libstdc++ compares such names by address, so a redefined type is not the old one.
-                        object.prefix_text(index, b'*');
-                    }
-                    object.rename(index, &name);
-                }
+            }
+            // Redefined and local types of different plugins are named alike. libstdc++ compares a name that
+            // starts with `*` by its address.
+            if change.compares_type_names && symbol.name.starts_with("_ZTS") {
+                object.prefix_text(index, b'*');
             }
         }
         let out = namer.out;
@@ -124,7 +125,8 @@ impl<'a> Namer<'a> {
 
     /// None for a symbol that the plugin keeps to itself.
     fn definition(&mut self, symbol: &Symbol, section: usize) -> Option<String> {
-        if symbol.name.starts_with("__odr_asan") {
+        // GCC exports the type information of a class that is local to a hidden function.
+        if symbol.name.starts_with("__odr_asan") || symbol.name.contains(LAST_STATEMENTS) {
             return None;
         }
         let is_code = symbol.kind == SymbolKind::Code;
