@@ -14,6 +14,7 @@ impl Headers for Builder {
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        std::fs::read_to_string(path).ok().filter(|_| !self.has_precompiled(path))
+        let bytes = std::fs::read(path).ok().filter(|_| !self.has_precompiled(path))?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 }

@@ -1,63 +1,45 @@
-//! A submission on its way to being source, and then a plan. Nothing here changes the session.
+//! A submission on its way to being source. Nothing here changes the session.
 
+use super::Session;
 use super::code::Code;
-use super::facts::{self, Fact};
+use super::facts;
 use super::history::History;
 use super::history::hide::Clash;
-use super::history::part::{Declared, FunctionForm, Kind, Part};
+use super::history::part::{Declared, Kind, Part};
 use super::history::redefine::Replacement;
 use super::history::render::Renderer;
 use super::includes::{self, Headers};
+use super::plan::compares_results;
 use super::preprocess::Probe;
-use super::symbols::{self, Ended, Naming};
 use super::syntax::lexer::{self, Section};
 use super::syntax::token::{Position, Token, TokenKind};
 use super::syntax::tokens::Tokens;
 use super::syntax::{Refusal, normalise};
 use super::translate::{self, Input, MemberQuestion, Translation};
-use super::{Session, Submission};
 use crate::binary::Object;
 use crate::build::Source;
 use std::collections::HashSet;
 use std::sync::Arc;
 
 pub struct Draft<'a> {
-    session: &'a Session,
-    text: Arc<str>,
-    origin: Arc<str>,
+    pub(super) session: &'a Session,
+    pub(super) text: Arc<str>,
+    pub(super) origin: Arc<str>,
     tokens: Vec<Token>,
     sections: Vec<(u32, Section)>,
     macros_expanded: bool,
     flipped: Vec<usize>,
     inherited: Vec<MemberQuestion>,
     /// The names that it takes over from headers.
-    hiding: Vec<(Arc<str>, Clash)>,
-}
-
-impl Plan {
-    pub fn submission(&self) -> &Submission {
-        &self.submission
-    }
+    pub(super) hiding: Vec<(Arc<str>, Clash)>,
 }
 
 /// One way to read the submission.
 pub struct Reading {
     pub source: Source,
-    history: History,
-    translation: Translation,
-    replacements: Vec<Replacement>,
-}
-
-/// All that loading the submission would change in the session.
-pub struct Plan {
-    pub(super) submission: Submission,
-    /// None when the submission declares nothing.
-    pub(super) history: Option<History>,
-    pub(super) naming: Naming,
-    /// The type of the value that it prints.
-    pub shown_type: Option<String>,
-    /// What the user should know of its redefinitions.
-    pub notes: Vec<String>,
+    pub(super) history: History,
+    pub(super) translation: Translation,
+    pub(super) replacements: Vec<Replacement>,
 }
 
 impl<'a> Draft<'a> {
@@ -221,90 +203,5 @@ impl<'a> Draft<'a> {
         let ambiguity = untried.rfind(|ambiguity| ambiguity.extent.contains(&at))?;
         self.flipped.push(ambiguity.first_token);
         Some(ambiguity.extent.clone())
-    }
-
-    /// Takes the compiler's answers from the object, and gives its symbols the session's names.
-    pub fn plan(&self, reading: Reading, object: &mut Object, compares_type_names: bool) -> Plan {
-        let Reading { mut history, translation, replacements, .. } = reading;
-        let (first, serial) = (self.session.history.parts.len(), self.session.history.next_serial());
-        let facts = facts::answers(object);
-        let fact = |id: usize| facts.get(&id).cloned().unwrap_or_default();
-        for variable in &translation.variables {
-            variable.settle(Arc::make_mut(&mut history.parts[first + variable.part]), &fact(variable.part));
-        }
-        let (mut ended, mut notes) = (Vec::new(), Vec::new());
-        for replacement in &replacements {
-            let (fact, compare) = (fact(replacement.part - first), compares_results(replacement));
-            if compare == Some(true) && fact.number == 0 && replacement.old.defined {
-                let name = replacement.old.qualified_name();
-                notes.push(format!(
-                    "{name} now returns another type, so earlier code keeps calling the old one"
-                ));
-            }
-            ended.extend(ending(replacement, compare.map(|_| &fact)));
-        }
-        notes.extend(
-            (self.hiding.iter().filter(|(_, clash)| *clash == Clash::Redeclared))
-                .map(|(name, _)| format!("{name} now hides the {name} that a header declares")),
-        );
-        let shown_type = facts::shown_type(object);
-        let redefines = history.rewrites(serial);
-        let change = symbols::Change {
-            serial,
-            functions: &translation.function_names,
-            variables: &translation.variable_names,
-            has_inline_variables: translation.has_inline_variables,
-            ended,
-            redefines,
-            compares_type_names,
-        };
-        let naming = self.session.symbols.name(object, &history, change);
-        let is_sessions = |name: &str| history.declarations().any(|(_, declared)| &*declared.name == name);
-        if !translation.function_parts.is_empty() && naming.imports_instantiation(is_sessions) {
-            for &part in &translation.function_parts {
-                Arc::make_mut(&mut history.parts[first + part]).definition =
-                    Some(translation.definitions[part].clone());
-            }
-        }
-        let new_parts = &history.parts[first..];
-        let declares = new_parts
-            .iter()
-            .any(|it| !it.code.is_empty() || !it.declares.is_empty() || !it.scope.opening.is_empty());
-        let submission = Submission {
-            text: self.text.clone(),
-            origin: self.origin.clone(),
-            serial,
-            plugin: crate::host::PluginId(self.session.next_plugin),
-            redefines: redefines || naming.redirects_something(),
-            program: translation.program,
-        };
-        Plan { submission, history: declares.then_some(history), naming, shown_type, notes }
-    }
-}
-
-/// For a replaced ordinary function, whether earlier callers could reach its successor. None for anything else.
-fn compares_results(replacement: &Replacement) -> Option<bool> {
-    let (old, new) = (replacement.old.kind.function()?, replacement.new.kind.function()?);
-    let has_result = |form: FunctionForm, defined: bool| {
-        form == FunctionForm::Ordinary || form == FunctionForm::Deduced && defined
-    };
-    has_result(old.form, replacement.old.defined).then(|| has_result(new.form, replacement.new.defined))
-}
-
-/// The symbols that later input must no longer reach.
-fn ending(replacement: &Replacement, function: Option<&Fact>) -> Option<Ended> {
-    let old = &replacement.old;
-    let path = || old.path.iter().chain([&old.name]).map(|name| name.replace(' ', "")).collect();
-    match (&old.kind, function) {
-        (_, Some(fact)) if fact.number == 1 => None,
-        (_, Some(fact)) => {
-            Some(Ended::Overload(path(), fact.type_name.trim_start_matches("void ").to_owned()))
-        }
-        (Kind::Function(_), None) if replacement.new.kind.function().is_some() => None,
-        (Kind::Variable(_) | Kind::Function(_), None) => Some(Ended::Name(path())),
-        (Kind::Attached, None) => {
-            Some(Ended::Member(old.path.last().into_iter().chain([&old.name]).cloned().collect()))
-        }
-        _ => None,
     }
 }

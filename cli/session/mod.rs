@@ -5,6 +5,7 @@ mod draft;
 mod facts;
 mod history;
 mod includes;
+mod plan;
 mod preprocess;
 pub mod readable;
 mod save;
@@ -13,10 +14,11 @@ pub mod syntax;
 mod translate;
 
 pub use code::string_literal;
-pub use draft::{Draft, Plan};
+pub use draft::Draft;
 pub use facts::{SCAFFOLDING_FILE, asked_type};
 pub use history::hide::Clash;
 pub use includes::Headers;
+pub use plan::Plan;
 pub use save::{SAVED_HEADING, SUBMISSION_MARKER};
 pub use translate::LAST_STATEMENTS;
 

@@ -1,0 +1,110 @@
+//! What a compiled submission would change in the session, worked out from its object.
+
+use super::Submission;
+use super::draft::{Draft, Reading};
+use super::facts::{self, Fact};
+use super::history::History;
+use super::history::hide::Clash;
+use super::history::part::{FunctionForm, Kind};
+use super::history::redefine::Replacement;
+use super::symbols::{self, Ended, Naming};
+use crate::binary::Object;
+use std::sync::Arc;
+
+pub struct Plan {
+    pub(super) submission: Submission,
+    /// None when the submission declares nothing.
+    pub(super) history: Option<History>,
+    pub(super) naming: Naming,
+    /// The type of the value that it prints.
+    pub shown_type: Option<String>,
+    /// What the user should know of its redefinitions.
+    pub notes: Vec<String>,
+}
+
+impl Draft<'_> {
+    /// Takes the compiler's answers from the object, and gives its symbols the session's names.
+    pub fn plan(&self, reading: Reading, object: &mut Object, compares_type_names: bool) -> Plan {
+        let Reading { mut history, translation, replacements, .. } = reading;
+        let (first, serial) = (self.session.history.parts.len(), self.session.history.next_serial());
+        let facts = facts::answers(object);
+        let fact = |id: usize| facts.get(&id).cloned().unwrap_or_default();
+        for variable in &translation.variables {
+            variable.settle(Arc::make_mut(&mut history.parts[first + variable.part]), &fact(variable.part));
+        }
+        let (mut ended, mut notes) = (Vec::new(), Vec::new());
+        for replacement in &replacements {
+            let (fact, compare) = (fact(replacement.part - first), compares_results(replacement));
+            if compare == Some(true) && fact.number == 0 && replacement.old.defined {
+                let name = replacement.old.qualified_name();
+                notes.push(format!(
+                    "{name} now returns another type, so earlier code keeps calling the old one"
+                ));
+            }
+            ended.extend(ending(replacement, compare.map(|_| &fact)));
+        }
+        notes.extend(
+            (self.hiding.iter().filter(|(_, clash)| *clash == Clash::Redeclared))
+                .map(|(name, _)| format!("{name} now hides the {name} that a header declares")),
+        );
+        let shown_type = facts::shown_type(object);
+        let redefines = history.rewrites(serial);
+        let change = symbols::Change {
+            serial,
+            functions: &translation.function_names,
+            variables: &translation.variable_names,
+            has_inline_variables: translation.has_inline_variables,
+            ended,
+            redefines,
+            compares_type_names,
+        };
+        let naming = self.session.symbols.name(object, &history, change);
+        let is_sessions = |name: &str| history.declarations().any(|(_, declared)| &*declared.name == name);
+        if !translation.function_parts.is_empty() && naming.imports_instantiation(is_sessions) {
+            for &part in &translation.function_parts {
+                Arc::make_mut(&mut history.parts[first + part]).definition =
+                    Some(translation.definitions[part].clone());
+            }
+        }
+        let new_parts = &history.parts[first..];
+        let declares = new_parts
+            .iter()
+            .any(|it| !it.code.is_empty() || !it.declares.is_empty() || !it.scope.opening.is_empty());
+        let submission = Submission {
+            text: self.text.clone(),
+            origin: self.origin.clone(),
+            serial,
+            plugin: crate::host::PluginId(self.session.next_plugin),
+            redefines: redefines || naming.redirects_something(),
+            program: translation.program,
+        };
+        Plan { submission, history: declares.then_some(history), naming, shown_type, notes }
+    }
+}
+
+/// For a replaced ordinary function, whether earlier callers could reach its successor. None for anything else.
+pub fn compares_results(replacement: &Replacement) -> Option<bool> {
+    let (old, new) = (replacement.old.kind.function()?, replacement.new.kind.function()?);
+    let has_result = |form: FunctionForm, defined: bool| {
+        form == FunctionForm::Ordinary || form == FunctionForm::Deduced && defined
+    };
+    has_result(old.form, replacement.old.defined).then(|| has_result(new.form, replacement.new.defined))
+}
+
+/// The symbols that later input must no longer reach.
+fn ending(replacement: &Replacement, function: Option<&Fact>) -> Option<Ended> {
+    let old = &replacement.old;
+    let path = || old.path.iter().chain([&old.name]).map(|name| name.replace(' ', "")).collect();
+    match (&old.kind, function) {
+        (_, Some(fact)) if fact.number == 1 => None,
+        (_, Some(fact)) => {
+            Some(Ended::Overload(path(), fact.type_name.trim_start_matches("void ").to_owned()))
+        }
+        (Kind::Function(_), None) if replacement.new.kind.function().is_some() => None,
+        (Kind::Variable(_) | Kind::Function(_), None) => Some(Ended::Name(path())),
+        (Kind::Attached, None) => {
+            Some(Ended::Member(old.path.last().into_iter().chain([&old.name]).cloned().collect()))
+        }
+        _ => None,
+    }
+}
