@@ -124,7 +124,7 @@ fn any_target_gets_a_prompt_with_no_edit_to_the_project() {
     let project = Project::unpack("libraries", "clang++");
     let before = project.contents();
     assert_eq!(project.prompt(&["sum"]).print(&["add(2, 3)"]), "5");
-    assert_eq!(project.prompt(&["tiny"]).print(&["square(3)"]), "9");
+    assert_eq!(project.prompt(&["tiny"]).print(&["square(3)", "cube(2)"]), "9 8");
     // It would exit at once, so it is held before main.
     assert_eq!(project.prompt(&["tool"]).print(&["runs"]), "8");
     project.refuses(&["repl", "toll"], "did you mean `tool`?");

@@ -61,11 +61,24 @@ pub fn includes(build: &BuildDir, target: &str) -> Result<String> {
         let is_c = included.iter().any(|(header, from_c)| header == path && *from_c) && !mentions_cpp(path);
         Some(Header { name: name_of(path)?, is_c })
     });
-    let mut lines: Vec<_> = headers.map(|header| header.line()).collect::<Result<_>>()?;
+    let lines: Vec<_> = headers.map(|header| header.line()).collect::<Result<_>>()?;
 
     let trial = Trial::new(toolchain.with_quote_dir(root), &host.prelude)?;
-    if !lines.is_empty() {
-        with_spinner("Finding the headers that compile together", || sift(&trial, &mut lines, 0))?;
+    with_spinner("Finding the headers that compile together", || compiling_together(&trial, lines))
+}
+
+/// A header that fails is tried again after all the others, since it may count on one of them.
+fn compiling_together(trial: &Trial, candidates: Vec<String>) -> Result<String> {
+    let mut sifted = candidates.clone();
+    if !sifted.is_empty() {
+        sift(trial, &mut sifted, 0)?;
+    }
+    let (mut lines, failed): (Vec<_>, Vec<_>) =
+        candidates.into_iter().partition(|line| sifted.contains(line));
+    let kept = lines.len();
+    if !failed.is_empty() {
+        lines.extend(failed);
+        sift(trial, &mut lines, kept)?;
     }
     Ok(lines.concat())
 }
