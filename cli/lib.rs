@@ -6,6 +6,10 @@ pub mod build;
 
 pub mod commands;
 
+pub mod exports;
+
+pub mod headers;
+
 pub mod host;
 
 pub mod project;

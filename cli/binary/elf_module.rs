@@ -7,7 +7,9 @@ use anyhow::Result;
 use goblin::container::Ctx;
 use goblin::elf::section_header::SHT_SYMTAB;
 use goblin::elf::{Elf, ProgramHeader, SectionHeader, Sym, Symtab, program_header, sym};
-use memmap2::Mmap;
+
+use super::image::{self, Scope};
+use super::names;
 
 pub struct Module {
     pub path: PathBuf,
@@ -67,8 +69,7 @@ impl Module {
     }
 
     fn read(file: &Path, path: &Path, start: u64) -> Result<Module> {
-        // SAFETY: linkers replace a file rather than rewrite it, so the mapping stays whole.
-        let bytes = unsafe { Mmap::map(fs_err::File::open(file)?.file()) }?;
+        let bytes = image::map(file)?;
         let header = Elf::parse_header(&bytes)?;
         let context = Ctx::new(header.container()?, header.endianness()?);
         let segments =
@@ -84,11 +85,10 @@ impl Module {
             let count = table.sh_size / table.sh_entsize.max(1);
             let symbols = Symtab::parse(&bytes, table.sh_offset.try_into()?, count.try_into()?, context)?;
             let names = sections.get(table.sh_link as usize).and_then(|it| bytes.get(it.file_range()?));
-            // `strip -x` leaves a table with no local symbols, though every module starts with some.
-            is_stripped =
-                !symbols.iter().any(|symbol| symbol.is_function() && symbol.st_bind() == sym::STB_LOCAL);
-            for (name, symbol, is_hidden) in external(&symbols, names.unwrap_or_default()) {
-                if is_hidden || !symbol.is_function() {
+            is_stripped = self::is_stripped(&symbols);
+            for (name, symbol, scope) in self::definitions(&symbols, names.unwrap_or_default()) {
+                let is_hidden = scope == Scope::Hidden;
+                if is_hidden || scope == Scope::Global && !symbol.is_function() {
                     let definition = Definition {
                         value: symbol.st_value,
                         size: symbol.st_size,
@@ -109,12 +109,17 @@ impl Definition {
     }
 }
 
-/// The functions and data of a linked file that are not `static`, each with whether it is hidden.
+/// `strip -x` leaves a table with no local symbols, though every module starts with some.
+pub fn is_stripped(symbols: &Symtab) -> bool {
+    !symbols.iter().any(|symbol| symbol.is_function() && symbol.st_bind() == sym::STB_LOCAL)
+}
+
+/// The functions and data in the symbol table of a linked file.
 ///
 /// Linking makes a hidden symbol local, as a static is. Some linkers keep its visibility, GNU ld lists
 /// it under a file with no name, and others leave no trace. But C++ mangles the name of a static, so
 /// that it can match no other, and only the statics of C need to be told apart.
-fn external<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (&'a str, Sym, bool)> {
+pub fn definitions<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (&'a str, Sym, Scope)> {
     let mut file = "";
     symbols.iter().filter_map(move |symbol| {
         let name = std::ffi::CStr::from_bytes_until_nul(names.get(symbol.st_name..)?).ok()?.to_str().ok()?;
@@ -126,11 +131,14 @@ fn external<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<Item = (
         // GCC does not mangle a static function in an `extern "C"` block either.
         let may_be_c =
             !name.starts_with("_Z") && (file.ends_with(".c") || symbol.is_function() && !file.is_empty());
-        let is_static =
-            is_local && !is_marked && (may_be_c || name.starts_with("_ZL") || name.contains("_GLOBAL__N"));
+        let scope = match is_local || is_marked {
+            true if !is_marked && (may_be_c || names::is_file_local(name)) => Scope::FileLocal,
+            true => Scope::Hidden,
+            false => Scope::Global,
+        };
         let kinds = [sym::STT_FUNC, sym::STT_GNU_IFUNC, sym::STT_OBJECT, sym::STT_TLS];
-        let is_wanted = kinds.contains(&symbol.st_type()) && symbol.st_shndx != 0 && !is_static;
-        is_wanted.then_some((name, symbol, is_local || is_marked))
+        let is_wanted = kinds.contains(&symbol.st_type()) && symbol.st_shndx != 0;
+        is_wanted.then_some((name, symbol, scope))
     })
 }
 

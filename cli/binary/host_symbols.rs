@@ -11,6 +11,7 @@ use anyhow::Result;
 
 use super::elf_module::{Definition, Module};
 use super::elf_pins::{Pin, Use};
+use super::readable::is_standard;
 use super::{Plugin, names};
 use crate::project::{Description, Exports};
 
@@ -38,6 +39,11 @@ impl HostSymbols {
         let own_folder = executable.read_link().ok().and_then(|path| Some(path.parent()?.to_owned()));
         let project_folders = build_dir.into_iter().chain(own_folder).collect();
         Ok(HostSymbols { pid, exports, project_folders, modules: Module::loaded_in(pid, Vec::new())? })
+    }
+
+    /// The executable, then the libraries.
+    pub fn paths(&self) -> Vec<&std::path::Path> {
+        self.modules.iter().map(|module| &*module.path).collect()
     }
 
     /// Whether the host calls `livecpp::poll()` anywhere.
@@ -146,9 +152,4 @@ impl HostSymbols {
     fn in_libraries(&self, name: &str) -> Vec<(&Module, &Definition)> {
         self.modules.iter().skip(1).filter_map(|module| Some((module, module.definition(name)?))).collect()
     }
-}
-
-fn is_standard(symbol: &str) -> bool {
-    let outermost = names::entity(symbol).and_then(|entity| entity.path.into_iter().next());
-    outermost.is_some_and(|name| ["std", "__gnu_cxx", "livecpp"].contains(&name.as_str()))
 }

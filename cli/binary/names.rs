@@ -29,6 +29,12 @@ pub fn demangle(symbol: &str) -> Option<String> {
     demangle_with(symbol, DemangleOptions::new())
 }
 
+/// With no return type.
+pub fn signature(symbol: &str) -> Option<String> {
+    super::common_names::demangle(symbol)
+        .or_else(|| demangle_with(symbol, DemangleOptions::new().no_return_type()))
+}
+
 /// The readable form of a mangled type, as `typeid` gives it.
 pub fn type_name(mangled: &str) -> String {
     let name = demangle(&format!("_Z1f{}", mangled.trim_start_matches('*')));
@@ -87,6 +93,19 @@ pub fn untagged_variable(symbol: &str) -> Option<String> {
     Some(name + rest)
 }
 
+/// Whether a C++ symbol is `static` or in an unnamed namespace.
+pub fn is_file_local(symbol: &str) -> bool {
+    let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();
+    if let Some(nested) = rest.strip_prefix('N') {
+        rest = nested;
+        // An `L` follows the namespaces, each of which starts with its length.
+        while let Some(digits) = rest.find(|c: char| !c.is_ascii_digit()).filter(|&digits| digits > 0) {
+            rest = rest[..digits].parse().ok().and_then(|length| rest[digits..].get(length..)).unwrap_or("");
+        }
+    }
+    rest.starts_with('L') || symbol.contains("_GLOBAL__N")
+}
+
 /// The identifiers that a mangled name may hold, found without parsing it: some are chance.
 pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
     let starts = symbol.char_indices().filter(|(_, c)| ('1'..='9').contains(c));
@@ -124,15 +143,19 @@ const ALIASES: &[(&str, &str)] = &[
 
 /// Spells the types in a demangled name or a compiler's message as a person would.
 pub fn tidy(text: &str) -> String {
-    let mut text = text.replace("__cxx11::", "").replace("__1::", "").replace("_V2::", "");
-    for cast in ["(unsigned long)", "(long)", "(int)"] {
-        text = text.replace(&format!(", {cast}"), ", ").replace(&format!("<{cast}"), "<");
+    let mut text = replaced(text.to_owned(), &[("__cxx11::", ""), ("__1::", ""), ("_V2::", "")]);
+    if text.contains(", (") || text.contains("<(") {
+        for cast in ["(unsigned long)", "(long)", "(unsigned int)", "(int)"] {
+            text = replaced(text, &[(&format!(", {cast}"), ", "), (&format!("<{cast}"), "<")]);
+        }
     }
+    // The demangler writes a comma before an empty pack.
+    text = replaced(text, &[(", >", ">")]);
     while text.contains("> >") {
         text = text.replace("> >", ">>");
     }
     // Right to left, so that each is the last argument by the time it is looked at.
-    let mut end = text.len();
+    let mut end = if text.contains(", std::") { text.len() } else { 0 };
     while let Some(comma) = text[..end].rfind(", std::") {
         end = comma;
         let argument = &text[comma + 2..];
@@ -142,8 +165,15 @@ pub fn tidy(text: &str) -> String {
             text.replace_range(comma..comma + 2 + length, "");
         }
     }
-    let text = ALIASES.iter().fold(text, |text, (long, short)| text.replace(long, short));
-    text.replace("char const*", "const char*").replace("unsigned const char", "const unsigned char")
+    if ["std::basic_", "std::chrono", "decltype"].iter().any(|start| text.contains(start)) {
+        text = replaced(text, ALIASES);
+    }
+    replaced(text, &[("char const*", "const char*"), ("unsigned const char", "const unsigned char")])
+}
+
+/// Searches before it copies, since a list of exports tidies thousands of names.
+fn replaced(text: String, pairs: &[(&str, &str)]) -> String {
+    pairs.iter().fold(text, |text, (old, new)| if text.contains(old) { text.replace(old, new) } else { text })
 }
 
 /// The length of `text` up to the `>` that closes its first `<`.

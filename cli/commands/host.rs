@@ -35,6 +35,10 @@ pub struct HostArguments {
 }
 
 impl HostArguments {
+    pub fn named(&self) -> Option<&Path> {
+        self.host.as_deref()
+    }
+
     pub fn toolchain(&self) -> Request {
         Request {
             compiler: self.compiler.clone(),

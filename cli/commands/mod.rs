@@ -1,9 +1,11 @@
 //! The command line: one file for each subcommand.
 
+mod check_exports;
 mod console;
 mod doctor;
 mod flags;
 mod host;
+mod implib;
 mod init;
 mod pch;
 mod repl;
@@ -29,6 +31,10 @@ enum Command {
     Repl(repl::Arguments),
     /// Set a CMake project up for a prompt, or start one in an empty folder
     Init(init::Arguments),
+    /// Check that plugins can reach a host or a library, and say why not
+    CheckExports(check_exports::Arguments),
+    /// Write the import library for a Windows .exe or .dll
+    Implib(implib::Arguments),
     /// Build or refresh the precompiled headers, and say why
     Pch(host::HostArguments),
     /// Print what to add to a build that is not CMake's
@@ -47,6 +53,8 @@ impl Cli {
         match self.command {
             Command::Repl(arguments) => repl::run(arguments),
             Command::Init(arguments) => init::run(&arguments),
+            Command::CheckExports(arguments) => check_exports::run(&arguments),
+            Command::Implib(arguments) => implib::run(&arguments),
             Command::Pch(arguments) => pch::run(&arguments),
             Command::Flags(arguments) => flags::run(&arguments),
             Command::Doctor(arguments) => doctor::run(&arguments),

@@ -19,7 +19,7 @@ pub use cmake::find_cmake;
 pub use dependencies::normalised;
 pub use description::{Description, Exports};
 pub use host_build::HostBuild;
-pub use launchable::Project;
+pub use launchable::{Project, upwards};
 
 /// The header that lists what a project's prompt precompiles.
 pub const PRELUDE_FILE: &str = "livecpp_prelude.h";

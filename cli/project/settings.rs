@@ -23,6 +23,10 @@ const KEYS: &[(&str, &str)] = &[
     ("cwd", r#""assets""#),
     ("env", r#"{ NAME = "value" }"#),
     ("paused", "true"),
+    ("require", r#"["Scene::*"]"#),
+    ("forbid", r#"["*::detail::*"]"#),
+    ("headers", r#"["include"]"#),
+    ("baseline", r#""exports.txt""#),
 ];
 
 /// In the file, paths are relative to it.
@@ -40,6 +44,10 @@ pub struct Settings {
     pub cwd: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
     pub paused: bool,
+    pub require: Vec<String>,
+    pub forbid: Vec<String>,
+    pub headers: Vec<PathBuf>,
+    pub baseline: Option<PathBuf>,
 }
 
 /// How a CMake target is built.

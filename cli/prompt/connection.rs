@@ -106,6 +106,12 @@ impl Connection {
         outcome
     }
 
+    /// Why the host lacks each symbol, with the cure. Empty if the host has ended.
+    pub fn explain(&self, symbols: &[String]) -> Vec<(String, String)> {
+        let modules = self.symbols.as_ref().map(HostSymbols::paths).unwrap_or_default();
+        crate::exports::explain(self.host.pid(), &modules, symbols).unwrap_or_default()
+    }
+
     /// Those of the symbols that nothing in the host defines.
     pub fn missing(&mut self, mut symbols: Vec<&str>) -> Result<Vec<String>, Failure> {
         symbols.retain(|symbol| !self.present.contains(*symbol));

@@ -135,7 +135,8 @@ impl Evaluator {
             return Err(Failure::not_started());
         }
         let (shown_type, notes) = (plan.shown_type.take(), std::mem::take(&mut plan.notes));
-        let admission = session.admit(plan, &plugin, &missing).map_err(|needed| undefined(&needed))?;
+        let admission =
+            session.admit(plan, &plugin, &missing).map_err(|needed| undefined(&needed, &self.connection))?;
         let outcome = self.connection.load(&admission, &plugin, &missing, sink);
         let was_loaded = match &outcome {
             Ok(Outcome::Done { value, took }) => {
@@ -228,12 +229,16 @@ impl Evaluator {
     }
 }
 
-fn undefined(symbols: &[String]) -> Failure {
+fn undefined(symbols: &[String], connection: &Connection) -> Failure {
     let mut names: Vec<_> = symbols.iter().map(|symbol| format!("`{}`", readable::symbol(symbol))).collect();
+    let causes = names.iter().zip(connection.explain(symbols));
+    let mut notes = Vec::from_iter(
+        causes.map(|(name, (reason, cure))| format!("\nnote: {name}: {reason}\n  fix: {cure}")),
+    );
     names.dedup();
-    let remedy = "define it here, load its library with .L, or export it from the host";
+    notes.dedup();
     Failure::new(
         FailureKind::Link,
-        format_args!("undefined symbol {}; nothing ran\nnote: {remedy}", names.join(", ")),
+        format_args!("undefined symbol {}; nothing ran{}", names.join(", "), notes.concat()),
     )
 }

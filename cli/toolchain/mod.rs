@@ -79,6 +79,21 @@ const PLUGIN_FLAGS: &[&str] = &[
 
 const OPTIMISATION_LEVELS: &[&str] = &["0", "1", "2", "3", "s", "g"];
 
+impl Request {
+    /// As a compiler takes them.
+    pub fn flags(&self) -> Vec<String> {
+        let folders = self.include_dirs.iter().flat_map(|dir| ["-I".to_owned(), dir.display().to_string()]);
+        let definitions = self.definitions.iter().flat_map(|it| ["-D".to_owned(), it.clone()]);
+        self.standard_flag().into_iter().chain(folders).chain(definitions).collect()
+    }
+
+    fn standard_flag(&self) -> Option<String> {
+        let standard = self.standard.as_ref()?;
+        let is_bare_year = standard.starts_with(|first: char| first.is_ascii_digit());
+        Some(format!("-std={}{standard}", if is_bare_year { "c++" } else { "" }))
+    }
+}
+
 impl Toolchain {
     /// The toolchain for a prompt with no host of the user's: `--compiler`, `CXX`, then PATH.
     pub fn detect(request: &Request) -> Result<Toolchain> {
@@ -121,10 +136,9 @@ impl Toolchain {
     fn new(driver: Vec<String>, flags: &[String], build_dir: &Path, request: &Request) -> Result<Toolchain> {
         let host_flags::Kept { mut flags, mut include_dirs, forced_includes } =
             host_flags::filter(flags, build_dir);
-        if let Some(standard) = &request.standard {
-            let is_bare_year = standard.starts_with(|first: char| first.is_ascii_digit());
+        if let Some(standard) = request.standard_flag() {
             flags.retain(|flag| !flag.starts_with("-std="));
-            flags.push(format!("-std={}{standard}", if is_bare_year { "c++" } else { "" }));
+            flags.push(standard);
         }
         for definition in &request.definitions {
             ensure!(!definition.is_empty(), "-D needs a name, as in -D NAME or -D NAME=VALUE");
@@ -208,6 +222,15 @@ impl Toolchain {
     /// The start of a command that compiles as for a plugin, but with no precompiled header.
     pub(crate) fn compile_command(&self) -> Vec<String> {
         self.command_with(&[])
+    }
+
+    /// The flags with which another parser reads headers as this compiler does.
+    pub(crate) fn header_flags(&self) -> Vec<String> {
+        let folders = self.include_dirs.iter().map(|dir| format!("-I{}", dir.display()));
+        let forced =
+            self.forced_includes.iter().flat_map(|it| ["-include".to_owned(), it.display().to_string()]);
+        let of_driver = self.driver.iter().filter(|word| word.starts_with('-'));
+        of_driver.chain(&self.flags).cloned().chain(folders).chain(forced).collect()
     }
 
     /// The start of a command that builds an ordinary program which plugins can join.

@@ -3,6 +3,7 @@
 //! A missed target is reported in its table. A wrong answer from livecpp, or a leak, fails the run.
 
 mod contender;
+mod exports;
 mod json_prompt;
 mod latency;
 mod lines;
@@ -21,9 +22,9 @@ use contender::Contender;
 #[derive(Args)]
 pub struct Options {
     /// The sections to run
-    #[arg(value_enum, default_values_t = [Section::Latency, Section::Startup, Section::Overhead, Section::Soak])]
+    #[arg(value_enum, default_values_t = [Section::Latency, Section::Startup, Section::Overhead, Section::Exports, Section::Soak])]
     sections: Vec<Section>,
-    /// How often each line is timed, in the latency and startup sections
+    /// How often each line is timed, in the latency, startup and exports sections
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
     /// How many submissions the soak makes
@@ -39,6 +40,8 @@ enum Section {
     Startup,
     /// What the runtime costs its host
     Overhead,
+    /// `check-exports --list` beside nm, and `implib` beside llvm-dlltool
+    Exports,
     /// A long session with faults, checked for lost values and leaks
     Soak,
 }
@@ -60,6 +63,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
         Section::Startup => startup::run(&livecpp, &[gxx, clang], options.rounds),
         Section::Overhead => overhead::run(&livecpp),
+        Section::Exports => exports::run(&livecpp, clang, options.rounds),
         // With clang, which gets through the submissions sooner.
         Section::Soak => soak::run(&livecpp, clang, options.submissions),
     })

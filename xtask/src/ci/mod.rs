@@ -51,6 +51,7 @@ fn lint() -> Result<()> {
 fn test() -> Result<()> {
     setup::require([
         &tools::GXX,
+        // Its package brings libclang.
         &tools::CLANG,
         &tools::CLANG_ADDRESS_SANITIZER,
         &tools::CLANG_LIBCXX,
@@ -62,6 +63,10 @@ fn test() -> Result<()> {
         &tools::CMAKE,
         &tools::NINJA,
         &tools::GOLD,
+        &tools::LLD,
+        &tools::LLVM_DLLTOOL,
+        &tools::MINGW,
+        &tools::WINE,
     ])?;
     run_cargo(&["test", "--workspace", "--no-fail-fast"]).context("tests failed")
 }

@@ -38,6 +38,17 @@ pub const GOLD: Tool = tool(&[variant("ld.gold", "binutils-gold")], "binutils-go
 pub const CLANG: Tool =
     tool(&[variant("clang++-19", "clang-19"), variant("clang++", "clang")], "clang", "clang");
 
+pub const LLD: Tool = tool(&[variant("lld-link-19", "lld-19"), variant("lld-link", "lld")], "lld", "lld");
+pub const LLVM_DLLTOOL: Tool =
+    tool(&[variant("llvm-dlltool-19", "llvm-19"), variant("llvm-dlltool", "llvm")], "llvm", "llvm");
+pub const WINE: Tool = tool(&[variant("wine", "wine")], "wine", "wine");
+
+pub const MINGW: Tool = tool(
+    &[variant("x86_64-w64-mingw32-g++", "g++-mingw-w64-x86-64-posix")],
+    "mingw64-gcc-c++",
+    "mingw-w64-gcc",
+);
+
 pub const CLANG_FORMAT: Tool = tool(
     &[variant("clang-format-19", "clang-format-19"), variant("clang-format", "clang-format")],
     "clang-tools-extra",

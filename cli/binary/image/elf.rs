@@ -1,0 +1,93 @@
+//! The symbols of an ELF executable or shared library.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result};
+use goblin::elf::section_header::{SHN_ABS, SHT_SYMTAB};
+use goblin::elf::{Elf, Sym, dynamic, header, program_header, reloc, sym};
+
+use super::{Detail, Format, Image, Scope, Symbol, part};
+use crate::binary::elf_module::{definitions, is_stripped};
+
+/// Each machine, with its copy relocation.
+const MACHINES: &[(u16, &str, u32)] = &[
+    (header::EM_X86_64, "x86_64", reloc::R_X86_64_COPY),
+    (header::EM_386, "i386", reloc::R_386_COPY),
+    (header::EM_AARCH64, "aarch64", reloc::R_AARCH64_COPY),
+    (header::EM_ARM, "arm", reloc::R_ARM_COPY),
+    (header::EM_RISCV, "riscv64", reloc::R_RISCV_COPY),
+];
+
+pub fn parse(bytes: &[u8], detail: Detail) -> Result<Option<Image>> {
+    let elf = Elf::parse(bytes)?;
+    if ![header::ET_EXEC, header::ET_DYN].contains(&elf.header.e_type) {
+        return Ok(None);
+    }
+    for segment in &elf.program_headers {
+        part(bytes, segment.p_offset, segment.p_filesz)?;
+    }
+    let is_pie = elf.dynamic.as_ref().is_some_and(|it| it.info.flags_1 & dynamic::DF_1_PIE != 0);
+    let is_executable =
+        elf.header.e_type == header::ET_EXEC || is_pie || elf.interpreter.is_some() && elf.soname.is_none();
+    let machine = MACHINES.iter().find(|(number, ..)| *number == elf.header.e_machine);
+    // By address, since a copied variable may have aliases.
+    let copies: HashSet<_> = match machine.filter(|_| is_executable) {
+        Some((.., copy)) => (elf.dynrelas.iter().chain(&elf.dynrels))
+            .filter(|relocation| relocation.r_type == *copy)
+            .map(|relocation| relocation.r_offset)
+            .collect(),
+        None => HashSet::new(),
+    };
+
+    let mut exports = Vec::with_capacity(elf.dynsyms.len());
+    for raw in elf.dynsyms.iter().filter(is_export) {
+        let name = elf.dynstrtab.get_at(raw.st_name).context("a name lies outside its table")?;
+        let is_copy = copies.contains(&raw.st_value);
+        exports.push(Symbol { is_copy, ..symbol(&elf, name, &raw, Scope::Exported) });
+    }
+    let image = Image {
+        format: Format::Elf,
+        architecture: machine.map_or("unknown", |(_, name, _)| name),
+        is_executable,
+        exports,
+        unnamed_exports: 0,
+        unexported: Vec::new(),
+        is_stripped: is_stripped(&elf.syms),
+    };
+    let table = elf.section_headers.iter().find(|section| section.sh_type == SHT_SYMTAB);
+    let names = table.and_then(|table| elf.section_headers.get(table.sh_link as usize));
+    let Some(names) = names.filter(|_| detail == Detail::Everything) else { return Ok(Some(image)) };
+    let table = definitions(&elf.syms, part(bytes, names.sh_offset, names.sh_size)?)
+        // A name with a version is another library's.
+        .filter(|(name, ..)| !name.contains('@'))
+        .map(|(name, raw, scope)| symbol(&elf, name, &raw, scope));
+    Ok(Some(image.with_table(table.collect())))
+}
+
+fn is_export(raw: &Sym) -> bool {
+    let names_a_version = raw.st_shndx == SHN_ABS as usize && raw.st_value == 0;
+    let is_visible = [sym::STV_DEFAULT, sym::STV_PROTECTED].contains(&raw.st_visibility());
+    raw.st_shndx != 0 && raw.st_bind() != sym::STB_LOCAL && is_visible && !names_a_version
+}
+
+fn symbol(elf: &Elf, name: &str, raw: &Sym, scope: Scope) -> Symbol {
+    let is_data = ![sym::STT_FUNC, sym::STT_GNU_IFUNC].contains(&raw.st_type());
+    let is_thread_local = raw.st_type() == sym::STT_TLS;
+    let is_sealed = || {
+        let mut sealed = elf.program_headers.iter().filter(|it| it.p_type == program_header::PT_GNU_RELRO);
+        sealed.any(|segment| raw.st_value.wrapping_sub(segment.p_vaddr) < segment.p_memsz)
+    };
+    let is_writable = is_thread_local
+        || is_data
+            && elf.section_headers.get(raw.st_shndx).is_some_and(|it| it.is_writable())
+            && !is_sealed();
+    Symbol {
+        name: name.to_owned(),
+        scope,
+        is_data,
+        is_writable,
+        is_thread_local,
+        is_weak: [sym::STB_WEAK, sym::STB_GNU_UNIQUE].contains(&raw.st_bind()),
+        is_copy: false,
+    }
+}

@@ -1,0 +1,80 @@
+//! Reads a host's headers into one model of its API, with a libclang that is loaded at run time.
+
+mod collect;
+mod declarations;
+mod model;
+mod types;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clang::diagnostic::{Diagnostic, Severity};
+use clang::{Clang, Index, Unsaved};
+use walkdir::WalkDir;
+
+pub use model::*;
+
+use crate::build::include_line;
+use crate::build::progress::explain;
+use crate::project::normalised;
+
+const MAIN_FILE: &str = "livecpp-headers.cpp";
+const EXTENSIONS: &[&str] = &["h", "hh", "hpp", "hxx", "h++"];
+const MOST_ERRORS: usize = 5;
+const INSTALL: &str = "install it (Debian and Ubuntu: `apt install libclang-dev`; Fedora: `dnf install \
+                       clang-devel`), or set LIBCLANG_PATH to its folder";
+
+/// What `headers` themselves declare; a folder stands for all the headers below it.
+/// `prelude` is included before them.
+pub fn read(headers: &[PathBuf], prelude: &[PathBuf], flags: &[String]) -> Result<Api> {
+    let headers = headers.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat();
+    let source = prelude.iter().chain(&headers).map(|it| include_line(it)).collect::<Result<String>>()?;
+    let standard = flags.iter().rev().find_map(|flag| flag.strip_prefix("-std="));
+    let language = if standard.is_some_and(|it| !it.contains("++")) { "-xc" } else { "-xc++" };
+    // Nobody writes this visibility, so it shows which declarations have none of their own.
+    let own_flags = [language, "-w", "-fvisibility=protected"];
+    let arguments = Vec::from_iter(flags.iter().map(String::as_str).chain(own_flags));
+    ensure!(!arguments.concat().contains('\0'), "a compiler flag holds a zero byte");
+
+    let clang = Clang::new().map_err(|cause| {
+        explain(cause);
+        anyhow!("reading headers needs libclang, which is missing or does not load; {INSTALL}")
+    })?;
+    explain(format_args!("libclang, {}: {}", clang::get_version(), shell_words::join(&arguments)));
+    let index = Index::new(&clang, false, false);
+    let unit =
+        index.parser(MAIN_FILE).arguments(&arguments).unsaved(&[Unsaved::new(MAIN_FILE, source)]).parse();
+    let unit = unit.with_context(|| format!("libclang refuses the flags `{}`", shell_words::join(flags)))?;
+
+    let errors: Vec<_> = unit.get_diagnostics().iter().filter_map(error).take(MOST_ERRORS).collect();
+    let errors = errors.join("\n  ");
+    let cure = match errors.contains("'stddef.h' file not found") {
+        true => format!("libclang lacks its own headers; {INSTALL}"),
+        false => "give the flags that they need with -I, -D, --std or --flag".to_owned(),
+    };
+    ensure!(errors.is_empty(), "the headers do not compile:\n  {errors}\nnote: {cure}");
+    Ok(collect::api(&unit, &headers))
+}
+
+fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
+    ensure!(path.exists(), "there is no header at {}", path.display());
+    let mut files = Vec::new();
+    for entry in WalkDir::new(normalised(&std::path::absolute(path)?)).sort_by_file_name() {
+        let entry = entry?;
+        let end = entry.path().extension().unwrap_or_default();
+        let is_header = entry.depth() == 0 || EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known));
+        files.extend((is_header && entry.path().is_file()).then(|| entry.into_path()));
+    }
+    ensure!(!files.is_empty(), "{} holds no headers", path.display());
+    Ok(files)
+}
+
+/// A flag that only GCC knows is no reason to stop.
+fn error(diagnostic: &Diagnostic) -> Option<String> {
+    let (text, place) = (diagnostic.get_text(), diagnostic.get_location().get_expansion_location());
+    if diagnostic.get_severity() < Severity::Error || text.starts_with("unknown argument") {
+        return None;
+    }
+    let place = place.file.map(|file| format!("{}:{}: ", file.get_path().display(), place.line));
+    Some(place.unwrap_or_default() + &text)
+}
