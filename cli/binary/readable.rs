@@ -6,12 +6,19 @@ use super::names;
 
 /// MSVC itself hashes a longer name.
 const LONGEST_MSVC_NAME: usize = 4096;
+/// The demangler may recurse at each byte with no limit, so a longer name gets a stack of its own.
+const SHORT_MSVC_NAME: usize = 128;
+const STACK_FOR_A_BYTE: usize = 16 << 10;
 
 /// With no return type. A C name, or one that cannot be read, stays as it is.
 pub fn name(symbol: &str) -> String {
     let demangled = match symbol.as_bytes() {
         [b'_', b'Z', ..] => names::signature(symbol),
-        [b'?', ..] if symbol.len() <= LONGEST_MSVC_NAME => from_msvc(symbol),
+        [b'?', ..] if symbol.len() <= SHORT_MSVC_NAME => from_msvc(symbol),
+        [b'?', ..] if symbol.len() <= LONGEST_MSVC_NAME => std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(symbol.len() * STACK_FOR_A_BYTE);
+            thread.spawn_scoped(scope, || from_msvc(symbol)).ok()?.join().ok()?
+        }),
         _ => None,
     };
     demangled.map_or_else(|| symbol.to_owned(), |text| names::tidy(&text))
@@ -85,4 +92,14 @@ fn both_manglings_read_alike() {
         ("A::operator()", "A::operator()(void (*)(int))")
     );
     assert_eq!(shortened("f()::count").0, "f()::count");
+}
+
+#[test]
+fn a_name_nested_without_end_does_not_overflow_the_stack() {
+    for depth in [30, 100, 1000, 100_000] {
+        for symbol in [format!("_Z1f{}i", "P".repeat(depth)), format!("?f@@YAX{}H@Z", "PA".repeat(depth * 2))]
+        {
+            assert!(name(&symbol).contains('f'));
+        }
+    }
 }

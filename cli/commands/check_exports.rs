@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::host::HostArguments;
 use crate::binary::image::Detail;
-use crate::exports::report::{self, Format};
+use crate::exports::report::Format;
 use crate::exports::{self, Declared, Pattern, Rules, Subject};
 use crate::project::Project;
 use crate::project::settings::{RunOptions, Settings};
@@ -25,6 +25,10 @@ const NAME_A_RULE: &str =
 pub struct Arguments {
     #[command(flatten)]
     rules: RuleArguments,
+
+    /// Drop the findings about names that match (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    ignore: Vec<String>,
 
     /// Rewrite the baseline
     #[arg(long)]
@@ -75,17 +79,23 @@ struct RuleArguments {
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
     if arguments.list {
-        print(&report::list(&subject(arguments, Detail::Exports)?, arguments.format)?, std::io::stdout())?;
+        print(&exports::list(&subject(arguments, Detail::Exports)?, arguments.format)?, std::io::stdout())?;
         return Ok(true);
     }
-    let given =
-        if arguments.rules == RuleArguments::default() { kept_rules()? } else { arguments.rules.clone() };
+    let folder = Project::settings_folder()?.unwrap_or_default();
+    let settings = Settings::read(&folder)?;
+    let given = if arguments.rules == RuleArguments::default() {
+        kept_rules(&settings, &folder)
+    } else {
+        arguments.rules.clone()
+    };
     ensure!(
         given.baseline.is_some() || !arguments.update,
         "--update needs --baseline, or `baseline` in livecpp.toml"
     );
     let patterns = |globs: &[String]| globs.iter().map(|glob| Pattern::new(glob)).collect::<Result<_>>();
     let (require, forbid) = (patterns(&given.require)?, patterns(&given.forbid)?);
+    let ignore = patterns(&[&settings.ignore[..], &arguments.ignore].concat())?;
 
     let subject = subject(arguments, Detail::Everything)?;
     ensure!(subject.is_host || given != RuleArguments::default(), "there is nothing to check; {NAME_A_RULE}");
@@ -95,6 +105,7 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     let rules = Rules {
         require,
         forbid,
+        ignore,
         declared: declared.transpose()?,
         baseline: given.baseline,
         update: arguments.update,
@@ -127,11 +138,13 @@ fn is_binary_name(path: &Path) -> bool {
         .is_some_and(|end| ["so", "dll", "exe", "dylib"].iter().any(|it| end.eq_ignore_ascii_case(it)))
 }
 
-fn kept_rules() -> Result<RuleArguments> {
-    let folder = Project::settings_folder()?.unwrap_or_default();
-    let Settings { require, forbid, headers, baseline, .. } = Settings::read(&folder)?;
-    let headers = headers.iter().map(|header| folder.join(header)).collect();
-    Ok(RuleArguments { require, forbid, headers, baseline: baseline.map(|file| folder.join(file)) })
+fn kept_rules(settings: &Settings, folder: &Path) -> RuleArguments {
+    RuleArguments {
+        require: settings.require.clone(),
+        forbid: settings.forbid.clone(),
+        headers: settings.headers.iter().map(|header| folder.join(header)).collect(),
+        baseline: settings.baseline.as_ref().map(|file| folder.join(file)),
+    }
 }
 
 /// A reader such as `head` may leave early.

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::Check;
+use super::build_files::strong_definitions;
 use super::cause::Kind;
 use super::report::{Finding, Rule, counted};
 use super::subject::{Subject, is_plumbing};
@@ -27,7 +28,7 @@ impl Check<'_> {
             "{} lists nothing, so there is nothing to check; write it with --update",
             file.display()
         );
-        let (stable, all) = (names_of(self.subject, is_stable), names_of(self.subject, |_, _| true));
+        let (stable, all) = (stable_names(self.subject), names_of(self.subject, |_| true));
         // One that has only become inline is still there.
         let mut removed = Vec::from_iter(kept.iter().filter(|(name, _)| !all.contains(**name)));
         removed.sort_by_key(|(_, line)| **line);
@@ -38,7 +39,7 @@ impl Check<'_> {
                 cause.cure = "restore it".to_owned();
             }
             cause.cure += "; or accept the change with --update";
-            let finding = Finding::error(Rule::Baseline, format!("`{name}` is no longer exported"));
+            let finding = Finding::error(Rule::Baseline, format!("`{name}` is no longer {}", self.offered()));
             self.add(finding.name(name).at(file, *line).because(cause));
         }
         for name in stable.iter().filter(|name| !kept.contains_key(&***name)) {
@@ -52,7 +53,7 @@ impl Check<'_> {
     }
 
     pub(super) fn update_baseline(&mut self, file: &Path) -> Result<()> {
-        let names = names_of(self.subject, is_stable);
+        let names = stable_names(self.subject);
         ensure!(
             !names.is_empty(),
             "{} exports nothing that a baseline would list; --require or --header says why",
@@ -84,12 +85,16 @@ impl Check<'_> {
     }
 }
 
-/// Only true exports: nothing tells which hidden symbols are inline.
-fn names_of(subject: &Subject, is_wanted: fn(&Symbol, Format) -> bool) -> BTreeSet<String> {
-    let exports = subject.offered().into_iter().filter(|it| it.scope == Scope::Exported);
+fn stable_names(subject: &Subject) -> BTreeSet<String> {
     let format = subject.main().image.format;
-    let wanted = Vec::from_iter(exports).into_par_iter().filter(|symbol| is_wanted(symbol, format));
-    wanted.map(|symbol| readable::name(&symbol.name)).collect()
+    // Only the objects tell which hidden symbols are inline.
+    let strong = if subject.reaches_hidden() { strong_definitions(subject) } else { Default::default() };
+    names_of(subject, |it| is_stable(it, format) && (it.scope != Scope::Hidden || strong.contains(&it.name)))
+}
+
+fn names_of(subject: &Subject, is_wanted: impl Fn(&Symbol) -> bool + Sync) -> BTreeSet<String> {
+    let offered = subject.offered().into_par_iter().filter(|it| !matches!(it.scope, Scope::NotFor(_)));
+    offered.filter(|symbol| is_wanted(symbol)).map(|symbol| readable::name(&symbol.name)).collect()
 }
 
 /// Whether the source alone decides that it is exported, whatever the compiler and the optimiser.

@@ -1,12 +1,10 @@
 //! Why a symbol cannot be reached, and what to change. The prompt's link errors say the same.
 
-use std::collections::HashMap;
-
-use rayon::prelude::*;
 use serde::Serialize;
 
-use super::archives::{self, Member};
-use super::subject::{Module, Subject};
+use super::build_files::Member;
+use super::evidence::{Evidence, Place, Trace};
+use super::subject::Module;
 use crate::binary::image::{Format, Scope, Symbol};
 use crate::binary::readable;
 
@@ -33,59 +31,13 @@ pub struct Cause {
     pub cure: String,
 }
 
-/// A definition that the subject or its build holds.
-pub struct Trace<'a> {
-    pub symbol: String,
-    /// Readable, and as it would be outside an unnamed namespace.
-    pub name: String,
-    place: Place<'a>,
-}
-
-enum Place<'a> {
-    Module(&'a Module, &'a Symbol),
-    Archive(Member),
-}
-
-/// Every trace of the symbols of interest.
-pub struct Evidence<'a> {
-    subject: &'a Subject,
-    /// By name, less the parameters.
-    traces: HashMap<String, Vec<Trace<'a>>>,
-}
-
 pub const MARK_IT: &str = "mark it, or its class, with the export macro (default visibility)";
 
-impl<'a> Evidence<'a> {
-    pub fn gather(subject: &'a Subject, is_of_interest: impl Fn(&str) -> bool + Sync) -> Self {
-        let mut places = Vec::new();
-        for module in &subject.modules {
-            let symbols = module.image.exports.iter().chain(&module.image.unexported);
-            places.extend(symbols.map(|symbol| Place::Module(module, symbol)));
-        }
-        places.extend(archives::members(subject).into_iter().map(Place::Archive));
-        let found = places.into_par_iter().filter_map(|place| {
-            let symbol = match &place {
-                Place::Module(_, symbol) => &symbol.name,
-                Place::Archive(member) => &member.symbol,
-            };
-            let name = is_of_interest(symbol).then(|| readable::name(symbol))?;
-            Some(Trace { symbol: symbol.clone(), name: name.replace("(anonymous namespace)::", ""), place })
-        });
-        let mut traces = HashMap::<_, Vec<_>>::new();
-        for trace in found.collect::<Vec<_>>() {
-            traces.entry(readable::shortened(&trace.name).0.to_owned()).or_default().push(trace);
-        }
-        Evidence { subject, traces }
-    }
-
-    pub fn traces(&self) -> impl Iterator<Item = &Trace<'a>> {
-        self.traces.values().flatten()
-    }
-
+impl Evidence<'_> {
     /// `symbols` are the spellings that would do. With none, any symbol of that readable name would.
     pub fn cause(&self, name: &str, symbols: &[String]) -> Cause {
         let short = readable::shortened(name).0;
-        let namesakes = self.traces.get(short).map_or(&[][..], Vec::as_slice);
+        let namesakes = self.namesakes(name);
         let is_exact = |it: &Trace| it.name == name && symbols.is_empty() || symbols.contains(&it.symbol);
         let found = namesakes.iter().filter_map(|trace| match trace.place {
             _ if is_exact(trace) => self.cause_of(trace),
@@ -128,8 +80,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn hidden(&self, trace: &Trace, module: &Module, symbol: &Symbol) -> Cause {
-        let copies =
-            self.traces[readable::shortened(&trace.name).0].iter().filter(|it| it.symbol == trace.symbol);
+        let copies = self.namesakes(&trace.name).iter().filter(|it| it.symbol == trace.symbol);
         let owners =
             Vec::from_iter(copies.filter(|it| matches!(it.place, Place::Module(..))).map(Trace::owner));
         let (file, main) = (module.name(), &self.subject.main().image);
@@ -174,7 +125,7 @@ impl<'a> Evidence<'a> {
 
     fn absence(&self, name: &str, namesakes: &[Trace]) -> Cause {
         let class = name.strip_prefix("typeinfo for ");
-        if class.is_some_and(|class| self.traces.contains_key(&format!("vtable for {class}")))
+        if class.is_some_and(|class| !self.namesakes(&format!("vtable for {class}")).is_empty())
             && namesakes.is_empty()
         {
             let cure = "compile it with RTTI, or compile plugins without it too and pass --flag=-fno-rtti";
@@ -195,23 +146,19 @@ impl<'a> Evidence<'a> {
             None => cause(
                 Kind::NeverDefined,
                 format!("it is declared and never defined{other}"),
-                "define it, not inline, in a source file that is linked in; if it is, the linker dropped it as \
-                 unused, so mark it with the export macro",
+                match self.subject.is_host {
+                    true => "define it in a source file that is linked in",
+                    false => {
+                        "define it in a source file that is linked in; if it is, the linker dropped it as unused, \
+                              so mark it with the export macro"
+                    }
+                },
             ),
         }
     }
 
     fn stripped(&self) -> Option<&Module> {
         self.subject.own_modules().find(|module| module.image.is_stripped)
-    }
-}
-
-impl Trace<'_> {
-    fn owner(&self) -> String {
-        match &self.place {
-            Place::Module(module, _) => module.name(),
-            Place::Archive(member) => member.archive.clone(),
-        }
     }
 }
 

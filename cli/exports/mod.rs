@@ -1,10 +1,12 @@
 //! Checks that plugins can reach what they should in a binary or a host, and says why they cannot.
 
-mod archives;
 mod baseline;
+mod build_files;
 mod cause;
 mod declared;
 mod duplicates;
+mod evidence;
+mod list;
 mod needs;
 mod pattern;
 pub mod report;
@@ -17,7 +19,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::binary::{names, readable};
-use cause::{Cause, Evidence, Kind};
+use cause::{Cause, Kind};
+use evidence::Evidence;
+pub use list::list;
 pub use needs::Declared;
 pub use pattern::Pattern;
 use report::{Finding, Report};
@@ -26,6 +30,8 @@ pub use subject::Subject;
 pub struct Rules {
     pub require: Vec<Pattern>,
     pub forbid: Vec<Pattern>,
+    /// Findings about a name that matches are dropped.
+    pub ignore: Vec<Pattern>,
     pub declared: Option<Declared>,
     pub baseline: Option<PathBuf>,
     /// Write the baseline rather than compare with it.
@@ -56,6 +62,7 @@ pub fn check(subject: &Subject, rules: &Rules) -> Result<Report> {
         Some(file) => check.baseline(file)?,
         None => {}
     }
+    check.report.ignore(&rules.ignore);
     Ok(check.report)
 }
 

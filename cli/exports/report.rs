@@ -1,17 +1,14 @@
-//! The findings of a check, and the list of exports, as text, JSON or GitHub annotations.
+//! The findings of a check as text, JSON or GitHub annotations.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Subject;
 use super::cause::{Cause, Kind};
-use crate::binary::image::Scope;
-use crate::binary::readable;
+use super::pattern::{Pattern, Spellings};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -25,6 +22,7 @@ pub struct Report {
     binary: PathBuf,
     pub(super) checked: Vec<String>,
     pub(super) findings: Vec<Finding>,
+    ignored: usize,
 }
 
 #[derive(Serialize)]
@@ -62,11 +60,24 @@ pub(super) enum Rule {
 
 impl Report {
     pub(super) fn new(binary: &Path) -> Report {
-        Report { binary: binary.to_owned(), checked: Vec::new(), findings: Vec::new() }
+        Report { binary: binary.to_owned(), checked: Vec::new(), findings: Vec::new(), ignored: 0 }
     }
 
     pub(super) fn count(&mut self, count: usize, noun: &str) {
         self.checked.extend((count > 0).then(|| counted(count, noun)));
+    }
+
+    pub(super) fn ignore(&mut self, patterns: &[Pattern]) {
+        // A required pattern that matched nothing must still fail.
+        let is_ignored = |finding: &Finding| {
+            let name = finding.name.as_ref().filter(|_| !matches!(finding.rule, Rule::Require));
+            name.is_some_and(|name| {
+                patterns.iter().any(|pattern| pattern.matches(&Spellings::of(name, name)))
+            })
+        };
+        let before = self.findings.len();
+        self.findings.retain(|finding| !is_ignored(finding));
+        self.ignored = before - self.findings.len();
     }
 
     pub fn deny_warnings(&mut self) {
@@ -81,7 +92,10 @@ impl Report {
     pub fn render(&self, format: Format) -> Result<String> {
         let (mut text, binary) = (String::new(), self.binary.to_string_lossy());
         if format == Format::Json {
-            let report = json!({"ok": self.is_ok(), "binary": binary, "checked": self.checked, "findings": self.findings});
+            let (ok, Report { checked, findings, ignored, .. }) = (self.is_ok(), self);
+            let report = json!({
+                "ok": ok, "binary": binary, "checked": checked, "ignored": ignored, "findings": findings,
+            });
             return Ok(format!("{report:#}\n"));
         }
         for finding in &self.findings {
@@ -95,6 +109,9 @@ impl Report {
             self.binary.file_name().unwrap_or_default().to_string_lossy(),
             counts.join(", ")
         )?;
+        if self.ignored > 0 {
+            write!(text, ", {} ignored", self.ignored)?;
+        }
         if !self.checked.is_empty() {
             write!(text, "; checked {}", self.checked.join(", "))?;
         }
@@ -104,29 +121,6 @@ impl Report {
     fn number_of(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
-}
-
-/// Sorted by readable name. As text, the several symbols of one constructor share a line.
-pub fn list(subject: &Subject, format: Format) -> Result<Vec<u8>> {
-    let mut exports: Vec<_> =
-        subject.offered().into_par_iter().map(|it| (readable::name(&it.name), it)).collect();
-    exports.par_sort_unstable_by(|one, other| (&one.0, &one.1.name).cmp(&(&other.0, &other.1.name)));
-    exports.dedup_by(|one, other| one.0 == other.0 && (format != Format::Json || one.1.name == other.1.name));
-    let mut text = Vec::with_capacity(exports.iter().map(|(name, _)| name.len() + 1).sum());
-    if format == Format::Json {
-        let entries = exports.iter().map(|(name, symbol)| {
-            let kind = if symbol.is_data { "data" } else { "function" };
-            json!({"name": name, "symbol": symbol.name, "kind": kind, "weak": symbol.is_weak, "hidden": symbol.scope == Scope::Hidden})
-        });
-        serde_json::to_writer_pretty(&mut text, &json!({"exports": Vec::from_iter(entries)}))?;
-        text.push(b'\n');
-        return Ok(text);
-    }
-    for (name, _) in &exports {
-        text.extend_from_slice(name.as_bytes());
-        text.push(b'\n');
-    }
-    Ok(text)
 }
 
 pub(super) fn counted(count: usize, noun: &str) -> String {

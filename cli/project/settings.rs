@@ -27,6 +27,7 @@ const KEYS: &[(&str, &str)] = &[
     ("forbid", r#"["*::detail::*"]"#),
     ("headers", r#"["include"]"#),
     ("baseline", r#""exports.txt""#),
+    ("ignore", r#"["Scene::unused"]"#),
 ];
 
 /// In the file, paths are relative to it.
@@ -48,6 +49,7 @@ pub struct Settings {
     pub forbid: Vec<String>,
     pub headers: Vec<PathBuf>,
     pub baseline: Option<PathBuf>,
+    pub ignore: Vec<String>,
 }
 
 /// How a CMake target is built.

@@ -121,6 +121,12 @@ fn a_configured_host_is_judged_as_its_prompt_finds_it() {
         "{list}"
     );
 
+    project.ok(&["check-exports", "--ignore=ns::*", "--ignore=greet"]);
+    project.ok(&["check-exports", "--baseline=exports.txt", "--update"]);
+    let baseline = project.read("exports.txt");
+    assert!(baseline.contains("\nextra()\n") && baseline.contains("\nspare()\n"), "{baseline}");
+    assert!(["counter", "shared", "exit"].iter().all(|name| !baseline.contains(name)), "{baseline}");
+
     let mut prompt = project.prompt(&[]);
     assert_eq!(prompt.print(&["Unmarked().sides()", "spare()", "extra()"]), "4 7 6");
     for (code, words) in [

@@ -50,16 +50,18 @@ fn plugins_of_gnu_ld_and_lld_link_run_under_wine() {
 fn other_architectures_import_every_name_as_it_is_exported() {
     let project = Project::unpack("portable", "g++");
     for target in ["i686-pc-windows-msvc", "i686-w64-windows-gnu", "aarch64-pc-windows-msvc"] {
+        let is_mingw = target.ends_with("gnu");
         windows_host(&project, target, "", "host.exe");
         run(&project, &format!("clang++ --target={target} {FREESTANDING} plugin.cpp"));
         let exports = run(&project, "llvm-readobj --coff-exports host.exe");
-        for flavor in ["msvc", "gnu"] {
+        let lld = format!(
+            "lld-link {} /dll /noentry /nodefaultlib /out:plugin.dll",
+            if is_mingw { "-lldmingw" } else { "" }
+        );
+        let gnu_ld = is_mingw.then_some(("gnu", "ld -m i386pe -shared -e 0 -o plugin.dll"));
+        for (flavor, link) in [("msvc", &*lld), ("gnu", &*lld)].into_iter().chain(gnu_ld) {
             run(&project, &format!("livecpp implib host.exe -o host.lib --flavor {flavor}"));
-            let mingw = if target.ends_with("gnu") { "-lldmingw" } else { "" };
-            run(
-                &project,
-                &format!("lld-link {mingw} plugin.o host.lib /dll /noentry /nodefaultlib /out:plugin.dll"),
-            );
+            run(&project, &format!("{link} plugin.o host.lib"));
             let imports = run(&project, "llvm-readobj --coff-imports plugin.dll");
             let names =
                 imports.lines().filter_map(|line| line.trim().strip_prefix("Symbol: ")?.split(' ').next());

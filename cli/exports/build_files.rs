@@ -1,8 +1,11 @@
-//! The symbols of the static libraries in a binary's build, from their indexes.
+//! What the static libraries and objects in a binary's build tell, and the linked file no longer does.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use goblin::archive::Archive;
+use goblin::elf::{Elf, sym};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::subject::Subject;
@@ -24,11 +27,28 @@ pub struct Member {
 
 /// These only help to explain, so a library that cannot be read is passed over.
 pub fn members(subject: &Subject) -> Vec<Member> {
+    let libraries = files(subject, &["a", "lib"]);
+    libraries.iter().filter_map(|file| read(file, &subject.main().image)).flatten().collect()
+}
+
+/// The symbols that some ELF object defines, other than as inline or instantiated.
+pub fn strong_definitions(subject: &Subject) -> HashSet<String> {
+    let in_object = |file: PathBuf| {
+        let bytes = image::map(&file).ok()?;
+        let elf = Elf::parse(&bytes).ok()?;
+        let strong =
+            elf.syms.iter().filter(|symbol| symbol.st_bind() == sym::STB_GLOBAL && symbol.st_shndx != 0);
+        Some(Vec::from_iter(strong.filter_map(|symbol| Some(elf.strtab.get_at(symbol.st_name)?.to_owned()))))
+    };
+    files(subject, &["o"]).into_par_iter().filter_map(in_object).flatten().collect()
+}
+
+fn files(subject: &Subject, extensions: &[&str]) -> Vec<PathBuf> {
     let Some((folder, depth)) = build_folder(subject) else { return Vec::new() };
-    let files = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().flatten();
-    let libraries =
-        files.filter(|file| file.path().extension().is_some_and(|end| end == "a" || end == "lib"));
-    libraries.filter_map(|file| read(file.path(), &subject.main().image)).flatten().collect()
+    let entries = WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().flatten();
+    let is_wanted =
+        |file: &PathBuf| file.extension().is_some_and(|end| extensions.iter().any(|it| end == *it));
+    entries.map(|entry| entry.into_path()).filter(is_wanted).collect()
 }
 
 fn build_folder(subject: &Subject) -> Option<(PathBuf, usize)> {
