@@ -1,4 +1,4 @@
-//! Demangles the common shapes of Itanium names in one pass, in the style of `cpp_demangle`.
+//! Demangles the common shapes of Itanium names in one pass.
 //!
 //! `cpp_demangle` builds a tree first, and alone takes longer over libLLVM than all of `nm -DC`. It also
 //! misplaces the star in some `Outer::Inner*`. It gets the other shapes, such as arrays and expressions.
@@ -34,6 +34,7 @@ pub fn demangle(symbol: &str) -> Option<String> {
         text: String::with_capacity(symbol.len() * 2),
         earlier: Vec::with_capacity(16),
         arguments: Vec::new(),
+        pack: Vec::new(),
         depth: 0,
     };
     let tables = [("TV", "vtable for "), ("TI", "typeinfo for "), ("TS", "typeinfo name for ")];
@@ -55,6 +56,8 @@ struct Reader<'a> {
     earlier: Vec<Range<usize>>,
     /// What `T_`, `T0_` and so on stand for.
     arguments: Vec<Range<usize>>,
+    /// The elements of the pack that follows those.
+    pack: Vec<Range<usize>>,
     depth: u32,
 }
 
@@ -139,15 +142,32 @@ impl Reader<'_> {
         let mut separator = "";
         let is_void = (self.rest == "v" || self.rest.starts_with("vE")) && self.take("v");
         while !is_void && !self.rest.is_empty() && !self.rest.starts_with('E') {
-            self.text.push_str(std::mem::replace(&mut separator, ", "));
-            self.any_type()?;
+            if self.take("Dp") {
+                self.expansion(&mut separator)?;
+            } else {
+                self.text.push_str(std::mem::replace(&mut separator, ", "));
+                self.any_type()?;
+            }
         }
         self.text.push(')');
         Some(())
     }
 
+    /// Only `Args&&...`, which is nearly every expansion.
+    fn expansion(&mut self, separator: &mut &str) -> Option<()> {
+        (self.depth == 0 && self.take("OT") && self.index(10)? == self.arguments.len()).then_some(())?;
+        for element in self.pack.clone() {
+            self.text.push_str(std::mem::replace(separator, ", "));
+            self.repeat(element).filter(|()| !self.text.ends_with(')'))?;
+            self.text.push_str(if self.text.ends_with('&') { "" } else { "&&" });
+        }
+        // `Args`, `Args&&` and the expansion count too, but have no text of their own.
+        self.earlier.extend([0..0, 0..0, 0..0]);
+        Some(())
+    }
+
     fn template_arguments(&mut self) -> Option<()> {
-        let mut arguments = Vec::new();
+        let (mut arguments, mut pack) = (Vec::new(), Vec::new());
         self.text.push_str(if self.text.ends_with('<') { " <" } else { "<" });
         let mut separator = "";
         // A pack comes last, and only an expansion can refer to it.
@@ -164,11 +184,12 @@ impl Reader<'_> {
             } else {
                 self.any_type()?
             }
-            arguments.extend((self.depth == 0 && !is_pack).then_some(start..self.text.len()));
+            let list = if is_pack { &mut pack } else { &mut arguments };
+            list.extend((self.depth == 0).then_some(start..self.text.len()));
         }
         self.text.push('>');
         if self.depth == 0 {
-            self.arguments = arguments;
+            (self.arguments, self.pack) = (arguments, pack);
         }
         Some(())
     }
@@ -179,11 +200,11 @@ impl Reader<'_> {
             self.text.push_str(word);
             return Some(());
         }
-        if self.rest.starts_with(['j', 'l', 'm', 'N']) {
+        if self.rest.starts_with('N') {
             self.text.push('(');
             self.any_type()?;
             self.text.push(')');
-        } else if !self.take("i") {
+        } else if !["i", "j", "l", "m"].iter().any(|code| self.take(code)) {
             return None;
         }
         let (digits, rest) = self.rest.split_once('E')?;
@@ -259,9 +280,13 @@ impl Reader<'_> {
     }
 
     fn number(&mut self, radix: u32) -> Option<usize> {
-        let (digits, rest) = self.rest.split_at(self.rest.find(|c: char| !c.is_digit(radix))?);
-        self.rest = rest;
-        usize::from_str_radix(digits, radix).ok()
+        let (mut value, mut length) = (0_usize, 0);
+        for digit in self.rest.bytes().map_while(|byte| char::from(byte).to_digit(radix)) {
+            value = value.checked_mul(radix as usize)?.checked_add(digit as usize)?;
+            length += 1;
+        }
+        self.rest = &self.rest[length..];
+        (length > 0).then_some(value)
     }
 
     fn repeat(&mut self, range: Range<usize>) -> Option<()> {
@@ -269,6 +294,8 @@ impl Reader<'_> {
         (!range.is_empty() && self.text.len() < LONGEST).then_some(())
     }
 
+    /// Inlined, each comparison is one instruction rather than a call.
+    #[inline(always)]
     fn take(&mut self, code: &str) -> bool {
         self.rest.strip_prefix(code).map(|rest| self.rest = rest).is_some()
     }

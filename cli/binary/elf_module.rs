@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use goblin::container::Ctx;
-use goblin::elf::section_header::SHT_SYMTAB;
-use goblin::elf::{Elf, ProgramHeader, SectionHeader, Sym, Symtab, program_header, sym};
+use goblin::elf::{Sym, Symtab, program_header, sym};
 
 use super::image::{self, Scope};
 use super::names;
@@ -70,33 +68,21 @@ impl Module {
 
     fn read(file: &Path, path: &Path, start: u64) -> Result<Module> {
         let bytes = image::map(file)?;
-        let header = Elf::parse_header(&bytes)?;
-        let context = Ctx::new(header.container()?, header.endianness()?);
-        let segments =
-            ProgramHeader::parse(&bytes, header.e_phoff.try_into()?, header.e_phnum.into(), context)?;
-        let first = segments.iter().find(|segment| segment.p_type == program_header::PT_LOAD);
+        let elf = image::elf::outline(&bytes)?;
+        let first = elf.program_headers.iter().find(|segment| segment.p_type == program_header::PT_LOAD);
         let base = start.wrapping_sub(first.map_or(0, |segment| segment.p_vaddr - segment.p_offset));
 
-        let sections =
-            SectionHeader::parse(&bytes, header.e_shoff.try_into()?, header.e_shnum.into(), context)?;
-        let table = sections.iter().find(|section| section.sh_type == SHT_SYMTAB);
-        let (mut definitions, mut is_stripped) = (HashMap::new(), true);
-        if let Some(table) = table {
-            let count = table.sh_size / table.sh_entsize.max(1);
-            let symbols = Symtab::parse(&bytes, table.sh_offset.try_into()?, count.try_into()?, context)?;
-            let names = sections.get(table.sh_link as usize).and_then(|it| bytes.get(it.file_range()?));
-            is_stripped = self::is_stripped(&symbols);
-            for (name, symbol, scope) in self::definitions(&symbols, names.unwrap_or_default()) {
-                let is_hidden = scope == Scope::Hidden;
-                if is_hidden || scope == Scope::Global && !symbol.is_function() {
-                    let definition = Definition {
-                        value: symbol.st_value,
-                        size: symbol.st_size,
-                        kind: symbol.st_type(),
-                        is_hidden,
-                    };
-                    definitions.insert(name.into(), definition);
-                }
+        let (mut definitions, is_stripped) = (HashMap::new(), is_stripped(&elf.syms));
+        for (name, symbol, scope) in self::definitions(&elf.syms, image::elf::table_names(&elf, &bytes)) {
+            let is_hidden = scope == Scope::Hidden;
+            if is_hidden || scope == Scope::Global && !symbol.is_function() {
+                let definition = Definition {
+                    value: symbol.st_value,
+                    size: symbol.st_size,
+                    kind: symbol.st_type(),
+                    is_hidden,
+                };
+                definitions.insert(name.into(), definition);
             }
         }
         Ok(Module { path: path.to_owned(), base, is_stripped, start, definitions })

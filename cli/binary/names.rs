@@ -143,35 +143,53 @@ const ALIASES: &[(&str, &str)] = &[
 
 /// Spells the types in a demangled name or a compiler's message as a person would.
 pub fn tidy(text: &str) -> String {
-    let mut text = replaced(text.to_owned(), &[("__cxx11::", ""), ("__1::", ""), ("_V2::", "")]);
-    if text.contains(", (") || text.contains("<(") {
-        for cast in ["(unsigned long)", "(long)", "(unsigned int)", "(int)"] {
-            text = replaced(text, &[(&format!(", {cast}"), ", "), (&format!("<{cast}"), "<")]);
+    tidied(text.to_owned())
+}
+
+/// Each step is skipped where it cannot apply, since a list of exports has thousands of names.
+pub fn tidied(mut text: String) -> String {
+    let is_standard = text.contains("std::");
+    if text.contains('<') {
+        if text.contains(", (") || text.contains("<(") {
+            for cast in ["(unsigned long)", "(long)", "(unsigned int)", "(int)"] {
+                text = replaced(text, &[(&format!(", {cast}"), ", "), (&format!("<{cast}"), "<")]);
+            }
+        }
+        // The demangler writes a comma before an empty pack.
+        while text.contains("> >") || text.contains(", >") {
+            text = replaced(text, &[(", >", ">"), ("> >", ">>")]);
         }
     }
-    // The demangler writes a comma before an empty pack.
-    text = replaced(text, &[(", >", ">")]);
-    while text.contains("> >") {
-        text = text.replace("> >", ">>");
+    if is_standard {
+        text = without_default_arguments(replaced(text, &[("__cxx11::", ""), ("__1::", ""), ("_V2::", "")]));
     }
+    if is_standard && (text.contains("std::basic_") || text.contains("std::chrono"))
+        || text.contains("decltype")
+    {
+        text = replaced(text, ALIASES);
+    }
+    if text.contains("char") {
+        text =
+            replaced(text, &[("char const*", "const char*"), ("unsigned const char", "const unsigned char")]);
+    }
+    text
+}
+
+fn without_default_arguments(mut text: String) -> String {
     // Right to left, so that each is the last argument by the time it is looked at.
     let mut end = if text.contains(", std::") { text.len() } else { 0 };
-    while let Some(comma) = text[..end].rfind(", std::") {
+    while let Some(comma) = memchr::memrchr(b',', &text.as_bytes()[..end]) {
         end = comma;
-        let argument = &text[comma + 2..];
+        let Some(argument) = text[comma..].strip_prefix(", ") else { continue };
         let length =
             DEFAULT_ARGUMENTS.iter().any(|it| argument.starts_with(it)).then(|| through_arguments(argument));
         if let Some(length) = length.flatten().filter(|&length| argument[length..].starts_with('>')) {
             text.replace_range(comma..comma + 2 + length, "");
         }
     }
-    if ["std::basic_", "std::chrono", "decltype"].iter().any(|start| text.contains(start)) {
-        text = replaced(text, ALIASES);
-    }
-    replaced(text, &[("char const*", "const char*"), ("unsigned const char", "const unsigned char")])
+    text
 }
 
-/// Searches before it copies, since a list of exports tidies thousands of names.
 fn replaced(text: String, pairs: &[(&str, &str)]) -> String {
     pairs.iter().fold(text, |text, (old, new)| if text.contains(old) { text.replace(old, new) } else { text })
 }

@@ -21,7 +21,7 @@ pub fn name(symbol: &str) -> String {
         }),
         _ => None,
     };
-    demangled.map_or_else(|| symbol.to_owned(), |text| names::tidy(&text))
+    demangled.map_or_else(|| symbol.to_owned(), names::tidied)
 }
 
 /// A readable name up to its parameter list, and up to the `const` or `&` after that.

@@ -79,7 +79,8 @@ struct RuleArguments {
 
 pub fn run(arguments: &Arguments) -> Result<bool> {
     if arguments.list {
-        print(&exports::list(&subject(arguments, Detail::Exports)?, arguments.format)?, std::io::stdout())?;
+        let subject = subject(arguments, Detail::Exports)?;
+        unless_unread(exports::list(&subject, arguments.format, std::io::stdout().lock()))?;
         return Ok(true);
     }
     let folder = Project::settings_folder()?.unwrap_or_default();
@@ -114,7 +115,7 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     if arguments.deny_warnings {
         report.deny_warnings();
     }
-    print(report.render(arguments.format)?.as_bytes(), anstream::stdout())?;
+    unless_unread(anstream::stdout().write_all(report.render(arguments.format)?.as_bytes()))?;
     Ok(report.is_ok())
 }
 
@@ -148,8 +149,8 @@ fn kept_rules(settings: &Settings, folder: &Path) -> RuleArguments {
 }
 
 /// A reader such as `head` may leave early.
-fn print(text: &[u8], mut output: impl Write) -> Result<()> {
-    match output.write_all(text) {
+fn unless_unread(written: std::io::Result<()>) -> Result<()> {
+    match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

@@ -2,11 +2,15 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Context, Result};
-use goblin::elf::section_header::{SHN_ABS, SHT_SYMTAB};
-use goblin::elf::{Elf, Sym, dynamic, header, program_header, reloc, sym};
+use anyhow::Result;
+use goblin::container::Ctx;
+use goblin::elf::section_header::{SHN_ABS, SHT_DYNSYM, SHT_SYMTAB};
+use goblin::elf::{
+    Dynamic, Elf, ProgramHeader, RelocSection, SectionHeader, Sym, Symtab, dynamic, header, program_header,
+    reloc, sym,
+};
 
-use super::{Detail, Format, Image, Scope, Symbol, part};
+use super::{Detail, Format, Image, Scope, Symbol, part, text_at};
 use crate::binary::elf_module::{definitions, is_stripped};
 
 /// Each machine, with its copy relocation.
@@ -19,7 +23,7 @@ const MACHINES: &[(u16, &str, u32)] = &[
 ];
 
 pub fn parse(bytes: &[u8], detail: Detail) -> Result<Option<Image>> {
-    let elf = Elf::parse(bytes)?;
+    let elf = outline(bytes)?;
     if ![header::ET_EXEC, header::ET_DYN].contains(&elf.header.e_type) {
         return Ok(None);
     }
@@ -27,21 +31,24 @@ pub fn parse(bytes: &[u8], detail: Detail) -> Result<Option<Image>> {
         part(bytes, segment.p_offset, segment.p_filesz)?;
     }
     let is_pie = elf.dynamic.as_ref().is_some_and(|it| it.info.flags_1 & dynamic::DF_1_PIE != 0);
-    let is_executable =
-        elf.header.e_type == header::ET_EXEC || is_pie || elf.interpreter.is_some() && elf.soname.is_none();
+    let has_interpreter = elf.program_headers.iter().any(|it| it.p_type == program_header::PT_INTERP);
+    let has_soname = elf.dynamic.as_ref().is_some_and(|it| it.info.soname != 0);
+    let is_executable = elf.header.e_type == header::ET_EXEC || is_pie || has_interpreter && !has_soname;
     let machine = MACHINES.iter().find(|(number, ..)| *number == elf.header.e_machine);
     // By address, since a copied variable may have aliases.
-    let copies: HashSet<_> = match machine.filter(|_| is_executable) {
-        Some((.., copy)) => (elf.dynrelas.iter().chain(&elf.dynrels))
-            .filter(|relocation| relocation.r_type == *copy)
-            .map(|relocation| relocation.r_offset)
-            .collect(),
-        None => HashSet::new(),
-    };
+    let mut copies = HashSet::new();
+    if let (true, Some((.., copy)), Some(Dynamic { info, .. })) = (is_executable, machine, &elf.dynamic) {
+        for (start, size, has_addends) in [(info.rela, info.relasz, true), (info.rel, info.relsz, false)] {
+            let relocations = RelocSection::parse(bytes, start, size, has_addends, context(&elf.header)?)?;
+            copies.extend(relocations.iter().filter(|it| it.r_type == *copy).map(|it| it.r_offset));
+        }
+    }
 
+    let names = elf.dynamic.as_ref().map(|it| part(bytes, it.info.strtab as u64, it.info.strsz as u64));
+    let names = names.transpose()?.unwrap_or_default();
     let mut exports = Vec::with_capacity(elf.dynsyms.len());
     for raw in elf.dynsyms.iter().filter(is_export) {
-        let name = elf.dynstrtab.get_at(raw.st_name).context("a name lies outside its table")?;
+        let name = text_at(names, raw.st_name)?;
         let is_copy = copies.contains(&raw.st_value);
         exports.push(Symbol { is_copy, ..symbol(&elf, name, &raw, Scope::Exported) });
     }
@@ -54,14 +61,47 @@ pub fn parse(bytes: &[u8], detail: Detail) -> Result<Option<Image>> {
         unexported: Vec::new(),
         is_stripped: is_stripped(&elf.syms),
     };
-    let table = elf.section_headers.iter().find(|section| section.sh_type == SHT_SYMTAB);
-    let names = table.and_then(|table| elf.section_headers.get(table.sh_link as usize));
-    let Some(names) = names.filter(|_| detail == Detail::Everything) else { return Ok(Some(image)) };
-    let table = definitions(&elf.syms, part(bytes, names.sh_offset, names.sh_size)?)
+    if detail == Detail::Exports {
+        return Ok(Some(image));
+    }
+    let table = definitions(&elf.syms, table_names(&elf, bytes))
         // A name with a version is another library's.
         .filter(|(name, ..)| !name.contains('@'))
         .map(|(name, raw, scope)| symbol(&elf, name, &raw, scope));
     Ok(Some(image.with_table(table.collect())))
+}
+
+/// The headers and the symbol tables. `Elf::parse` also indexes every name and walks every relocation.
+pub fn outline(bytes: &[u8]) -> Result<Elf<'_>> {
+    let header = Elf::parse_header(bytes)?;
+    if header.e_shnum == 0 {
+        // Only the hash table tells how many exports there are.
+        return Ok(Elf::parse(bytes)?);
+    }
+    let (mut elf, context) = (Elf::lazy_parse(header)?, context(&header)?);
+    elf.program_headers =
+        ProgramHeader::parse(bytes, header.e_phoff.try_into()?, header.e_phnum.into(), context)?;
+    elf.section_headers =
+        SectionHeader::parse(bytes, header.e_shoff.try_into()?, header.e_shnum.into(), context)?;
+    elf.dynamic = Dynamic::parse(bytes, &elf.program_headers, context)?;
+    for (kind, symbols) in [(SHT_DYNSYM, &mut elf.dynsyms), (SHT_SYMTAB, &mut elf.syms)] {
+        if let Some(table) = elf.section_headers.iter().find(|section| section.sh_type == kind) {
+            let count = table.sh_size / table.sh_entsize.max(1);
+            *symbols = Symtab::parse(bytes, table.sh_offset.try_into()?, count.try_into()?, context)?;
+        }
+    }
+    Ok(elf)
+}
+
+/// The names that the full symbol table refers to.
+pub fn table_names<'a>(elf: &Elf, bytes: &'a [u8]) -> &'a [u8] {
+    let table = elf.section_headers.iter().find(|section| section.sh_type == SHT_SYMTAB);
+    let names = table.and_then(|table| elf.section_headers.get(table.sh_link as usize));
+    names.and_then(|names| part(bytes, names.sh_offset, names.sh_size).ok()).unwrap_or_default()
+}
+
+fn context(header: &header::Header) -> Result<Ctx> {
+    Ok(Ctx::new(header.container()?, header.endianness()?))
 }
 
 fn is_export(raw: &Sym) -> bool {

@@ -1,6 +1,6 @@
 //! A linked executable or shared library of any platform, as a list of what it defines.
 
-mod elf;
+pub(super) mod elf;
 mod mach;
 mod pe;
 

@@ -49,7 +49,9 @@ impl<'a> ImportLibrary<'a> {
     }
 
     pub fn archive(&self, flavor: Flavor) -> Result<Vec<u8>> {
-        let mut archive = Cursor::new(Vec::new());
+        // Ample, since growing would copy megabytes and untouched pages cost nothing.
+        let size = self.exports.iter().map(|export| 8 * export.name.len() + 640).sum();
+        let mut archive = Cursor::new(Vec::with_capacity(size));
         match flavor {
             Flavor::Gnu => gnu::write(self, &mut archive)?,
             Flavor::Msvc => {
