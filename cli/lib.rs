@@ -16,6 +16,8 @@ pub mod project;
 
 pub mod prompt;
 
+pub mod reach;
+
 pub mod session;
 
 pub mod toolchain;

@@ -108,7 +108,7 @@ endfunction()
 
 function(_livecpp_mark_generated host source)
   set_source_files_properties("${source}" TARGET_DIRECTORY "${host}" PROPERTIES
-    COMPILE_OPTIONS -w
+    COMPILE_OPTIONS "-w;-g0"
     SKIP_AUTOGEN ON
     SKIP_LINTING ON
     SKIP_PRECOMPILE_HEADERS ON
@@ -125,6 +125,7 @@ function(_livecpp_keep_symbols host exports)
     get_target_property(type "${each}" TYPE)
     if(NOT type STREQUAL "INTERFACE_LIBRARY")
       target_compile_options("${each}" PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:-fno-lto>")
+      _livecpp_add_debug_information("${each}")
     endif()
     if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY)$")
       _livecpp_wrap_link("${each}" "${type}")
@@ -140,6 +141,16 @@ function(_livecpp_keep_symbols host exports)
       endif()
     endforeach()
   endif()
+endfunction()
+
+# It gives the types of file statics. A level that the project or its user has chosen stays.
+function(_livecpp_add_debug_information target)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  foreach(language C CXX)
+    if(NOT " ${CMAKE_${language}_FLAGS} ${CMAKE_${language}_FLAGS_${config}}" MATCHES " -g")
+      target_compile_options("${target}" BEFORE PRIVATE "$<$<COMPILE_LANGUAGE:${language}>:-g>")
+    endif()
+  endforeach()
 endfunction()
 
 # Only the final command line tells which archives are linked, so a script works on that.

@@ -18,6 +18,9 @@ namespace {
 constexpr std::chrono::milliseconds frame_time(33);
 constexpr std::chrono::microseconds poll_interval(500);
 
+/// The prompt finds this by name: `time_scale = 0.1;` is slow motion. `used` stops an optimiser folding it.
+__attribute__((used)) float time_scale = 1;
+
 std::atomic<bool> is_running(true);
 std::optional<LineConsole> console;
 
@@ -31,10 +34,13 @@ int main(int count, char** words) {
     for (const int signal : {SIGINT, SIGTERM, SIGHUP})
         std::signal(signal, [](int) { is_running = false; });
     Screen screen;
+    long frames = 0;
+    const auto guard = livecpp::expose("frames", frames);
 
     while (is_running && (!console || console->update())) {
         const auto next_frame = std::chrono::steady_clock::now() + frame_time;
         advance_and_draw(screen);
+        ++frames;
         do {
             // Submissions run here, between frames, so the scene needs no lock.
             livecpp::poll();
@@ -70,7 +76,7 @@ std::string caption(const Screen& screen, size_t columns) {
 
 void advance_and_draw(Screen& screen) {
     for (Object& object : getObjects())
-        object.advance(std::chrono::duration<float>(frame_time).count());
+        object.advance(time_scale * std::chrono::duration<float>(frame_time).count());
 
     const Screen::Size room = screen.measure();
     if (room.rows == 0)

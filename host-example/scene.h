@@ -31,6 +31,7 @@ public:
     friend std::string livecpp_show(const Object& object);
 
 private:
+    // The prompt reaches these too: `getObjects()[0].sides_`.
     float x_ = 0, y_ = 0;
     float velocity_x_ = 0, velocity_y_ = 0;
     float r_ = 0.2F, g_ = 0.6F, b_ = 1;

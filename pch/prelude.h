@@ -23,5 +23,6 @@
 #include <string_view>
 #endif
 
+#include "reaching.h"
 #include "scaffolding.h"
 #include "show.h"

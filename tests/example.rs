@@ -39,6 +39,15 @@ fn a_submission_changes_the_scene_above_the_prompt() {
 }
 
 #[test]
+fn a_private_member_a_file_static_and_a_local_are_within_reach() {
+    let host = build_project("host-example", "g++", &[]).join("host-example");
+    let mut prompt = Prompt::start(&[host.to_str().unwrap()]);
+    prompt.ok("time_scale = 0; addObject(0, 0).angle_ = 2; frames = 1000000;");
+    while prompt.value("frames > 1000000") == "false" {}
+    assert_eq!(prompt.value("getObjects()[0].angle_"), "2");
+}
+
+#[test]
 fn no_color_gives_a_plain_scene() {
     let mut terminal = open(repl("g++").env("NO_COLOR", "1"));
     let empty = scene(&terminal);

@@ -62,6 +62,25 @@ impl Module {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    /// False once a rebuild has replaced the file that the host mapped.
+    pub fn is_on_disk(&self, pid: u32) -> bool {
+        let maps = std::fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+        mapped_code(&String::from_utf8_lossy(&maps)).contains(&(&self.path, self.start))
+    }
+
+    /// What it offers the loader, by name.
+    pub fn exports(&self) -> Result<HashMap<String, Definition>> {
+        let bytes = image::map(&self.path)?;
+        let elf = Elf::parse(&bytes)?;
+        let defined = elf.dynsyms.iter().filter(|it| it.st_shndx != 0 && it.st_bind() != sym::STB_LOCAL);
+        let named = defined.filter_map(|it| {
+            let definition =
+                Definition { value: it.st_value, size: it.st_size, kind: it.st_type(), is_hidden: false };
+            Some((elf.dynstrtab.get_at(it.st_name)?.to_owned(), definition))
+        });
+        Ok(named.collect())
+    }
+
     pub fn definition(&self, name: &str) -> Option<&Definition> {
         self.definitions.get(name)
     }

@@ -146,6 +146,12 @@ impl Object {
         data
     }
 
+    /// Whether the symbol is data that the code may change.
+    pub fn is_variable(&self, symbol: &Symbol) -> bool {
+        let is_writable = |section: usize| self.sections[section].is_writable();
+        symbol.kind == SymbolKind::Data && !symbol.name.is_empty() && symbol.section.is_some_and(is_writable)
+    }
+
     /// The C string that a symbol holds.
     pub fn text(&self, symbol: &Symbol) -> Option<&[u8]> {
         let Some(contents) = self.sections[symbol.section?].file_range() else { return Some(b"") };

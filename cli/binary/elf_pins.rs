@@ -45,7 +45,7 @@ impl Use {
 }
 
 impl Plugin {
-    pub(super) fn uses(&self) -> Result<Vec<Use>> {
+    pub fn uses(&self) -> Result<Vec<Use>> {
         let elf = Elf::parse(&self.bytes)?;
         let is_data = |symbol: &Sym| [sym::STT_OBJECT, sym::STT_TLS].contains(&symbol.st_type());
         let new_use = |name: &str, symbol: Sym, index: usize, is_hidden: bool| {
@@ -85,7 +85,7 @@ impl Plugin {
     }
 
     /// Makes each symbol local and absolute, so that the loader takes its value with no search.
-    pub(super) fn pin(&mut self, pins: &[(&Use, Pin)]) -> Result<()> {
+    pub fn pin(&mut self, pins: &[(&Use, Pin)]) -> Result<()> {
         if pins.is_empty() {
             return Ok(());
         }

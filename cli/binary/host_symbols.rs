@@ -27,6 +27,13 @@ pub struct HostSymbols {
 /// Why a plugin must not run, with the cure.
 pub struct Unshareable(pub String);
 
+impl Unshareable {
+    fn new(symbol: &Use, cause: &str, cure: &str) -> Self {
+        let name = names::demangle(&symbol.name).map_or(symbol.name.clone(), |it| names::tidy(&it));
+        Self(format!("the prompt cannot share `{name}` with the host: {cause}; nothing ran\nnote: {cure}"))
+    }
+}
+
 const EXPORT_IT: &str = "give it default visibility, as the export macro does, and build the host again";
 
 impl HostSymbols {
@@ -49,6 +56,12 @@ impl HostSymbols {
     /// Whether the host calls `livecpp::poll()` anywhere.
     pub fn polls(&self) -> bool {
         self.modules.iter().any(|module| module.definition("_ZN7livecpp6detail7PollingIvE5notedE").is_some())
+    }
+
+    /// Whether the host calls `livecpp::expose` anywhere, as far as its symbols can tell.
+    pub fn exposes(&self) -> bool {
+        let is_noted = |module: &Module| module.definition("_ZN7livecpp6detail8ExposingIvE5notedE").is_some();
+        self.modules.iter().any(is_noted) || self.stripped().is_some()
     }
 
     /// `missing` tells which of some names the host's loader does not find. `is_idle` tells whether the
@@ -74,12 +87,6 @@ impl HostSymbols {
 
         let mut pins = Vec::new();
         for symbol in &uses {
-            let refuse = |cause: &str, cure: &str| {
-                let name = names::demangle(&symbol.name).map_or(symbol.name.clone(), |it| names::tidy(&it));
-                Unshareable(format!(
-                    "the prompt cannot share `{name}` with the host: {cause}; nothing ran\nnote: {cure}"
-                ))
-            };
             match self.resolve(symbol, &unexported) {
                 Ok(pin) => pins.extend(pin.map(|pin| (symbol, pin))),
                 // An own copy of a constant does no harm, and the C++ library is built to live with copies.
@@ -88,9 +95,42 @@ impl HostSymbols {
                 Err(_) if symbol.is_copy && is_idle(plugin, &symbol.name)? => {
                     pins.extend((!symbol.is_hidden).then_some((symbol, Pin::Private)));
                 }
-                Err((cause, cure)) => return Err(refuse(&cause, cure).into()),
+                Err((cause, cure)) => return Err(Unshareable::new(symbol, &cause, cure).into()),
             }
         }
+        Ok(plugin.pin(&pins)?)
+    }
+
+    /// Pins the `missing` imports to the exports of modules that were opened with RTLD_LOCAL.
+    pub fn bind_to_local_modules<E: From<anyhow::Error> + From<Unshareable>>(
+        &mut self,
+        plugin: &mut Plugin,
+        missing: &mut Vec<String>,
+    ) -> Result<(), E> {
+        self.modules = Module::loaded_in(self.pid, std::mem::take(&mut self.modules))?;
+        let libraries = self.modules.iter().skip(1).filter(|module| module.is_on_disk(self.pid));
+        let exports: Vec<_> = libraries.filter_map(|module| Some((module, module.exports().ok()?))).collect();
+        let (uses, mut pins) = (plugin.uses()?, Vec::new());
+        for symbol in uses.iter().filter(|it| missing.contains(&it.name)) {
+            let owners =
+                exports.iter().filter_map(|(module, exports)| Some((*module, exports.get(&symbol.name)?)));
+            match owners.collect::<Vec<_>>()[..] {
+                [] => {}
+                [(_, definition)] if definition.is_thread_local() => {
+                    let cause = "it is thread-local in a module that was opened with RTLD_LOCAL";
+                    return Err(Unshareable::new(symbol, cause, "load that module with .L").into());
+                }
+                [(owner, it)] => {
+                    pins.push((symbol, Pin::Address { address: owner.base + it.value, kind: it.kind }))
+                }
+                ref owners => {
+                    let names: Vec<_> = owners.iter().map(|(module, _)| module.name()).collect();
+                    let cause = format!("{} each have their own", names.join(" and "));
+                    return Err(Unshareable::new(symbol, &cause, "load the one that you mean with .L").into());
+                }
+            }
+        }
+        missing.retain(|name| pins.iter().all(|(symbol, _)| symbol.name != *name));
         Ok(plugin.pin(&pins)?)
     }
 

@@ -11,6 +11,8 @@ pub mod import_library;
 pub mod names;
 pub mod readable;
 
+pub use elf_module::Module;
 pub use elf_object::{Linkage, Object, Symbol, SymbolKind};
+pub use elf_pins::{Pin, Use};
 pub use elf_plugin::{Export, Import, Plugin};
 pub use host_symbols::{HostSymbols, Unshareable};

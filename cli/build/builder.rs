@@ -93,6 +93,12 @@ impl Builder {
         self.pch.holds(header)
     }
 
+    /// The path by which a plugin must include one of the host's headers, where its own would give another text.
+    pub fn entrance(&self, header: PathBuf) -> PathBuf {
+        let mirror = self.mirror().ok().flatten().filter(|_| self.toolchain.snapshot().rewrites_any());
+        mirror.map_or(header.clone(), |mirror| mirror.entrance(&header))
+    }
+
     /// The source of the support plugin, which holds what need not be compiled for each line.
     pub fn support_source() -> Source {
         Source { prefix: String::new(), body: embedded::support_includes() }
@@ -103,17 +109,22 @@ impl Builder {
         let mut waiting = self.waiting();
         if waiting.as_ref().is_none_or(|(held, _)| held != prefix) {
             // A failure to start shows again, as an error, in `compile`.
-            *waiting = self.start_compiler(prefix).ok().map(|step| (prefix.to_owned(), step));
+            *waiting = self.start_compiler(prefix, &[]).ok().map(|step| (prefix.to_owned(), step));
         }
     }
 
     /// An error in the source is part of the result; `Err` means that the tools failed.
     pub fn compile(&self, source: &Source, cancel: &Cancel) -> Result<Compiled> {
+        self.compile_with(source, &[], cancel)
+    }
+
+    /// With `flags` added to the plugin's own. No compiler waits for such a source.
+    pub fn compile_with(&self, source: &Source, flags: &[&str], cancel: &Cancel) -> Result<Compiled> {
         let mirror = self.mirror()?;
         if mirror.is_some() && !self.is_mirrored.swap(true, Ordering::Relaxed) {
             *self.waiting() = None;
         }
-        let mut compiled = self.reuse_or_compile(source, mirror, cancel)?;
+        let mut compiled = self.reuse_or_compile(source, flags, mirror, cancel)?;
         let unprecompiled = compiled.inputs.files().filter(|header| !self.pch.holds(header));
         if let Some(message) = self.toolchain.snapshot().objection(unprecompiled, mirror) {
             let error = Diagnostic { severity: Severity::Error, location: None, message, notes: Vec::new() };
@@ -125,11 +136,12 @@ impl Builder {
     fn reuse_or_compile(
         &self,
         source: &Source,
+        flags: &[&str],
         mirror: Option<&Mirror>,
         cancel: &Cancel,
     ) -> Result<Compiled> {
         ensure!(!cancel.is_cancelled(), Cancelled);
-        let settings = (&self.pch.key, self.toolchain.plugin_command(), mirror.map(Mirror::root));
+        let settings = (&self.pch.key, self.toolchain.plugin_command(), flags, mirror.map(Mirror::root));
         let key = Key::of("object", &(settings, &source.prefix, &source.body));
         if let Some(((diagnostics, inputs), object)) = self.cache.get::<(_, Inputs)>(&key)
             && inputs.unchanged()
@@ -138,7 +150,7 @@ impl Builder {
             return Ok(Compiled { object: Some(object), diagnostics, inputs });
         }
 
-        let mut compiled = self.run_compiler(source, cancel)?;
+        let mut compiled = self.run_compiler(source, flags, cancel)?;
         let reads_clock =
             compiled.diagnostics.extract_if(.., |found| found.message.contains(CLOCK_WARNING)).count() > 0;
         let is_repeatable = !reads_clock && !UNLISTED_READS.iter().any(|word| source.mentions(word));
@@ -167,8 +179,8 @@ impl Builder {
         Ok(plugin)
     }
 
-    fn run_compiler(&self, source: &Source, cancel: &Cancel) -> Result<Compiled> {
-        let warm = self.waiting().take_if(|(prefix, _)| *prefix == source.prefix);
+    fn run_compiler(&self, source: &Source, flags: &[&str], cancel: &Cancel) -> Result<Compiled> {
+        let warm = self.waiting().take_if(|(prefix, _)| *prefix == source.prefix && flags.is_empty());
         if let Some((_, step)) = warm {
             // The replacement warms up on another core, in time for the next key.
             let compiled = self.feed(step, source, cancel, || self.replace_waiting(&source.prefix))?;
@@ -178,25 +190,25 @@ impl Builder {
             }
             explain("compile: a header may have changed while the compiler waited");
         }
-        self.feed(self.start_compiler(&source.prefix)?, source, cancel, || ())
+        self.feed(self.start_compiler(&source.prefix, flags)?, source, cancel, || ())
     }
 
     /// Leaves alone a compiler that `warm` has started since, for a newer prefix.
     fn replace_waiting(&self, prefix: &str) {
         let mut waiting = self.waiting();
         if waiting.is_none() {
-            *waiting = self.start_compiler(prefix).ok().map(|step| (prefix.to_owned(), step));
+            *waiting = self.start_compiler(prefix, &[]).ok().map(|step| (prefix.to_owned(), step));
         }
     }
 
     /// The compiler blocks where it includes its own stdin. If livecpp dies, the pipe closes and it ends.
-    fn start_compiler(&self, prefix: &str) -> Result<Step> {
+    fn start_compiler(&self, prefix: &str, flags: &[&str]) -> Result<Step> {
         let working_dir = std::env::current_dir().context("the working directory is gone")?;
         let working_dir = working_dir.to_string_lossy();
         let mut command = self.toolchain.plugin_command();
         command.extend(self.embedded.include_flags());
         let files = ["-iquote", &working_dir, CLOCK_WARNING, "-c", SOURCE_FILE, "-o", OBJECT_FILE];
-        command.extend(files.into_iter().chain(LIST_INPUTS).map(String::from));
+        command.extend(files.into_iter().chain(LIST_INPUTS).chain(flags.iter().copied()).map(String::from));
         if let Some(mirror) = self.mirror()? {
             command = mirror.redirect(command);
         }

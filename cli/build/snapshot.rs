@@ -1,20 +1,23 @@
 //! Keeps the headers that a host was built with, so that no plugin sees a later edit of them.
 //!
 //! Plugins read the real files until one differs. From then on they read a mirror of the kept ones.
+//! They read it from the start if a header has statics, since its kept text then only declares them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::cache::{Cache, Key};
-use super::{Inputs, Workspace};
+use super::{Inputs, Workspace, is_installed};
 use crate::project::{HostBuild, normalised};
+use crate::reach;
+use crate::session::outline;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -28,21 +31,26 @@ struct Index {
     /// Where each header's text lies. `None` for one that was edited before livecpp first saw the host.
     headers: BTreeMap<PathBuf, Option<Range<usize>>>,
     stamps: Inputs,
+    /// The text that plugins read in place of a header that gives each file its own variable.
+    rewritten: BTreeMap<PathBuf, String>,
 }
 
 /// A folder that holds each kept header under its absolute path.
 pub struct Mirror {
-    workspace: Workspace,
+    folder: PathBuf,
+    /// None for a folder that lasts, so that the precompiled header does too.
+    workspace: Option<Workspace>,
     is_clang: bool,
 }
 
+const MONTH: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const OVERLAY: &str = "overlay.json";
 const SEARCH_OPTIONS: &[&str] = &["-iquote", "-isystem", "-idirafter"];
 
 impl Snapshot {
     /// The first prompt on a host takes the snapshot, and later ones find it in the cache.
     pub fn of(host: &HostBuild) -> Result<Snapshot> {
-        let (cache, key) = (Cache::open()?, Key::of("headers", &host.identity));
+        let (cache, key) = (Cache::open()?, Key::of("kept-headers", &host.identity));
         if let Some((index, texts)) = cache.get(&key) {
             return Ok(Snapshot { index, texts, ..Snapshot::default() });
         }
@@ -56,6 +64,12 @@ impl Snapshot {
             };
             // A time in the future tells of a wrong clock, not of an edit.
             let is_newer = Some(modified) > host.linked_at && modified <= SystemTime::now();
+            let (path, tag) = (header.to_string_lossy(), reach::tag(&reach::file_name(header)));
+            let rewritten = str::from_utf8(&text).ok().and_then(|text| outline::of_header(text, &path, &tag));
+            snapshot
+                .index
+                .rewritten
+                .extend(rewritten.filter(|_| !is_newer).map(|text| (header.clone(), text)));
             let start = snapshot.texts.len();
             snapshot.texts.extend(text);
             snapshot.index.headers.insert(header.clone(), (!is_newer).then_some(start..snapshot.texts.len()));
@@ -64,12 +78,20 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// `None` for as long as no kept header has been edited.
+    /// `None` for as long as no kept header has been edited or rewritten.
     pub fn mirror(&self, is_clang: bool) -> Result<Option<&Mirror>> {
-        if self.mirror.get().is_none() && self.edited().next().is_some() {
+        if self.mirror.get().is_none() && (self.rewrites_any() || self.edited().next().is_some()) {
             let _ = self.mirror.set(self.write_mirror(is_clang)?);
         }
         Ok(self.mirror.get())
+    }
+
+    pub fn rewrites(&self, header: &Path) -> bool {
+        self.index.rewritten.contains_key(header)
+    }
+
+    pub fn rewrites_any(&self) -> bool {
+        !self.index.rewritten.is_empty()
     }
 
     /// The error for a compile that `read` a header which is no longer the host's.
@@ -105,17 +127,52 @@ impl Snapshot {
     }
 
     fn write_mirror(&self, is_clang: bool) -> Result<Mirror> {
-        let mirror = Mirror { workspace: Workspace::create()?, is_clang };
+        let workspace = Workspace::create()?;
+        let staging = tempfile::tempdir_in(workspace.path())?;
+        let mirror = Mirror { folder: staging.path().to_owned(), workspace: None, is_clang };
+        let done = match self.rewrites_any() {
+            true => Mirror { folder: self.lasting_folder()?, workspace: None, is_clang },
+            false => Mirror {
+                folder: workspace.path().join("mirror"),
+                workspace: Some(workspace.clone()),
+                is_clang,
+            },
+        };
         let mut copies = Vec::new();
         for (header, range) in &self.index.headers {
             if let Some(range) = range {
-                let copy = mirror.write(header, &self.texts[range.clone()])?;
-                copies.push(json!({"type": "file", "name": header, "external-contents": copy}));
+                let rewritten = self.index.rewritten.get(header).map(String::as_bytes);
+                mirror.write(header, rewritten.unwrap_or(&self.texts[range.clone()]))?;
+                copies.push(json!({"type": "file", "name": header, "external-contents": done.place(header)}));
             }
         }
         let overlay = json!({"version": 0, "use-external-names": false, "roots": copies});
-        fs_err::write(mirror.workspace.path().join(OVERLAY), overlay.to_string())?;
-        Ok(mirror)
+        fs_err::write(mirror.folder.join(OVERLAY), overlay.to_string())?;
+        // Losing the race to another prompt is as good as winning it.
+        fs_err::rename(staging.path(), &done.folder)
+            .or_else(|it| if done.folder.exists() { Ok(()) } else { Err(it) })?;
+        if done.workspace.is_none() && !is_clang {
+            let folders: BTreeSet<_> =
+                self.index.headers.keys().filter_map(|header| header.parent()).collect();
+            folders.into_iter().for_each(|folder| done.link_the_rest(folder));
+        }
+        Ok(done)
+    }
+
+    /// Named by its content. Those that no prompt has started with for a month are removed.
+    fn lasting_folder(&self) -> Result<PathBuf> {
+        let parent = Cache::open()?.sources().join("mirrors");
+        let content = (&self.index.headers, &self.index.rewritten, blake3::hash(&self.texts).to_string());
+        let folder = parent.join(Key::of("mirror", &content).to_string());
+        fs_err::create_dir_all(&parent)?;
+        let _ = std::fs::File::open(&folder).and_then(|it| it.set_modified(SystemTime::now()));
+        for other in fs_err::read_dir(&parent)?.flatten() {
+            let age = other.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+            if age > Some(MONTH) {
+                let _ = std::fs::remove_dir_all(other.path());
+            }
+        }
+        Ok(folder)
     }
 }
 
@@ -124,7 +181,7 @@ impl Mirror {
     /// of each include folder ahead of that folder.
     pub fn redirect(&self, command: Vec<String>) -> Vec<String> {
         if self.is_clang {
-            let overlay = self.workspace.path().join(OVERLAY).display().to_string();
+            let overlay = self.folder.join(OVERLAY).display().to_string();
             return [command, vec!["-ivfsoverlay".to_owned(), overlay]].concat();
         }
         let mirrored = |dir: &str| self.place(&normalised(dir.as_ref())).display().to_string();
@@ -142,6 +199,12 @@ impl Mirror {
     /// The path by which to include `header`, so that it and the headers beside it are the kept ones.
     pub fn entrance(&self, header: &Path) -> PathBuf {
         let copy = self.place(&normalised(header));
+        if let Some(folder) = header.parent().filter(|_| self.workspace.is_none() && !self.is_clang) {
+            let is_outside =
+                header.is_absolute() && !header.starts_with(&self.folder) && !is_installed(header);
+            is_outside.then(|| self.link_the_rest(&normalised(folder)));
+            return if is_outside && copy.is_file() { copy } else { header.to_owned() };
+        }
         let copied = || self.write(&normalised(header), &std::fs::read(header)?);
         let is_usable = !self.is_clang && header.is_absolute() && (copy.is_file() || copied().is_ok());
         if is_usable { copy } else { header.to_owned() }
@@ -149,7 +212,16 @@ impl Mirror {
 
     /// Where the mirror of `/` is.
     pub fn root(&self) -> PathBuf {
-        self.workspace.path().join("kept")
+        self.folder.join("kept")
+    }
+
+    /// GCC looks beside a header first, so the neighbours of a kept one must be entered through the mirror too.
+    fn link_the_rest(&self, folder: &Path) {
+        let _ = std::fs::create_dir_all(self.place(folder));
+        for file in folder.read_dir().into_iter().flatten().flatten().filter(|file| file.path().is_file()) {
+            // This fails, as it should, for one that is kept.
+            let _ = std::os::unix::fs::symlink(file.path(), self.place(&file.path()));
+        }
     }
 
     fn place(&self, path: &Path) -> PathBuf {

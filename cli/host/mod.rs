@@ -72,6 +72,17 @@ pub struct Place {
     pub offset: u64,
 }
 
+/// A local that the host has named with `livecpp::expose`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exposed {
+    pub name: String,
+    /// As the host's compiler spells it.
+    pub type_name: String,
+    /// The source that exposed it.
+    pub file: String,
+    pub size: u64,
+}
+
 /// Sends a function's callers to `body`, or with `None` back to its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Redirect {
@@ -203,6 +214,21 @@ impl Host {
 
     pub fn stashed(&mut self) -> Result<Vec<u8>> {
         self.ask(&Writer::new(Request::Stashed))?.bytes()
+    }
+
+    /// The latest first.
+    pub fn exposed(&mut self) -> Result<Vec<Exposed>> {
+        let mut answer = self.ask(&Writer::new(Request::Exposed))?;
+        let count = answer.number()?;
+        let mut next = || {
+            Ok(Exposed {
+                name: answer.text()?,
+                type_name: answer.text()?,
+                file: answer.text()?,
+                size: answer.number()?,
+            })
+        };
+        (0..count).map(|_| next()).collect()
     }
 
     /// Ends a host that we launched, and detaches from any other.

@@ -13,7 +13,7 @@ use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 
 use super::Place;
 
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 const SIZE_LIMIT: usize = 64 << 20;
 pub const MALFORMED: &str = "the host sent a malformed message";
 
@@ -27,6 +27,7 @@ pub enum Request {
     Resume,
     Stash,
     Stashed,
+    Exposed,
     Quit,
     /// To a console, in answer to an order.
     Finished,

@@ -1,7 +1,7 @@
 //! The dot commands.
 
 use super::evaluator::Evaluator;
-use super::prepare::Engine;
+use super::prepare::{Engine, SCOPE_COMMAND};
 use super::reply::{Failure, Reply, Sink};
 use super::settings::Settings;
 use super::{files, restart};
@@ -42,6 +42,7 @@ pub const COMMANDS: &[Command] = &[
     ),
     command(".I", "[DIR]", "add an include folder, or list those added", include_dir),
     command(".O", "[LEVEL]", "optimise later submissions: 0, 1, 2, 3, s or g", optimisation),
+    command(".scope", "FILE", "show the private names of one of the host's source files", scope),
     command(".continue", "", "let a host started with --paused enter main", resume),
     command(".restart", "", "start the host again, with an empty session", restart::restart),
     command(".replay", "", "run the session from before .restart again", restart::replay),
@@ -231,6 +232,12 @@ fn optimisation(evaluator: &mut Evaluator, level: &str, sink: &mut dyn Sink) -> 
             ..evaluator.settings.clone()
         })?,
     }
+    Ok(None)
+}
+
+/// It is a submission, so that `.undo`, `.save` and `.replay` treat it as one.
+fn scope(evaluator: &mut Evaluator, file: &str, sink: &mut dyn Sink) -> Reply {
+    evaluator.submit(&format!("{SCOPE_COMMAND}{file}"), None, sink)?;
     Ok(None)
 }
 

@@ -8,6 +8,7 @@ use super::start::{self, Options, Started, Target};
 use crate::binary::{HostSymbols, Plugin, Unshareable};
 use crate::build::{Cancel, Workspace};
 use crate::host::{Event, Host, Load, Outcome, Stream};
+use crate::reach::Reach;
 use crate::session::{Admission, Retraction, Session};
 use anyhow::{Context, Result};
 use std::collections::HashSet;
@@ -40,7 +41,8 @@ impl Connection {
     /// Also returns an engine for the host, with an empty session.
     pub fn open(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<(Self, Engine)> {
         let Started { host, builder, prelude, again } = start::start(options, workspace, cancel)?;
-        let engine = Engine { session: Session::default(), builder, prelude };
+        let reach = Reach::new(host.pid(), !matches!(options.target, Target::Empty));
+        let engine = Engine { session: Session::default(), builder, prelude, reach };
         let mut connection = Self {
             host,
             is_launched: !matches!(options.target, Target::Attach(_) | Target::Console),
@@ -74,6 +76,12 @@ impl Connection {
             std::thread::sleep(Duration::from_millis(2));
         }
         Ok(self.host.exited())
+    }
+
+    /// Whether the host exposes locals somewhere, and has run no submission yet.
+    pub fn is_starting(&mut self) -> bool {
+        let exposes = |symbols: HostSymbols| symbols.exposes();
+        self.is_launched && self.support.is_some() && HostSymbols::of(self.host.pid()).is_ok_and(exposes)
     }
 
     pub fn ensure_alive(&mut self) -> Result<(), Failure> {
@@ -110,6 +118,22 @@ impl Connection {
     pub fn explain(&self, symbols: &[String]) -> Vec<(String, String)> {
         let modules = self.symbols.as_ref().map(HostSymbols::paths).unwrap_or_default();
         crate::exports::explain(self.host.pid(), &modules, symbols).unwrap_or_default()
+    }
+
+    /// Takes out of `missing` what a module that the loader does not search has, and binds the plugin to that.
+    pub fn bind_to_local_modules(
+        &mut self,
+        plugin: &mut Plugin,
+        missing: &mut Vec<String>,
+    ) -> Result<(), Failure> {
+        let symbols = self.symbols.as_mut().filter(|_| !missing.is_empty());
+        symbols.map_or(Ok(()), |symbols| symbols.bind_to_local_modules(plugin, missing))
+    }
+
+    /// Returns whether the host's exposed locals have changed since `reach` last heard of them.
+    pub fn list_exposed(&mut self, reach: &Reach) -> bool {
+        // A host that has ended is reported by whoever needs it next.
+        self.host.exited().is_none() && self.host.exposed().is_ok_and(|exposed| reach.note_exposed(exposed))
     }
 
     /// Those of the symbols that nothing in the host defines.

@@ -90,7 +90,8 @@ impl Evaluator {
     pub fn evaluate(&mut self, text: &str, sink: &mut dyn Sink) -> Reply {
         self.interrupts.begin();
         let text = normalise(text);
-        let built_ahead = self.ahead.take(&text);
+        let has_changed = self.connection.list_exposed(&self.engine.read().reach);
+        let built_ahead = self.ahead.take(if has_changed { "" } else { &text });
         if commands::is_command(&text) {
             return commands::run(self, &text, sink);
         }
@@ -98,8 +99,21 @@ impl Evaluator {
             self.interrupts.watch_build(build.cancel.clone());
             build.finish()
         });
-        let prepared = built_ahead.unwrap_or_else(|| self.prepare(&text, None))?;
+        let prepared = match built_ahead.unwrap_or_else(|| self.prepare(&text, None)) {
+            Err(failure) if failure.kind == FailureKind::Compile && self.exposes_more(sink)? => {
+                self.prepare(&text, None)
+            }
+            prepared => prepared,
+        }?;
         Ok(self.run(prepared, sink)?.value)
+    }
+
+    /// A host that has just started may not have reached its calls of `livecpp::expose` yet.
+    fn exposes_more(&mut self, sink: &mut dyn Sink) -> Result<bool, Failure> {
+        if self.connection.is_starting() {
+            self.connection.load_support(&mut self.engine.write().session, sink)?;
+        }
+        Ok(self.connection.list_exposed(&self.engine.read().reach))
     }
 
     /// Builds and runs code. `file` names where it came from, when it was not typed.
@@ -128,9 +142,11 @@ impl Evaluator {
         self.connection.host.forget_interrupts();
         self.connection.load_support(&mut engine.session, sink)?;
         let cancel = self.cancel();
+        engine.reach.bind::<Failure>(&mut plugin, &engine.session)?;
         self.connection.bind(&mut plugin, |plugin, data| engine.is_idle(plugin, data, &cancel))?;
         let session = &mut engine.session;
-        let missing = self.connection.missing(session.foreign_imports(&plugin))?;
+        let mut missing = self.connection.missing(session.foreign_imports(&plugin))?;
+        self.connection.bind_to_local_modules(&mut plugin, &mut missing)?;
         if self.interrupts.arrived() {
             return Err(Failure::not_started());
         }

@@ -10,11 +10,13 @@ impl Headers for Builder {
         let mut folders = nearby.chain(self.toolchain().include_dirs().iter().map(PathBuf::as_path));
         let found =
             folders.find_map(|folder| folder.join(name).canonicalize().ok().filter(|path| path.is_file()))?;
-        found.to_str().is_some_and(|path| !path.contains(['"', '\n'])).then_some(found)
+        found.to_str().is_some_and(|path| !path.contains(['"', '\n'])).then(|| self.entrance(found))
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        let bytes = std::fs::read(path).ok().filter(|_| !self.has_precompiled(path))?;
+        let bytes = std::fs::read(path)
+            .ok()
+            .filter(|_| !self.has_precompiled(path) && !self.toolchain().snapshot().rewrites(path))?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 }

@@ -4,10 +4,13 @@ use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
 use crate::binary::{Object, Plugin};
 use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
+use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::syntax::Refusal;
-use crate::session::{self, Draft, LAST_STATEMENTS, Plan, Session};
+use crate::session::{self, Borrowed, Draft, LAST_STATEMENTS, Plan, Session};
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+pub const SCOPE_COMMAND: &str = ".scope ";
 
 /// What a build reads.
 pub struct Engine {
@@ -15,6 +18,7 @@ pub struct Engine {
     pub builder: Builder,
     /// The host's headers that every submission sees.
     pub prelude: Vec<PathBuf>,
+    pub reach: Reach,
 }
 
 /// Builds read the engine on threads of their own, so a change waits for the cancelled ones to end.
@@ -57,6 +61,12 @@ impl Engine {
         file: Option<&str>,
         cancel: &Cancel,
     ) -> Result<Option<Prepared>, Failure> {
+        if let Some(name) = text.strip_prefix(SCOPE_COMMAND) {
+            let scope = self.context(cancel).scope(&super::files::path_in(name).to_string_lossy())?;
+            let mut draft = Draft::of_command(&self.session, text);
+            draft.borrow(vec![Borrowed::marker(0)], vec![scope]);
+            return self.build(draft, Vec::new(), cancel);
+        }
         let mut draft = self.draft(text, file)?;
         if !draft.splice_includes(&self.builder) {
             return self.build(draft, Vec::new(), cancel);
@@ -88,9 +98,10 @@ impl Engine {
         }
         // The errors of the likelier reading of the piece that is now being read the other way.
         let mut likelier: Option<(std::ops::RangeInclusive<_>, Failure)> = None;
+        let mut attempt = Attempt::new(self.context(cancel), false);
         let (reading, mut object, compiled) = loop {
             let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
-            let mut compiled = self.builder.compile(&reading.source, cancel)?;
+            let mut compiled = self.builder.compile_with(&reading.source, attempt.flags(), cancel)?;
             if let Some(object) = compiled.object.take() {
                 let object = Object::parse(object)?;
                 if draft.learn_members(&reading, &object) {
@@ -99,11 +110,15 @@ impl Engine {
                 break (reading, object, compiled);
             }
             let reporter = self.reporter(&draft);
-            let (failure, clashes) = (
+            let (mut failure, clashes) = (
                 reporter.errors(&compiled.diagnostics),
                 reporter.clashes_with_headers(&compiled.diagnostics),
             );
             if draft.hide(&reading, clashes) {
+                continue;
+            }
+            if self.learn(&mut attempt, &mut draft, &compiled, &mut failure)? {
+                likelier = None;
                 continue;
             }
             if let Some((_, first)) =
@@ -121,6 +136,7 @@ impl Engine {
             }
         };
         let plan = draft.plan(reading, &mut object, self.builder.toolchain().uses_libstdcxx());
+        self.check(&attempt, &draft, &object, Some(&plan))?;
         let plugin = self.link(object, cancel)?;
         inputs.push(compiled.inputs);
         let warnings = self.reporter(&draft).warnings(&compiled.diagnostics);
@@ -129,9 +145,50 @@ impl Engine {
 
     /// The type of an expression, which is compiled and never run.
     pub fn type_of(&self, expression: &str, cancel: &Cancel) -> Result<String, Failure> {
-        let draft = self.draft(expression, None)?;
-        let (object, _) = self.compile(&draft, &draft.type_question(), cancel)?;
+        let (mut draft, mut attempt) =
+            (self.draft(expression, None)?, Attempt::new(self.context(cancel), true));
+        let object = loop {
+            let mut compiled = self.builder.compile_with(&draft.type_question(), attempt.flags(), cancel)?;
+            if let Some(object) = compiled.object.take() {
+                break Object::parse(object)?;
+            }
+            let mut failure = self.reporter(&draft).errors(&compiled.diagnostics);
+            if !self.learn(&mut attempt, &mut draft, &compiled, &mut failure)? {
+                return Err(failure);
+            }
+        };
+        self.check(&attempt, &draft, &object, None)?;
         Ok(session::readable::text(&session::asked_type(&object).unwrap_or_default()))
+    }
+
+    /// Returns whether the errors were about something of the host's that the draft now reaches.
+    fn learn(
+        &self,
+        attempt: &mut Attempt,
+        draft: &mut Draft,
+        compiled: &Compiled,
+        failure: &mut Failure,
+    ) -> Result<bool, Failure> {
+        match attempt.learn(draft, &compiled.diagnostics)? {
+            Lesson::TryAgain => return Ok(true),
+            Lesson::Refused(refusal) => return Err(self.refused(draft, &refusal)),
+            Lesson::Nothing(note) => failure.report.extend(note.map(|note| format!("\nnote: {note}"))),
+        }
+        Ok(false)
+    }
+
+    fn check(
+        &self,
+        attempt: &Attempt,
+        draft: &Draft,
+        object: &Object,
+        plan: Option<&Plan>,
+    ) -> Result<(), Failure> {
+        attempt.check(draft, object, plan)?.map_or(Ok(()), |refusal| Err(self.refused(draft, &refusal)))
+    }
+
+    fn context<'a>(&'a self, cancel: &'a Cancel) -> Context<'a> {
+        Context { reach: &self.reach, session: &self.session, builder: &self.builder, cancel }
     }
 
     /// The plugin that all others rely on.

@@ -1,6 +1,7 @@
 //! A submission on its way to being source. Nothing here changes the session.
 
 use super::Session;
+use super::borrowed::{self, Borrowed};
 use super::code::Code;
 use super::facts;
 use super::history::History;
@@ -32,6 +33,7 @@ pub struct Draft<'a> {
     inherited: Vec<MemberQuestion>,
     /// The names that it takes over from headers.
     pub(super) hiding: Vec<(Arc<str>, Clash)>,
+    pub(super) borrowed: Vec<Borrowed>,
 }
 
 /// One way to read the submission.
@@ -48,18 +50,28 @@ impl<'a> Draft<'a> {
         let text = normalise(text);
         let lexed = lexer::lex(&text)?;
         let origin = file.map_or_else(|| session.next_origin(), Arc::from);
-        let (tokens, sections) = (lexed.tokens, lexed.sections);
         Ok(Self {
+            origin,
+            tokens: lexed.tokens,
+            sections: lexed.sections,
+            ..Self::of_command(session, &text)
+        })
+    }
+
+    /// A submission whose text is no C++, and so has no tokens.
+    pub fn of_command(session: &'a Session, text: &str) -> Self {
+        Self {
             session,
             text: text.into(),
-            origin,
-            tokens,
-            sections,
+            origin: session.next_origin(),
+            tokens: Vec::new(),
+            sections: Vec::new(),
             macros_expanded: false,
             flipped: Vec::new(),
             inherited: Vec::new(),
             hiding: Vec::new(),
-        })
+            borrowed: Vec::new(),
+        }
     }
 
     pub fn text(&self) -> &Arc<str> {
@@ -68,6 +80,16 @@ impl<'a> Draft<'a> {
 
     pub fn origin(&self) -> &Arc<str> {
         &self.origin
+    }
+
+    pub fn tokens(&self) -> &[Token] {
+        &self.tokens
+    }
+
+    /// Starts again with other tokens, which hold a marker for each of the host's declarations.
+    pub fn borrow(&mut self, tokens: Vec<Token>, borrowed: Vec<Borrowed>) {
+        (self.tokens, self.borrowed) = (tokens, borrowed);
+        (self.flipped, self.inherited) = Default::default();
     }
 
     pub fn is_empty(&self) -> bool {
@@ -104,11 +126,12 @@ impl<'a> Draft<'a> {
 
     /// Source whose object tells the type of the expression that the draft holds.
     pub fn type_question(&self) -> Source {
-        let expression = &self.tokens
-            [..self.tokens.len() - usize::from(self.tokens.last().is_some_and(|last| last.is(";")))];
+        let end = self.tokens.len() - usize::from(self.tokens.last().is_some_and(|last| last.is(";")));
+        let expression = &self.tokens[self.borrowed.len()..end];
         let mut history = self.session.history.clone();
         history.parts.push(Arc::new(Part { origin: self.origin.clone(), ..Part::default() }));
         let mut body = String::new();
+        self.borrowed.iter().for_each(|it| Code(it.tokens.clone()).write(&it.origin, &mut body));
         Renderer::new(&history).write(
             history.parts.len() - 1,
             &facts::about_expression(expression),
@@ -131,9 +154,11 @@ impl<'a> Draft<'a> {
             origin: &self.origin,
             flipped: &self.flipped,
             inherited: &self.inherited,
+            borrowed: &self.borrowed,
         };
         let mut history = self.session.history.clone();
         let mut translation = translate::translate(&history, &input)?;
+        borrowed::return_unneeded(&mut translation, &self.origin);
         let (first, serial) = (history.parts.len(), history.next_serial());
         history.parts.extend(std::mem::take(&mut translation.parts).into_iter().map(Arc::new));
         let replacements = history.redefine(first);

@@ -1,10 +1,12 @@
 //! What the submissions have declared so far, and the source that each new one becomes. No I/O.
 
+mod borrowed;
 mod code;
 mod draft;
 mod facts;
 mod history;
 mod includes;
+pub mod outline;
 mod plan;
 mod preprocess;
 pub mod readable;
@@ -13,6 +15,7 @@ mod symbols;
 pub mod syntax;
 mod translate;
 
+pub use borrowed::Borrowed;
 pub use code::string_literal;
 pub use draft::Draft;
 pub use facts::{SCAFFOLDING_FILE, asked_type};

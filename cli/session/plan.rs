@@ -7,6 +7,7 @@ use super::history::History;
 use super::history::hide::Clash;
 use super::history::part::{FunctionForm, Kind};
 use super::history::redefine::Replacement;
+use super::history::render::Renderer;
 use super::symbols::{self, Ended, Naming};
 use crate::binary::Object;
 use std::sync::Arc;
@@ -20,6 +21,15 @@ pub struct Plan {
     pub shown_type: Option<String>,
     /// What the user should know of its redefinitions.
     pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// What later submissions would be compiled after, unless that stays as it is.
+    pub fn prefix(&self) -> Option<String> {
+        let (history, mut prefix) = (self.history.as_ref()?, String::new());
+        Renderer::new(history).write_parts(0..history.parts.len(), &mut prefix);
+        Some(prefix)
+    }
 }
 
 impl Draft<'_> {
@@ -75,7 +85,7 @@ impl Draft<'_> {
             origin: self.origin.clone(),
             serial,
             plugin: crate::host::PluginId(self.session.next_plugin),
-            redefines: redefines || naming.redirects_something(),
+            redefines: redefines || naming.redirects_something() || !self.borrowed.is_empty(),
             program: translation.program,
         };
         Plan { submission, history: declares.then_some(history), naming, shown_type, notes }

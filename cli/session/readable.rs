@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 static REWRITES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let rewrites = [
         (r"; did you mean '\w*livecpp\w*'\?", ""),
-        (r"livecpp_unnamed::", ""),
+        (r"livecpp_(unnamed|(file|header)_\w+)::", ""),
+        (r"livecpp_(file|header)_\w+'", "'"),
         (
             r"livecpp_(last_statements|(statements|lambda|type)_\d+_\d+)(\(\))?(::\{lambda\(\)#\d+\}::operator\(\)\(\) const)?::",
             "",
@@ -39,7 +40,8 @@ pub fn text(text: &str) -> String {
 /// A printed value, in which an enumerator of a replaced type has its retired name.
 pub fn value(value: String) -> String {
     static OURS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"__livecpp\d+|livecpp_unnamed::|livecpp_class_\d+_\d+::").expect("a valid pattern")
+        Regex::new(r"__livecpp\d+|livecpp_(unnamed|file_\w+)::|livecpp_class_\d+_\d+::")
+            .expect("a valid pattern")
     });
     if value.contains("livecpp") { OURS.replace_all(&value, "").into_owned() } else { value }
 }

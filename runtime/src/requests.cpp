@@ -2,6 +2,7 @@
 #include "requests.h"
 
 #include "destructors.h"
+#include "exposed.h"
 #include "interrupt.h"
 #include "lasting.h"
 
@@ -49,6 +50,9 @@ bool Prompt::serve(Request request, Reader& reader) {
     }
     case Request::stashed:
         Writer(Reply::answer).text(lasting<Stash>().bytes).send(socket);
+        return reader.well_formed();
+    case Request::exposed:
+        list_exposed().send(socket);
         return reader.well_formed();
     case Request::join:
     case Request::quit:

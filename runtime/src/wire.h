@@ -9,7 +9,7 @@
 namespace livecpp {
 namespace detail {
 
-const uint64_t protocol_version = 1;
+const uint64_t protocol_version = 2;
 const uint32_t message_size_limit = 64U << 20U;
 
 enum class Request : uint8_t {
@@ -22,6 +22,7 @@ enum class Request : uint8_t {
     resume,
     stash,
     stashed,
+    exposed,
     quit,
     /// To a Console, in answer to an order.
     finished

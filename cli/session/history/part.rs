@@ -60,6 +60,8 @@ pub enum Kind {
     Macro,
     /// A function of ours that makes a lambda.
     Maker,
+    /// A variable or function that is private to one of the host's files.
+    Borrowed,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod statements;
 mod types;
 pub mod variable;
 
+use super::borrowed::{BORROW, Borrowed};
 use super::code::{Code, code};
 use super::history::History;
 use super::history::part::{Declared, Kind, Part, Scope};
@@ -41,6 +42,7 @@ pub struct Input<'a> {
     pub flipped: &'a [usize],
     /// The questions that the compiler has answered with yes.
     pub inherited: &'a [MemberQuestion],
+    pub borrowed: &'a [Borrowed],
 }
 
 #[derive(Default)]
@@ -218,7 +220,14 @@ impl Translator<'_> {
 
     fn directive(&mut self, index: usize, among_statements: bool) {
         let token = &self.tokens[index];
-        if let Some(file) = token.text.strip_prefix(ENTER) {
+        let number = token.text.strip_prefix(BORROW).and_then(|number| number.parse::<usize>().ok());
+        if let Some(borrowed) = number.and_then(|number| self.input.borrowed.get(number)) {
+            self.end_statements();
+            let part = borrowed.part(self.serial);
+            self.names.learn(&part);
+            self.out.definitions.push(part.code.clone());
+            return self.out.parts.push(part);
+        } else if let Some(file) = token.text.strip_prefix(ENTER) {
             self.end_statements();
             self.record_directive(format!("#include{file}"));
             return self.included += 1;

@@ -3,6 +3,7 @@
 #define LIVECPP_LIVECPP_H
 
 #include "console.h"
+#include "expose.h"
 
 #ifdef LIVECPP_ENABLED
 

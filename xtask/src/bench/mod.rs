@@ -8,6 +8,7 @@ mod json_prompt;
 mod latency;
 mod lines;
 mod overhead;
+mod reach;
 mod report;
 mod soak;
 mod startup;
@@ -22,9 +23,9 @@ use contender::Contender;
 #[derive(Args)]
 pub struct Options {
     /// The sections to run
-    #[arg(value_enum, default_values_t = [Section::Latency, Section::Startup, Section::Overhead, Section::Exports, Section::Soak])]
+    #[arg(value_enum, default_values_t = [Section::Latency, Section::Startup, Section::Overhead, Section::Exports, Section::Reach, Section::Soak])]
     sections: Vec<Section>,
-    /// How often each line is timed, in the latency, startup and exports sections
+    /// How often each line is timed, in the latency, startup, exports and reach sections
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
     /// How many submissions the soak makes
@@ -42,6 +43,8 @@ enum Section {
     Overhead,
     /// `check-exports --list` beside nm, and `implib` beside llvm-dlltool
     Exports,
+    /// Private members and file statics, in a host with 100 MB of debug information
+    Reach,
     /// A long session with faults, checked for lost values and leaks
     Soak,
 }
@@ -64,6 +67,7 @@ pub fn run(options: &Options) -> Result<()> {
         Section::Startup => startup::run(&livecpp, &[gxx, clang], options.rounds),
         Section::Overhead => overhead::run(&livecpp),
         Section::Exports => exports::run(&livecpp, clang, options.rounds),
+        Section::Reach => reach::run(&livecpp, &[gxx, clang], options.rounds),
         // With clang, which gets through the submissions sooner.
         Section::Soak => soak::run(&livecpp, clang, options.submissions),
     })

@@ -1,0 +1,266 @@
+//! Learns from a submission's errors what it needs from the host, and gives the draft that to try again.
+
+use super::members::{self, Opening};
+use super::statics::{self, Found};
+use super::{Context, Program, exposed, lock, tokens_of};
+use crate::binary::Object;
+use crate::host::Exposed;
+use crate::session::syntax::Refusal;
+use crate::session::syntax::split::{self, Shape};
+use crate::session::syntax::token::{Position, Token};
+use crate::session::syntax::tokens::Tokens;
+use crate::session::{Borrowed, Draft, Plan};
+use crate::toolchain::{Diagnostic, Severity};
+use anyhow::Result;
+use regex_lite::Regex;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
+
+/// How g++ and clang report a name that they do not know.
+static UNKNOWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let gcc = r"^'(?:::)?(\w+)' (?:was not declared|has not been declared|does not name a|is not a member of|in namespace)";
+    let clang = r"^(?:use of undeclared identifier|unknown type name|no template named|there are no arguments to) '(\w+)'";
+    Regex::new(&format!(r"{gcc}|{clang}|^no \w+ named '(\w+)' in (?:the global )?namespace"))
+        .expect("a valid pattern")
+});
+
+pub enum Lesson {
+    /// The draft has changed.
+    TryAgain,
+    Refused(Refusal),
+    /// The errors stand, with this note if there is one.
+    Nothing(Option<String>),
+}
+
+pub struct Attempt<'a> {
+    context: Context<'a>,
+    /// The submission before any change. Read at the first error.
+    typed: Option<Tokens>,
+    /// Only its type is wanted.
+    is_question: bool,
+    looked_up: HashSet<String>,
+    loans: Vec<Loan>,
+    /// The tokens that name an exposed local.
+    exposed: BTreeMap<usize, Exposed>,
+    openings: Vec<Opening>,
+    /// The token at which the compiler's access checks had to be turned off.
+    unchecked_at: Option<usize>,
+}
+
+struct Loan {
+    borrowed: Borrowed,
+    /// The first token that needs it.
+    used_at: usize,
+    /// If it does not compile: the tag of the file whose scope may mend that, and what to say otherwise.
+    file: Option<String>,
+    failure: String,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(context: Context<'a>, is_question: bool) -> Self {
+        let (looked_up, loans, exposed, openings) = Default::default();
+        Self { context, typed: None, is_question, looked_up, loans, exposed, openings, unchecked_at: None }
+    }
+
+    /// What the compiler needs besides a plugin's flags.
+    pub fn flags(&self) -> &'static [&'static str] {
+        if self.unchecked_at.is_some() { &["-fno-access-control"] } else { &[] }
+    }
+
+    pub fn learn(&mut self, draft: &mut Draft, diagnostics: &[Diagnostic]) -> Result<Lesson> {
+        let Some(typed) = self.typed.take().or_else(|| Tokens::new(draft.tokens().to_vec()).ok()) else {
+            return Ok(Lesson::Nothing(None));
+        };
+        let errors: Vec<_> = diagnostics.iter().filter(|it| it.severity == Severity::Error).collect();
+        let lesson = self.study(&typed, draft.origin(), &errors);
+        if let Ok(Lesson::TryAgain) = lesson {
+            self.rewrite(&typed, draft);
+        }
+        self.typed = Some(typed);
+        lesson
+    }
+
+    /// Refuses a compiled submission whose result could differ from the host's.
+    pub fn check(&self, draft: &Draft, object: &Object, plan: Option<&Plan>) -> Result<Option<Refusal>> {
+        if let (Some(index), Some(typed)) = (self.unchecked_at, &self.typed)
+            && let Some(objection) = self.context.objection_to_unchecked(typed, object, plan)?
+        {
+            return Ok(Some(Refusal::new(objection, typed[index].at)));
+        }
+        Ok(self.context.fresh_copy(object, draft.text())?.map(|message| Refusal::new(message, None)))
+    }
+
+    fn study(&mut self, typed: &Tokens, origin: &str, errors: &[&Diagnostic]) -> Result<Lesson> {
+        let fails_in =
+            |file: &str| errors.iter().any(|it| it.location.as_ref().is_some_and(|it| it.file == file));
+        if let Some(index) = self.loans.iter().position(|loan| fails_in(&loan.borrowed.origin)) {
+            return self.mend(index, typed);
+        }
+        let own = errors.iter().filter_map(|error| {
+            let location = error.location.as_ref().filter(|it| it.file == origin)?;
+            Some((&*error.message, Position { line: location.line, column: location.column.unwrap_or(1) }))
+        });
+        let (mut learnt, mut note, mut barred) = (false, None, None);
+        for opening in self.openings.iter_mut().filter(|opening| fails_in(&opening.origin())) {
+            learnt = true;
+            barred = barred.or((!opening.try_next_form()).then_some(opening.name));
+        }
+        let was_mended = learnt;
+        for (message, at) in own.filter(|_| !was_mended) {
+            let unknown = UNKNOWN_NAME.captures(message).and_then(|it| it.iter().skip(1).flatten().next());
+            if let Some(index) = unknown.and_then(|name| nearest(typed, at, name.as_str())) {
+                match self.look_up(typed, index)? {
+                    Lesson::TryAgain => learnt = true,
+                    Lesson::Nothing(hint) => note = note.or(hint),
+                    // What has been found so far may declare it.
+                    Lesson::Refused(_) if learnt => drop(self.looked_up.remove(&spelled(typed, index))),
+                    refused => return Ok(refused),
+                }
+            } else if members::is_about_access(message) && self.unchecked_at.is_none() {
+                let is_new = |new: &Opening| self.openings.iter().all(|old| old.name != new.name);
+                match Opening::of(typed, message, at).filter(is_new) {
+                    Some(opening) => {
+                        self.openings.push(opening);
+                        learnt = true;
+                    }
+                    None => barred = barred.or((0..typed.len()).rfind(|&index| typed[index].at <= Some(at))),
+                }
+            }
+        }
+        // Whatever is left may come from the rewriting: a pointer to a member has no default arguments.
+        let barred = barred.or(self.openings.first().map(|opening| opening.name).filter(|_| !learnt));
+        if barred.is_some() && (!learnt || was_mended) {
+            (self.unchecked_at, self.openings, learnt) = (barred, Vec::new(), true);
+        }
+        Ok(if learnt { Lesson::TryAgain } else { Lesson::Nothing(note) })
+    }
+
+    fn look_up(&mut self, typed: &Tokens, index: usize) -> Result<Lesson> {
+        let name = spelled(typed, index);
+        let is_new = self.looked_up.insert(name.clone());
+        let refused = |message| Ok(Lesson::Refused(Refusal::new(message, typed[index].at)));
+        let local = lock(&self.context.reach.exposed).iter().find(|it| it.name == name).cloned();
+        if let Some(local) = local.filter(|_| !self.exposed.contains_key(&index)) {
+            self.exposed.extend(exposed::uses(typed, index).into_iter().map(|it| (it, local.clone())));
+            if is_new {
+                let file =
+                    self.context.reach.program()?.named(&local.file).first().map(|(_, it)| it.tag.clone());
+                let borrowed = match exposed::declare(&local, file.as_deref(), self.context.session) {
+                    Ok(borrowed) => borrowed,
+                    Err(reason) => return refused(reason),
+                };
+                let failure =
+                    format!("`{name}` has the type `{}`, which the prompt cannot see", local.type_name);
+                self.loans.push(Loan { borrowed, used_at: index, file, failure });
+            }
+            return Ok(Lesson::TryAgain);
+        }
+        if !is_new {
+            return Ok(Lesson::Nothing(None));
+        }
+        let failure = format!("`{name}` needs a type that the prompt cannot see");
+        // The name may be that of a namespace which only the host's sources open.
+        let (mut found, mut last) = (statics::find(self.context, &name)?, index);
+        while matches!(found, Found::Nothing(_))
+            && typed[last + 1].is("::")
+            && typed[last + 2].is_identifier()
+        {
+            last += 2;
+            self.looked_up.insert(spelled(typed, last));
+            found = statics::find(self.context, &spelled(typed, last))?;
+        }
+        match found {
+            Found::Nothing(note) => return Ok(Lesson::Nothing(note)),
+            Found::Refused(message) => return refused(message),
+            Found::In(file, borrowed) => {
+                self.loans.push(Loan { borrowed, used_at: index, file: Some(file), failure })
+            }
+        }
+        Ok(Lesson::TryAgain)
+    }
+
+    /// After an error in a loan: borrows its whole file, for the types and the includes.
+    fn mend(&mut self, index: usize, typed: &Tokens) -> Result<Lesson> {
+        let Loan { used_at, file, failure, .. } = &mut self.loans[index];
+        let (used_at, file, failure) = (*used_at, file.take(), failure.clone());
+        let refused = |reason: String| {
+            Ok(Lesson::Refused(Refusal::new(format!("{failure}: {reason}"), typed[used_at].at)))
+        };
+        let program: Program = self.context.reach.program()?;
+        let is_wanted =
+            |tag: &String| Some(tag) == file.as_ref() && !self.context.session.scopes().contains(&&**tag);
+        let Some((module, file)) = program.files().find(|(_, it)| is_wanted(&it.tag)) else {
+            return refused("#include the header that defines it".to_owned());
+        };
+        let borrowed = match self.context.outline(module, file, &file.path()) {
+            Ok(borrowed) => borrowed,
+            Err(error) if self.context.cancel.is_cancelled() => return Err(error),
+            Err(error) => return refused(error.to_string()),
+        };
+        if let Some(rival) = borrowed.rival_in(self.context.session) {
+            let name = program.short_name(file);
+            return refused(format!(
+                "`.scope {name}` shows it, and gives `{rival}` the meaning that it has there"
+            ));
+        }
+        // The file declares its statics itself.
+        let (own, mut first) = (statics::origin(&file.tag), used_at);
+        self.loans
+            .extract_if(.., |it| *it.borrowed.origin == own)
+            .for_each(|it| first = first.min(it.used_at));
+        self.loans.iter_mut().for_each(|loan| _ = loan.file.take_if(|tag| *tag == file.tag));
+        first = self.loans.iter().map(|loan| loan.used_at).fold(first, usize::min);
+        self.loans.insert(0, Loan { borrowed, used_at: first, file: None, failure });
+        Ok(Lesson::TryAgain)
+    }
+
+    fn rewrite(&self, typed: &Tokens, draft: &mut Draft) {
+        let mut written: Vec<Vec<Token>> = (0..typed.len()).map(|index| vec![typed[index].clone()]).collect();
+        for (&index, local) in &self.exposed {
+            written[index] = tokens_of(&exposed::expression(local), typed[index].at);
+        }
+        let mut openings: Vec<_> = self.openings.iter().collect();
+        openings.sort_by_key(|opening| opening.name);
+        let mut needs: Vec<_> = self.loans.iter().map(|loan| (loan.used_at, loan.borrowed.clone())).collect();
+        for opening in openings {
+            let borrowed =
+                opening.rewrite(typed, &mut written, self.context.session.prefix(), self.is_question);
+            needs.push((opening.name, borrowed));
+        }
+        for (number, (used_at, _)) in needs.iter().enumerate().rev() {
+            written[place_to_declare(typed, *used_at)].insert(0, Borrowed::marker(number));
+        }
+        draft.borrow(written.concat(), needs.into_iter().map(|(_, borrowed)| borrowed).collect());
+    }
+}
+
+/// The token with this text that an error at `at` is about: there, or just before its arguments.
+pub(super) fn nearest(typed: &Tokens, at: Position, text: &str) -> Option<usize> {
+    let on_line = (0..typed.len())
+        .filter(|&it| typed[it].is(text) && typed[it].at.is_some_and(|it| it.line == at.line));
+    on_line.clone().rfind(|&index| typed[index].at <= Some(at)).or(on_line.min())
+}
+
+/// The name at `index`, with the qualifiers before it.
+fn spelled(typed: &Tokens, mut index: usize) -> String {
+    let mut name = typed[index].text.to_string();
+    while typed.before(index).is("::") && typed.before(index - 1).is_identifier() {
+        index -= 2;
+        name = format!("{}::{name}", typed[index].text);
+    }
+    name
+}
+
+/// After the includes and types that come before the use, and so not between statements that share locals.
+fn place_to_declare(typed: &Tokens, used_at: usize) -> usize {
+    let pieces = split::split(typed, 0..typed.len()).unwrap_or_default();
+    let may_give_types = |piece: &&split::Piece| match &piece.shape {
+        Shape::Declaration(declaration) => declaration.class.is_some(),
+        shape => matches!(shape, Shape::Directive | Shape::Block(_)),
+    };
+    pieces
+        .iter()
+        .filter(|piece| piece.span.end <= used_at)
+        .rfind(may_give_types)
+        .map_or(0, |piece| piece.span.end)
+}

@@ -1,0 +1,112 @@
+//! The source files of one module, each with its private symbols and what the debug information says of them.
+
+use super::dwarf::{self, DebugInfo, Entry, UnitIndex};
+use crate::binary::{Module, image};
+use anyhow::Result;
+use goblin::elf::{Elf, sym};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub struct SourceFiles {
+    pub module_name: String,
+    pub base: u64,
+    pub is_stripped: bool,
+    /// False after `strip -g`. All its symbols are then those of one file, which has the name of the module.
+    pub names_files: bool,
+    pub linked_at: SystemTime,
+    pub files: Vec<SourceFile>,
+    pub debug_info: DebugInfo,
+}
+
+#[derive(Default)]
+pub struct SourceFile {
+    /// Without its folder: the symbol table has no more.
+    pub name: String,
+    /// Tells it from every other file of the host, in this prompt and the next.
+    pub tag: String,
+    pub symbols: Vec<Local>,
+    pub unit: Option<UnitIndex>,
+}
+
+pub struct Local {
+    pub name: String,
+    pub value: u64,
+    pub size: u64,
+    pub kind: u8,
+}
+
+impl SourceFiles {
+    pub fn read(module: &Module, file: &Path) -> Result<Self> {
+        let bytes = image::map(file)?;
+        let elf = Elf::parse(&bytes)?;
+        let (mut files, sections) = (local_symbols(&elf, module.name()), dwarf::sections(&elf));
+        let names_files = files.len() > 1;
+        let debug_info = DebugInfo { bytes, sections };
+        let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, file) in files.iter().enumerate() {
+            by_name.entry(file.name.clone()).or_default().push(index);
+        }
+        for unit in debug_info.index() {
+            let name = file_name(&unit.path);
+            let namesakes = by_name.get(&name).map_or(&[][..], Vec::as_slice);
+            let is_it = |index: &usize| {
+                let holds = |symbol: &Local| unit.entries.iter().any(|it| it.address == Some(symbol.value));
+                files[*index].unit.is_none()
+                    && (namesakes.len() == 1 || files[*index].symbols.iter().any(holds))
+            };
+            match namesakes.iter().copied().find(is_it) {
+                Some(index) => files[index].unit = Some(unit),
+                None => files.push(SourceFile { name, unit: Some(unit), ..SourceFile::default() }),
+            }
+        }
+        files.retain(|file| !file.name.is_empty());
+        for (index, file) in files.iter_mut().enumerate() {
+            file.tag = tag(&format!("{} {} {index}", module.path.display(), file.name));
+        }
+        let (base, is_stripped, linked_at) =
+            (module.base, module.is_stripped, fs_err::metadata(file)?.modified()?);
+        Ok(Self { module_name: module.name(), base, is_stripped, names_files, linked_at, files, debug_info })
+    }
+}
+
+impl SourceFile {
+    pub fn entries(&self) -> &[Entry] {
+        self.unit.as_ref().map_or(&[], |unit| &unit.entries)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.unit.as_ref().map_or_else(|| self.name.clone().into(), |unit| unit.path.clone())
+    }
+}
+
+pub fn tag(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..10].to_owned()
+}
+
+pub fn file_name(path: impl AsRef<Path>) -> String {
+    path.as_ref().file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Each file's symbols follow one that names the file.
+fn local_symbols(elf: &Elf, module_name: String) -> Vec<SourceFile> {
+    let mut files = vec![SourceFile { name: module_name, ..SourceFile::default() }];
+    for symbol in elf.syms.iter().filter(|symbol| symbol.st_bind() == sym::STB_LOCAL) {
+        let (name, kind) = (elf.strtab.get_at(symbol.st_name).unwrap_or_default(), symbol.st_type());
+        match (kind, files.last_mut()) {
+            (sym::STT_FILE, _) => files.push(SourceFile { name: file_name(name), ..SourceFile::default() }),
+            (sym::STT_FUNC | sym::STT_OBJECT | sym::STT_TLS, Some(file))
+                if symbol.st_visibility() == sym::STV_DEFAULT =>
+            {
+                file.symbols.push(Local {
+                    name: name.to_owned(),
+                    value: symbol.st_value,
+                    size: symbol.st_size,
+                    kind,
+                });
+            }
+            _ => {}
+        }
+    }
+    files
+}

@@ -1,0 +1,78 @@
+// Names a local at the prompt. Unless livecpp is on, this compiles to nothing.
+#ifndef LIVECPP_EXPOSE_H
+#define LIVECPP_EXPOSE_H
+
+#if defined(LIVECPP_ENABLED) || defined(LIVECPP_LINKED)
+
+namespace livecpp {
+namespace detail {
+
+// Weak, since programs with no runtime link the host's libraries too.
+__attribute__((weak, visibility("default"))) void* add_exposed(const char* name, const volatile void* address,
+                                                               unsigned long size, const char* signature,
+                                                               const char* file);
+__attribute__((weak, visibility("default"))) void remove_exposed(void* entry);
+
+// Its symbol tells the prompt to let the host start before it calls a name unknown.
+template <typename T> struct Exposing {
+    __attribute__((used)) static const bool noted;
+};
+template <typename T> const bool Exposing<T>::noted = true;
+
+// Spells T even with no RTTI and no symbols.
+template <typename T> const char* signature_of() { return __PRETTY_FUNCTION__; }
+
+} // namespace detail
+
+/// The name lasts as long as this does.
+class Exposure {
+public:
+    explicit Exposure(void* added) : entry(added) {}
+    Exposure(Exposure&& other) noexcept : entry(other.entry) { other.entry = nullptr; }
+    Exposure& operator=(Exposure&& other) noexcept {
+        const Exposure old(entry);
+        entry = other.entry;
+        other.entry = nullptr;
+        return *this;
+    }
+    ~Exposure() {
+        if (entry)
+            detail::remove_exposed(entry);
+    }
+
+private:
+    void* entry;
+};
+
+/// `auto guard = livecpp::expose("world", world);` Of two live guards with one name, the later counts.
+template <typename T>
+__attribute__((warn_unused_result)) Exposure expose(const char* name, T& object,
+                                                    const char* file = __builtin_FILE()) {
+    static_cast<void>(&detail::Exposing<decltype(void(sizeof(T)))>::noted);
+    if (!&detail::add_exposed)
+        return Exposure(nullptr);
+    return Exposure(
+        detail::add_exposed(name, __builtin_addressof(object), sizeof(T), detail::signature_of<T>(), file));
+}
+
+} // namespace livecpp
+
+#else
+
+namespace livecpp {
+
+class Exposure {
+public:
+    Exposure() = default;
+    Exposure(Exposure&&) = default;
+    Exposure& operator=(Exposure&&) = default;
+    // NOLINTNEXTLINE(modernize-use-equals-default): a guard with a trivial one would be an unused variable.
+    ~Exposure() {}
+};
+
+template <typename T> Exposure expose(const char*, T&) { return {}; }
+
+} // namespace livecpp
+
+#endif
+#endif

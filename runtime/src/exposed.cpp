@@ -1,0 +1,72 @@
+// Keeps the list of exposed locals, for any thread.
+#include "exposed.h"
+
+#include "lasting.h"
+
+#include <livecpp/livecpp.h>
+
+#include <list>
+#include <mutex>
+
+namespace livecpp {
+namespace detail {
+namespace {
+
+struct ExposedLocal {
+    std::string name;
+    std::string type;
+    std::string file;
+    void* address;
+    uint64_t size;
+};
+
+struct ExposedLocals {
+    std::mutex mutex;
+    /// The latest first.
+    std::list<ExposedLocal> all;
+};
+
+/// g++ ends the signature with `[with T = int]`, and clang with `[T = int]`.
+std::string type_in(const std::string& signature) {
+    const size_t start = signature.find("T = ") + 4;
+    return signature.substr(start, signature.size() - start - 1);
+}
+
+} // namespace
+
+void* add_exposed(const char* name, const volatile void* address, unsigned long size, const char* signature,
+                  const char* file) {
+    auto& locals = lasting<ExposedLocals>();
+    const std::lock_guard<std::mutex> lock(locals.mutex);
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the prompt puts the qualifiers back with the type.
+    locals.all.push_front({name, type_in(signature), file, const_cast<void*>(address), size});
+    return &locals.all.front();
+}
+
+void remove_exposed(void* entry) {
+    auto& locals = lasting<ExposedLocals>();
+    const std::lock_guard<std::mutex> lock(locals.mutex);
+    locals.all.remove_if([entry](const ExposedLocal& local) { return &local == entry; });
+}
+
+Writer list_exposed() {
+    auto& locals = lasting<ExposedLocals>();
+    const std::lock_guard<std::mutex> lock(locals.mutex);
+    Writer answer(Reply::answer);
+    answer.number(locals.all.size());
+    for (const ExposedLocal& local : locals.all)
+        answer.text(local.name).text(local.type).text(local.file).number(local.size);
+    return answer;
+}
+
+extern "C" LIVECPP_EXPORT void* livecpp_find_exposed(const char* name, const char* type) {
+    auto& locals = lasting<ExposedLocals>();
+    const std::lock_guard<std::mutex> lock(locals.mutex);
+    for (const ExposedLocal& local : locals.all)
+        if (local.name == name && local.type == type)
+            return local.address;
+    return nullptr;
+}
+
+} // namespace detail
+} // namespace livecpp
