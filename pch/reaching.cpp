@@ -9,5 +9,6 @@ extern "C" void* livecpp_find_exposed(const char* name, const char* type);
 void* livecpp::detail::exposed(const char* name, const char* type) {
     if (void* address = livecpp_find_exposed(name, type))
         return address;
-    throw std::runtime_error("`" + std::string(name) + "` is no longer exposed: its guard has been destroyed");
+    throw std::runtime_error("`" + std::string(name) +
+                             "` is no longer exposed: its guard has been destroyed");
 }

@@ -136,7 +136,7 @@ impl Wanted {
             };
         }
         let may_be = symbol.contains(&self.own_name)
-            || self.text.contains(|c| c == '<' || c == '{')
+            || self.text.contains(['<', '{'])
             || self.text.contains("operator");
         may_be && !symbol.contains('.') && plain(symbol) == self.text
     }

@@ -171,7 +171,8 @@ fn start_of_name(tokens: &Tokens, mut end: usize) -> Option<usize> {
         if qualifier.is(")") {
             return None;
         }
-        if !qualifier.is_identifier() && !(qualifier.is(">") && opener_of(tokens, end - 2).is_some()) {
+        let is_template = qualifier.is(">") && opener_of(tokens, end - 2).is_some();
+        if !qualifier.is_identifier() && !is_template {
             return Some(end - 1);
         }
         end -= 2;

@@ -38,7 +38,8 @@ void* add_exposed(const char* name, const volatile void* address, unsigned long 
                   const char* file) {
     auto& locals = lasting<ExposedLocals>();
     const std::lock_guard<std::mutex> lock(locals.mutex);
-    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the prompt puts the qualifiers back with the type.
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the prompt puts the qualifiers back with the
+    // type.
     locals.all.push_front({name, type_in(signature), file, const_cast<void*>(address), size});
     return &locals.all.front();
 }

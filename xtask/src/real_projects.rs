@@ -36,9 +36,13 @@ const PROJECTS: [Project; 4] = [
             "b2CircleShape ball; ball.m_radius = 1; body->CreateFixture(&ball, 1);",
             "for (int step = 0; step < 60; ++step) world.Step(1.0f / 60, 6, 2);",
             r#"printf("%.2f %.2f", body->GetLinearVelocity().y, body->GetPosition().y);"#,
+            "world.m_gravity.y = 20; for (int step = 0; step < 60; ++step) world.Step(1.0f / 60, 6, 2);",
+            ".scope b2_block_allocator.cpp",
+            r#"printf(" %.2f %d", body->m_linearVelocity.y, b2_blockSizes[b2_sizeMap.values[100]]);"#,
         ],
-        // After n steps of h seconds a body has fallen g h h n (n + 1) / 2.
-        expected: "-10.00 -5.08",
+        // After n steps of h seconds a body has fallen g h h n (n + 1) / 2. The private gravity then turns
+        // it round, and the allocator's own tables round 100 bytes up.
+        expected: "-10.00 -5.08 10.00 128",
     },
     Project {
         package: "yaml-cpp",
@@ -60,9 +64,14 @@ const PROJECTS: [Project; 4] = [
             r#"leveldb::DB* db; leveldb::DB::Open(options, "/db", &db); db->Put({}, "key", "value");"#,
             r#"std::string found; db->Get({}, "key", &found);"#,
             r#"printf("%s %x", found.c_str(), leveldb::crc32c::Value("123456789", 9));"#,
+            "auto& versions = *static_cast<leveldb::DBImpl*>(db)->versions_;",
+            r#"printf(" %d", int(versions.last_sequence_)); versions.last_sequence_ = 41; db->Put({}, "a", "b");"#,
+            r#"printf(" %d %zu", int(versions.LastSequence()), leveldb::TargetFileSize(&options));"#,
+            r#"printf(" %zu", static_cast<leveldb::InMemoryEnv*>(options.env)->file_map_.count("/db/CURRENT"));"#,
         ],
-        // The check value of CRC-32C, from an internal header.
-        expected: "value e3069283",
+        // The check value of CRC-32C, from an internal header. Then a private sequence number before and after
+        // a change, a static function, and a private member of a class in an unnamed namespace.
+        expected: "value e3069283 1 42 2097152 1",
     },
     Project {
         package: "ninja-build",
@@ -71,8 +80,10 @@ const PROJECTS: [Project; 4] = [
             "State state; std::string error; ManifestParser parser(&state, nullptr);",
             r#"parser.ParseTest("rule cc\n command = cc $in\nbuild a.o: cc a.c\n", &error);"#,
             r#"std::cout << state.edges_[0]->EvaluateCommand() << ' ' << EditDistance("kitten", "sitting");"#,
+            ".scope ninja.cc",
+            r#"BuildConfig config; NinjaMain app("ninja", config); std::cout << ' ' << ChooseTool("clean")->name;"#,
         ],
-        expected: "cc a.c 3",
+        expected: "cc a.c 3 clean",
     },
 ];
 
