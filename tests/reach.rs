@@ -50,6 +50,9 @@ fn private_members_are_read_written_and_called() {
         vault.box.item + vault.box.twice() => 9
         vault.coins.push_back(Vault::Coin{6}); vault.coins.back().worth => 6
         .type vault.gold => int
+        vault => { .shield = 2, .gold = 10, .bits = ?, .alias = ?, .coins = { { .worth = 5 }, { .worth = 6 } }, .box = { .item = 3 } }
+        engine => { .frames = 10 }
+        struct { int gold = 1; } mine; mine.gold + vault.gold + mine.gold + (int)(vault).gold => 22
         auto& gold = vault.gold;
         gold => 10
         vault.bits + vault.alias + vault.pick("") => 17

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use goblin::elf::{Sym, Symtab, program_header, sym};
+use goblin::elf::{Elf, Sym, Symtab, program_header, sym};
 
 use super::image::{self, Scope};
 use super::names;
@@ -68,15 +68,20 @@ impl Module {
         mapped_code(&String::from_utf8_lossy(&maps)).contains(&(&self.path, self.start))
     }
 
-    /// What it offers the loader, by name.
-    pub fn exports(&self) -> Result<HashMap<String, Definition>> {
+    /// Those of the `wanted` names that it offers the loader.
+    pub fn exports(&self, wanted: &[String]) -> Result<HashMap<String, Definition>> {
         let bytes = image::map(&self.path)?;
         let elf = Elf::parse(&bytes)?;
-        let defined = elf.dynsyms.iter().filter(|it| it.st_shndx != 0 && it.st_bind() != sym::STB_LOCAL);
-        let named = defined.filter_map(|it| {
+        // glibc keeps `step` and `advance` only for old programs.
+        let is_obsolete =
+            |index| elf.versym.as_ref().and_then(|it| it.get_at(index)).is_some_and(|it| it.is_hidden());
+        let defined = (elf.dynsyms.iter().enumerate())
+            .filter(|&(index, it)| it.st_shndx != 0 && it.st_bind() != sym::STB_LOCAL && !is_obsolete(index));
+        let named = defined.filter_map(|(_, it)| {
+            let name = wanted.iter().find(|name| elf.dynstrtab.get_at(it.st_name) == Some(name))?;
             let definition =
                 Definition { value: it.st_value, size: it.st_size, kind: it.st_type(), is_hidden: false };
-            Some((elf.dynstrtab.get_at(it.st_name)?.to_owned(), definition))
+            Some((name.clone(), definition))
         });
         Ok(named.collect())
     }

@@ -109,7 +109,8 @@ impl HostSymbols {
     ) -> Result<(), E> {
         self.modules = Module::loaded_in(self.pid, std::mem::take(&mut self.modules))?;
         let libraries = self.modules.iter().skip(1).filter(|module| module.is_on_disk(self.pid));
-        let exports: Vec<_> = libraries.filter_map(|module| Some((module, module.exports().ok()?))).collect();
+        let exports: Vec<_> =
+            libraries.filter_map(|module| Some((module, module.exports(missing).ok()?))).collect();
         let (uses, mut pins) = (plugin.uses()?, Vec::new());
         for symbol in uses.iter().filter(|it| missing.contains(&it.name)) {
             let owners =

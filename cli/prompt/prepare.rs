@@ -104,7 +104,7 @@ impl Engine {
             let mut compiled = self.builder.compile_with(&reading.source, attempt.flags(), cancel)?;
             if let Some(object) = compiled.object.take() {
                 let object = Object::parse(object)?;
-                if draft.learn_members(&reading, &object) {
+                if draft.learn_members(&reading, &object) || attempt.describe(&mut draft, &object)? {
                     continue;
                 }
                 break (reading, object, compiled);

@@ -2,7 +2,7 @@
 
 use super::members::{self, Opening};
 use super::statics::{self, Found};
-use super::{Context, Program, exposed, lock, tokens_of};
+use super::{Context, Program, exposed, fields, lock, tokens_of};
 use crate::binary::Object;
 use crate::host::Exposed;
 use crate::session::syntax::Refusal;
@@ -13,7 +13,7 @@ use crate::session::{Borrowed, Draft, Plan};
 use crate::toolchain::{Diagnostic, Severity};
 use anyhow::Result;
 use regex_lite::Regex;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
 
 /// How g++ and clang report a name that they do not know.
@@ -23,6 +23,9 @@ static UNKNOWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"{gcc}|{clang}|^no \w+ named '(\w+)' in (?:the global )?namespace"))
         .expect("a valid pattern")
 });
+
+/// Each level of classes within classes costs a compile.
+const DEEPEST_DESCRIPTION: usize = 4;
 
 pub enum Lesson {
     /// The draft has changed.
@@ -45,6 +48,10 @@ pub struct Attempt<'a> {
     openings: Vec<Opening>,
     /// The token at which the compiler's access checks had to be turned off.
     unchecked_at: Option<usize>,
+    /// For each round of `describe`, the fields of the classes that it met.
+    descriptions: Vec<Vec<Borrowed>>,
+    /// False once a description has failed to compile.
+    may_describe: bool,
 }
 
 struct Loan {
@@ -59,7 +66,18 @@ struct Loan {
 impl<'a> Attempt<'a> {
     pub fn new(context: Context<'a>, is_question: bool) -> Self {
         let (looked_up, loans, exposed, openings) = Default::default();
-        Self { context, typed: None, is_question, looked_up, loans, exposed, openings, unchecked_at: None }
+        Self {
+            context,
+            typed: None,
+            is_question,
+            looked_up,
+            loans,
+            exposed,
+            openings,
+            unchecked_at: None,
+            descriptions: Vec::new(),
+            may_describe: context.reach.has_own_code,
+        }
     }
 
     /// What the compiler needs besides a plugin's flags.
@@ -68,7 +86,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn learn(&mut self, draft: &mut Draft, diagnostics: &[Diagnostic]) -> Result<Lesson> {
-        let Some(typed) = self.typed.take().or_else(|| Tokens::new(draft.tokens().to_vec()).ok()) else {
+        let Some(typed) = self.typed(draft) else {
             return Ok(Lesson::Nothing(None));
         };
         let errors: Vec<_> = diagnostics.iter().filter(|it| it.severity == Severity::Error).collect();
@@ -78,6 +96,27 @@ impl<'a> Attempt<'a> {
         }
         self.typed = Some(typed);
         lesson
+    }
+
+    /// Returns whether the object prints some class as its address, and the draft now has its fields.
+    pub fn describe(&mut self, draft: &mut Draft, object: &Object) -> Result<bool> {
+        let Context { reach, session, .. } = self.context;
+        let types = fields::unprinted(object, session);
+        if types.is_empty() || !self.may_describe || self.descriptions.len() == DEEPEST_DESCRIPTION {
+            return Ok(false);
+        }
+        let program = reach.program()?;
+        let types = BTreeSet::from_iter(types);
+        let round: Vec<_> = types.iter().filter_map(|it| fields::describe(&program, session, it)).collect();
+        let Some(typed) = self.typed(draft).filter(|_| !round.is_empty()) else { return Ok(false) };
+        self.descriptions.push(round);
+        self.rewrite(&typed, draft);
+        self.typed = Some(typed);
+        Ok(true)
+    }
+
+    fn typed(&self, draft: &Draft) -> Option<Tokens> {
+        Tokens::new(self.typed.as_ref().map_or(draft.tokens(), |it| it.slice(&(0..it.len()))).to_vec()).ok()
     }
 
     /// Refuses a compiled submission whose result could differ from the host's.
@@ -91,6 +130,11 @@ impl<'a> Attempt<'a> {
     }
 
     fn study(&mut self, typed: &Tokens, origin: &str, errors: &[&Diagnostic]) -> Result<Lesson> {
+        // It compiled without the last of these.
+        if self.may_describe && self.descriptions.pop().is_some() {
+            self.may_describe = false;
+            return Ok(Lesson::TryAgain);
+        }
         let fails_in =
             |file: &str| errors.iter().any(|it| it.location.as_ref().is_some_and(|it| it.file == file));
         if let Some(index) = self.loans.iter().position(|loan| fails_in(&loan.borrowed.origin)) {
@@ -227,6 +271,7 @@ impl<'a> Attempt<'a> {
                 opening.rewrite(typed, &mut written, self.context.session.prefix(), self.is_question);
             needs.push((opening.name, borrowed));
         }
+        needs.extend(self.descriptions.iter().flatten().map(|it| (typed.len() - 1, it.clone())));
         for (number, (used_at, _)) in needs.iter().enumerate().rev() {
             written[place_to_declare(typed, *used_at)].insert(0, Borrowed::marker(number));
         }

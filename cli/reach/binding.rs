@@ -161,11 +161,7 @@ impl Context<'_> {
     /// when a macro makes the static, or the header is not one that livecpp keeps.
     pub(super) fn fresh_copy(&self, object: &Object, text: &str) -> Result<Option<String>> {
         let is_static = |name: &str| {
-            let is_internal = name.starts_with("_ZL")
-                || name.starts_with("_ZZL")
-                || name.contains("_GLOBAL__N")
-                || name.starts_with("_ZN")
-                || name.starts_with("_ZZN");
+            let is_internal = names::is_file_local(&name.replacen("_ZZ", "_Z", 1));
             is_internal && !name.contains("livecpp") && !is_standard(name)
         };
         let is_initialiser = |section: usize| {

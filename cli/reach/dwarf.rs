@@ -1,4 +1,4 @@
-//! Lists what each compilation unit keeps to itself, from DWARF. Classes and function bodies are skipped.
+//! Lists what each compilation unit keeps to itself, from DWARF. The insides of classes and functions are skipped.
 
 use super::source_files::file_name;
 use crate::project::normalised;
@@ -7,6 +7,7 @@ use goblin::elf::{Elf, section_header::SHF_COMPRESSED};
 use memmap2::Mmap;
 use rayon::prelude::*;
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,6 +25,8 @@ pub struct UnitIndex {
     pub path: PathBuf,
     pub offset: gimli::DebugInfoOffset,
     pub entries: Vec<Entry>,
+    /// The classes that it defines in namespaces other than the library's, by `class_key`.
+    pub classes: Vec<(u64, UnitOffset)>,
 }
 
 pub struct Entry {
@@ -76,7 +79,7 @@ fn index_unit(unit: Unit) -> gimli::Result<Option<UnitIndex>> {
     let (Some(name), Some(offset)) = (unit.name, unit.header.debug_info_offset()) else { return Ok(None) };
     let folder = unit.comp_dir.map(|it| it.to_string_lossy()).unwrap_or_default();
     let path = normalised(&Path::new(&*folder).join(&*name.to_string_lossy()));
-    let mut entries: Vec<Entry> = Vec::new();
+    let (mut entries, mut classes) = (Vec::<Entry>::new(), Vec::new());
     // Definitions that stand apart from their declarations: the declaration's offset, and the place.
     let mut definitions = Vec::new();
     // None for an unnamed one.
@@ -91,6 +94,14 @@ fn index_unit(unit: Unit) -> gimli::Result<Option<UnitIndex>> {
         }
         namespaces.truncate(depth - 1);
         let has = |name| abbreviation.attributes().iter().any(|it| it.name() == name);
+        let is_library = namespaces
+            .first()
+            .and_then(Option::as_deref)
+            .is_some_and(|it| it == "std" || it.starts_with("__"));
+        if !is_library && is_class(abbreviation.tag()) && !has(dw::DW_AT_declaration) {
+            let path = namespaces.iter().flatten().map(|name| &**name);
+            classes.extend(name_of(unit, &unit.entry(at)?).map(|name| (class_key(path.chain([name])), at)));
+        }
         let kind = match abbreviation.tag() {
             dw::DW_TAG_namespace => {
                 namespaces.push(name_of(unit, &unit.entry(at)?).map(Arc::from));
@@ -101,10 +112,6 @@ fn index_unit(unit: Unit) -> gimli::Result<Option<UnitIndex>> {
             tag if is_type(tag) && namespaces.contains(&None) => Kind::Type,
             _ => continue,
         };
-        let is_library = namespaces
-            .first()
-            .and_then(Option::as_deref)
-            .is_some_and(|it| it == "std" || it.starts_with("__"));
         if has(dw::DW_AT_specification) || has(dw::DW_AT_abstract_origin) {
             if has(dw::DW_AT_location) || has(dw::DW_AT_low_pc) || has(dw::DW_AT_ranges) {
                 let die = unit.entry(at)?;
@@ -142,7 +149,7 @@ fn index_unit(unit: Unit) -> gimli::Result<Option<UnitIndex>> {
     }
     // With -g1, -gline-tables-only or -gsplit-dwarf, functions have no types.
     let has_types = entries.is_empty() || has_types(unit)?;
-    Ok(has_types.then_some(UnitIndex { path, offset, entries }))
+    Ok(has_types.then_some(UnitIndex { path, offset, entries, classes }))
 }
 
 fn has_types(unit: Unit) -> gimli::Result<bool> {
@@ -171,15 +178,19 @@ fn place<'a>(unit: Unit<'a>, die: &Die<'a>) -> gimli::Result<(Option<u64>, bool)
     Ok((unit.die_ranges(die)?.next()?.map(|range| range.begin), is_uncallable))
 }
 
+/// Template arguments do not count.
+pub fn class_key<'a>(path: impl Iterator<Item = &'a str>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    path.for_each(|name| name.split('<').next().hash(&mut hasher));
+    hasher.finish()
+}
+
+pub fn is_class(tag: gimli::DwTag) -> bool {
+    [dw::DW_TAG_class_type, dw::DW_TAG_structure_type].contains(&tag)
+}
+
 pub fn is_type(tag: gimli::DwTag) -> bool {
-    [
-        dw::DW_TAG_class_type,
-        dw::DW_TAG_structure_type,
-        dw::DW_TAG_union_type,
-        dw::DW_TAG_enumeration_type,
-        dw::DW_TAG_typedef,
-    ]
-    .contains(&tag)
+    is_class(tag) || [dw::DW_TAG_union_type, dw::DW_TAG_enumeration_type, dw::DW_TAG_typedef].contains(&tag)
 }
 
 pub fn name_of<'a>(unit: Unit<'a>, die: &Die<'a>) -> Option<&'a str> {

@@ -6,6 +6,7 @@ mod attempt;
 mod binding;
 mod dwarf;
 mod exposed;
+mod fields;
 mod members;
 mod scope;
 mod source_files;

@@ -60,10 +60,10 @@ impl<'a> Speller<'a> {
                         .or(number(dw::DW_AT_upper_bound).map(|last| last.wrapping_add(1)));
                     format!("[{}]", count.map(|it| it.to_string()).unwrap_or_default())
                 };
-                with(&self.children(die.offset())?.iter().map(bound).collect::<String>())
+                with(&children(self.unit, die.offset())?.iter().map(bound).collect::<String>())
             }
             dw::DW_TAG_subprogram | dw::DW_TAG_subroutine_type => {
-                let children = self.children(die.offset())?;
+                let children = children(self.unit, die.offset())?;
                 let parameters = children.iter().filter_map(|child| match child.tag() {
                     dw::DW_TAG_formal_parameter => Some(inner_of(child)),
                     dw::DW_TAG_unspecified_parameters => Some(Some("...".to_owned())),
@@ -81,8 +81,10 @@ impl<'a> Speller<'a> {
     fn qualified_name(&self, die: &Die<'a>) -> Option<String> {
         let (mut name, mut outer) = (String::new(), self.unit.header.root_offset());
         while outer != die.offset() {
-            let next =
-                self.children(outer)?.into_iter().take_while(|it| it.offset() <= die.offset()).last()?;
+            let next = children(self.unit, outer)?
+                .into_iter()
+                .take_while(|it| it.offset() <= die.offset())
+                .last()?;
             let is_scope = next.tag() == dw::DW_TAG_namespace;
             if !is_scope
                 && (!dwarf::is_type(next.tag())
@@ -95,13 +97,13 @@ impl<'a> Speller<'a> {
         }
         (!["anonymous", "lambda", "unnamed"].iter().any(|word| name.contains(word))).then_some(name)
     }
+}
 
-    fn children(&self, offset: UnitOffset) -> Option<Vec<Die<'a>>> {
-        let mut tree = self.unit.entries_tree(Some(offset)).ok()?;
-        let (mut children, mut found) = (tree.root().ok()?.children(), Vec::new());
-        while let Some(child) = children.next().ok()? {
-            found.push(child.entry().clone());
-        }
-        Some(found)
+pub fn children<'a>(unit: Unit<'a>, offset: UnitOffset) -> Option<Vec<Die<'a>>> {
+    let mut tree = unit.entries_tree(Some(offset)).ok()?;
+    let (mut children, mut found) = (tree.root().ok()?.children(), Vec::new());
+    while let Some(child) = children.next().ok()? {
+        found.push(child.entry().clone());
     }
+    Some(found)
 }

@@ -6,6 +6,7 @@
 
 #include "chrono.h"
 #include "custom.h"
+#include "described.h"
 #include "enums.h"
 #include "fields.h"
 #include "prebuilt.h"
@@ -34,7 +35,7 @@ struct FirstMatch<T, Forms<Form, Rest...>,
 // Text and smart pointers come before operator<<, since the standard library's own says less.
 using ClassForms = Forms<StringForm, HookForm, GlobalHookForm, SmartPointerForm, StreamForm, GlobalStreamForm,
                          VectorForm, OptionalForm, RangeForm, TupleForm, VariantForm, ExpectedForm, TimeForm,
-                         AdaptorForm, ProxyForm, OrderingForm, FieldsForm, AddressForm>;
+                         AdaptorForm, ProxyForm, OrderingForm, FieldsForm, DescribedForm, AddressForm>;
 using EnumForms = Forms<HookForm, GlobalHookForm, StreamForm, GlobalStreamForm, EnumForm>;
 using BuiltInForms = Forms<NumberForm, CStringForm, PointerForm, ArrayForm, AddressForm>;
 

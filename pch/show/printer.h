@@ -35,6 +35,7 @@ public:
 
     // Call before each item. False means that the list is cut here.
     bool next();
+    bool is_cut() const { return cut_; }
     void close();
 
 private:

@@ -14,10 +14,10 @@ __attribute__((weak, visibility("default"))) void* add_exposed(const char* name,
 __attribute__((weak, visibility("default"))) void remove_exposed(void* entry);
 
 // Its symbol tells the prompt to let the host start before it calls a name unknown.
-template <typename T> struct Exposing {
-    __attribute__((used)) static const bool noted;
+template <typename T> struct __attribute__((visibility("hidden"))) Exposing {
+    static const bool noted;
 };
-template <typename T> const bool Exposing<T>::noted = true;
+template <typename T> __attribute__((used)) const bool Exposing<T>::noted = true;
 
 // Spells T even with no RTTI and no symbols.
 template <typename T> const char* signature_of() { return __PRETTY_FUNCTION__; }
