@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::binary::image::{Detail, Image, Scope, Symbol};
 use crate::binary::readable;
@@ -39,6 +39,12 @@ impl Subject {
         if subject.description.is_some() {
             let ldd = duct::cmd!("ldd", std::path::absolute(executable)?).stderr_null().unchecked();
             let listing = ldd.read().context("cannot run ldd to find the host's libraries")?;
+            if let Some(library) = listing.lines().find_map(|line| line.trim().strip_suffix(" => not found"))
+            {
+                bail!(
+                    "the host needs {library}, which the loader cannot find; build it, or add its folder to LD_LIBRARY_PATH"
+                );
+            }
             let paths = listing.lines().filter_map(|line| {
                 let (file, _address) = line.trim().rsplit_once(" (")?;
                 Some(Path::new(file.split_once(" => ").map_or(file, |(_, path)| path)))

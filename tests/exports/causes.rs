@@ -143,4 +143,12 @@ fn a_configured_host_is_judged_as_its_prompt_finds_it() {
     assert_eq!(summary(&project, &[]), ["Unmarked::sides(): hidden", expected[0], expected[2], expected[3]]);
     let message = project.prompt(&[]).fails("extra();", "link").error.message;
     assert!(message.contains("hidden visibility in app") && message.contains("export macro"), "{message}");
+
+    let report: serde_json::Value =
+        serde_json::from_str(&finish(&mut project.livecpp(&["check-exports", "--format=json"]), "").stdout)
+            .unwrap();
+    let host = report["binary"].as_str().unwrap();
+    fs_err::remove_file(std::path::Path::new(host).with_file_name("libold.so")).unwrap();
+    project.write("livecpp.toml", format!("target = '{host}'"));
+    project.refuses(&["check-exports"], "needs libold.so");
 }
