@@ -1,5 +1,6 @@
 //! `livecpp implib`: writes the import library for a Windows executable or DLL.
 
+use std::io::BufWriter;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -33,22 +34,23 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     let library = ImportLibrary::of(&image, module)?;
     ensure!(output != def, "-o and --def name the same file; give each its own");
 
-    let mut files = Vec::new();
-    if let Some(output) = output {
-        let is_lib = output.extension().is_some_and(|end| end.eq_ignore_ascii_case("lib"));
-        files.push((
-            output,
-            library.archive(flavor.unwrap_or(if is_lib { Flavor::Msvc } else { Flavor::Gnu }))?,
-        ));
-    }
-    if let Some(def) = def {
-        files.push((def, library.definition_file()?.into_bytes()));
-    }
-    for (path, _) in &files {
+    for path in output.iter().chain(def) {
         let is_binary = path.is_file() && Image::read(path, Detail::Exports).is_ok();
         ensure!(!is_binary, "{} is a program or a library; name another file to write", path.display());
     }
-    files.into_iter().try_for_each(|(path, contents)| fs_err::write(path, contents))?;
+
+    if let Some(def) = def {
+        fs_err::write(def, library.definition_file()?)?;
+    }
+    if let Some(output) = output {
+        let is_lib = output.extension().is_some_and(|end| end.eq_ignore_ascii_case("lib"));
+        let flavor = flavor.unwrap_or(if is_lib { Flavor::Msvc } else { Flavor::Gnu });
+        // ext4 starts flushing a file that is overwritten, which takes longer than writing a new one.
+        if output.symlink_metadata().is_ok_and(|it| it.is_file()) {
+            fs_err::remove_file(output)?;
+        }
+        library.write(flavor, &mut BufWriter::with_capacity(1 << 18, fs_err::File::create(output)?))?;
+    }
     if image.unnamed_exports > 0 {
         eprintln!("note: {} exports have only an ordinal, and are left out", image.unnamed_exports);
     }

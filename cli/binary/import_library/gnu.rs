@@ -3,7 +3,7 @@
 //! The linker sorts their `.idata$N` sections by section name, then by member name, which makes the
 //! import tables. GNU ld also accepts short imports from an .exe, but the DLL then crashes.
 
-use std::io::{Cursor, Result};
+use std::io::{Result, Seek, Write};
 
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, MachineTypes, NewArchiveMember};
 use goblin::pe::header::SIZEOF_COFF_HEADER;
@@ -58,7 +58,7 @@ const CODE: u32 = IMAGE_SCN_CNT_CODE | IMAGE_SCN_MEM_EXECUTE | IMAGE_SCN_MEM_REA
 const DATA: u32 = IMAGE_SCN_CNT_INITIALIZED_DATA | IMAGE_SCN_MEM_READ | IMAGE_SCN_MEM_WRITE;
 const WORDS: u32 = DATA | IMAGE_SCN_ALIGN_4BYTES;
 
-pub fn write(library: &ImportLibrary, archive: &mut Cursor<Vec<u8>>) -> Result<()> {
+pub fn write(library: &ImportLibrary, archive: &mut (impl Write + Seek)) -> Result<()> {
     let machine = match library.machine {
         MachineTypes::I386 => &I386,
         MachineTypes::ARM64 => &ARM64,

@@ -2,8 +2,8 @@
 
 mod gnu;
 
-use std::fmt::Write;
-use std::io::Cursor;
+use std::fmt::Write as _;
+use std::io::{Seek, Write};
 
 use anyhow::{Result, bail, ensure};
 use ar_archive_writer::{COFFShortExport, MachineTypes};
@@ -48,12 +48,9 @@ impl<'a> ImportLibrary<'a> {
         Ok(Self { module, machine, exports: &image.exports })
     }
 
-    pub fn archive(&self, flavor: Flavor) -> Result<Vec<u8>> {
-        // Ample, since growing would copy megabytes and untouched pages cost nothing.
-        let size = self.exports.iter().map(|export| 8 * export.name.len() + 640).sum();
-        let mut archive = Cursor::new(Vec::with_capacity(size));
+    pub fn write(&self, flavor: Flavor, archive: &mut (impl Write + Seek)) -> Result<()> {
         match flavor {
-            Flavor::Gnu => gnu::write(self, &mut archive)?,
+            Flavor::Gnu => gnu::write(self, archive)?,
             Flavor::Msvc => {
                 let exports = self.exports.iter().enumerate().map(|(hint, export)| COFFShortExport {
                     name: self.symbol(&export.name),
@@ -69,7 +66,7 @@ impl<'a> ImportLibrary<'a> {
                 });
                 let (module, exports) = (self.module, Vec::from_iter(exports));
                 ar_archive_writer::write_import_library(
-                    &mut archive,
+                    archive,
                     module,
                     &exports,
                     self.machine,
@@ -79,7 +76,7 @@ impl<'a> ImportLibrary<'a> {
                 )?;
             }
         }
-        Ok(archive.into_inner())
+        Ok(archive.flush()?)
     }
 
     pub fn definition_file(&self) -> Result<String> {
