@@ -55,6 +55,8 @@ fn private_members_are_read_written_and_called() {
         struct { int gold = 1; } mine; mine.gold + vault.gold + mine.gold + (int)(vault).gold => 22
         auto& gold = vault.gold;
         gold => 10
+        decltype(vault.gold) copy = vault.gold; auto coins = vault.coins; Vault::Coin coin(4);
+        copy + coins[1].worth + coin.worth => 20
         vault.bits + vault.alias + vault.pick("") => 17
         vault.gold + nope !! nope
         "#,
@@ -112,6 +114,8 @@ fn a_scope_shows_one_file_and_runs_nothing() {
         Engine fresh; int sized[limit];
         starts * 100 + engine.frames + fresh.run(1) => 121
         typeid(engine) == typeid(fresh) => true
+        .scope main.cpp
+        table[limit - 1] + engine.run(1) => 14
         "#,
     );
 }

@@ -70,7 +70,10 @@ impl Context<'_> {
             let borrowed = outline::of_source(tokens.clone(), &origin, &file.tag, &rejected, &sizes)
                 .map_err(unreadable)?;
             let mut draft = Draft::of_command(self.session, "");
-            draft.borrow(vec![Borrowed::marker(0)], vec![borrowed.clone()]);
+            // As a scope, it takes its names from the session.
+            let mut scope = borrowed.clone();
+            scope.record_scope(&file.tag);
+            draft.borrow(vec![Borrowed::marker(0)], vec![scope]);
             let compiled = self.builder.compile(&draft.read().map_err(unreadable)?.source, self.cancel)?;
             if compiled.object.is_some() {
                 return Ok(borrowed);

@@ -73,7 +73,7 @@ impl Session {
 pub(super) fn return_unneeded(translation: &mut Translation, origin: &str) {
     let is_own = |part: &Part| &*part.origin == origin;
     let is_kept = |part: &Part| match is_own(part) {
-        true => !part.code.is_empty(),
+        true => !part.code.is_empty() || !part.declares.is_empty(),
         false => part.declares.iter().any(|it| it.name.starts_with(SCOPE)),
     };
     if !translation.parts.iter().any(is_kept) {
