@@ -4,7 +4,7 @@ mod support;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use support::{COMPILERS, Prompt, build_project, folder, succeed};
+use support::{COMPILERS, Project, Prompt, build_project, folder, succeed};
 
 fn host(compiler: &str) -> PathBuf {
     build_project("tests/fixtures/reach", compiler, &[]).join("reach")
@@ -124,7 +124,7 @@ fn a_scope_shows_one_file_and_runs_nothing() {
 fn a_header_static_is_the_hosts_or_a_question() {
     with_each_compiler(
         r#"
-        next_ticket() => 2
+        second_ticket() => 3
         hits !! has a copy in each of main.cpp, left/part.cpp
         made_by_macro !! cannot bind to the copy
         #include "only_main.h"
@@ -135,6 +135,25 @@ fn a_header_static_is_the_hosts_or_a_question() {
         hits = 3; left_level() => 4
         "#,
     );
+}
+
+#[test]
+fn a_header_that_cannot_be_rewritten_costs_only_its_statics() {
+    let project = Project::empty(COMPILERS[1]);
+    project.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(app CXX)\nadd_executable(app main.cpp)\n",
+    );
+    project.write(
+        "odd.h",
+        "#pragma once\nstatic int hits = 0;\nextern int hits;\ninline int one() { return &hits ? 1 : 0; }\n",
+    );
+    project.write(
+        "main.cpp",
+        "#include \"odd.h\"\n#include <unistd.h>\nint main() { hits = 7; for (;;) pause(); }\n",
+    );
+    project.ok(&["init", "--yes"]);
+    check(&mut project.prompt(&[]), "1 + 1 => 2\nhits !! cannot bind to the copy in main.cpp");
 }
 
 #[test]

@@ -86,6 +86,13 @@ impl Snapshot {
         Ok(self.mirror.get())
     }
 
+    /// With each header as the host read it.
+    pub fn as_written(host: &HostBuild) -> Result<Snapshot> {
+        let mut snapshot = Self::of(host)?;
+        snapshot.index.rewritten.clear();
+        Ok(snapshot)
+    }
+
     pub fn rewrites(&self, header: &Path) -> bool {
         self.index.rewritten.contains_key(header)
     }

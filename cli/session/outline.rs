@@ -193,12 +193,24 @@ impl<'a> Outline<'a> {
 
     fn header(&mut self, span: Span, is_unnamed: bool, edits: &mut Vec<(Span, Code)>) {
         let tokens = self.tokens;
-        for piece in split::split(tokens, span).unwrap_or_default() {
+        let pieces = split::split(tokens, span).unwrap_or_default();
+        let name_of = |it: &Declaration| Some(&tokens[it.declarators.first()?.name.as_ref()?.last()].text);
+        // A function's prototypes must move with it.
+        let moved: Vec<_> = (pieces.iter())
+            .filter_map(|piece| match &piece.shape {
+                Shape::Declaration(it) if it.body.is_some() && defines_state(tokens, it) => name_of(it),
+                _ => None,
+            })
+            .collect();
+        let is_moved = |it: &Declaration| name_of(it).is_some_and(|name| moved.contains(&name));
+        for piece in &pieces {
             match &piece.shape {
                 Shape::Block(open) if !is_unnamed => {
                     self.header(tokens.inside(*open), tokens.before(*open).is("namespace"), edits);
                 }
-                Shape::Declaration(declaration) if defines_state(tokens, declaration) => {
+                Shape::Declaration(declaration)
+                    if defines_state(tokens, declaration) || is_moved(declaration) =>
+                {
                     let mut names = declaration.declarators.iter().filter_map(|it| it.name.as_ref());
                     let has_directive = tokens
                         .outermost(piece.span.clone())
@@ -209,9 +221,9 @@ impl<'a> Outline<'a> {
                     {
                         continue;
                     }
-                    let code = match declaration.body {
-                        Some(_) => self.inlined(&piece, declaration),
-                        None => self.variables(declaration),
+                    let code = match is_moved(declaration) {
+                        true => self.inlined(piece, declaration),
+                        false => self.variables(declaration),
                     };
                     let code = self.tagged(code, false);
                     edits.push((

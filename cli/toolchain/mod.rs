@@ -110,6 +110,11 @@ impl Toolchain {
         Ok(Toolchain { snapshot: Arc::new(Snapshot::of(host)?), ..toolchain })
     }
 
+    /// For a host whose headers do not compile once their statics are only declared.
+    pub fn with_headers_as_written(self, host: &HostBuild) -> Result<Toolchain> {
+        Ok(Toolchain { snapshot: Arc::new(Snapshot::as_written(host)?), ..self })
+    }
+
     /// The host's own standard, with the definitions of its libraries.
     pub(crate) fn as_built(host: &HostBuild) -> Result<Toolchain> {
         let mut toolchain = Self::like(host, &Request::default())?;
