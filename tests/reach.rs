@@ -185,6 +185,19 @@ fn a_module_opened_locally_is_reachable() {
 }
 
 #[test]
+fn a_module_that_is_built_and_opened_again_is_read_again() {
+    let (folder, mut prompt) = (folder(), start(&host(COMPILERS[0])));
+    let (source, library) = (folder.path().join("hot.c"), folder.path().join("libhot.so"));
+    check(&mut prompt, "#include <dlfcn.h>\nvoid* handle;");
+    for (variables, value) in [("hot = 1, cold = 2", 1), ("cold = 3, hot = 4", 4)] {
+        fs_err::write(&source, format!("static int {variables};")).unwrap();
+        succeed(Command::new("gcc").args(["-g", "-shared", "-fPIC", "-o"]).arg(&library).arg(&source));
+        let open = format!("handle = dlopen(\"{}\", RTLD_NOW);", library.display());
+        check(&mut prompt, &format!("{open}\nhot => {value}\ndlclose(handle);"));
+    }
+}
+
+#[test]
 fn a_scope_needs_only_the_symbol_table() {
     let host = build_project("tests/fixtures/reach", COMPILERS[1], &["-DCMAKE_CXX_FLAGS=-g0"]).join("reach");
     let main = format!("{}/tests/fixtures/reach/main.cpp", support::ROOT);

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use goblin::elf::{Elf, Sym, Symtab, program_header, sym};
@@ -14,6 +15,8 @@ pub struct Module {
     /// What the loader added to each address.
     pub base: u64,
     pub is_stripped: bool,
+    /// A module that is closed, built again and opened may come back at the same place.
+    pub linked_at: SystemTime,
     /// Where its first byte is mapped.
     start: u64,
     /// Exported functions, which need no help, are left out.
@@ -41,8 +44,11 @@ impl Module {
         for (path, start) in mapped_code(&maps) {
             let is_executable = path == executable;
             // A rebuild replaces the file, and the mapping is then named "... (deleted)".
+            let linked_at = path.metadata().and_then(|file| file.modified()).ok();
             let is_same = |it: &Module| {
-                it.start == start && path.to_string_lossy().starts_with(&*it.path.to_string_lossy())
+                it.start == start
+                    && linked_at.is_none_or(|time| time == it.linked_at)
+                    && path.to_string_lossy().starts_with(&*it.path.to_string_lossy())
             };
             let module = match known.iter().position(is_same) {
                 Some(index) => known.swap_remove(index),
@@ -109,7 +115,8 @@ impl Module {
                 definitions.insert(name.into(), definition);
             }
         }
-        Ok(Module { path: path.to_owned(), base, is_stripped, start, definitions })
+        let linked_at = fs_err::metadata(file)?.modified()?;
+        Ok(Module { path: path.to_owned(), base, is_stripped, linked_at, start, definitions })
     }
 }
 

@@ -1,11 +1,11 @@
-//! Pins a plugin's tagged symbols to the host's private ones, and refuses a plugin that has a fresh copy of one.
+//! Pins a plugin's tagged symbols to the host's private ones.
 
 use super::source_files::{Local, SourceFile, SourceFiles, tag};
-use super::{Context, Program, Reach, chosen, spelling};
+use super::{Program, Reach, chosen};
 use crate::binary::readable::is_standard;
-use crate::binary::{Linkage, Object, Pin, Plugin, SymbolKind, Unshareable, Use, names};
+use crate::binary::{Pin, Plugin, Unshareable, Use, names};
 use crate::session::outline::{FILE_NAMESPACE, HEADER_NAMESPACE};
-use crate::session::syntax::token::{is_word_character, words};
+use crate::session::syntax::token::words;
 use crate::session::{Session, readable};
 use anyhow::Result;
 use goblin::elf::sym::STT_TLS;
@@ -110,15 +110,15 @@ fn resolve(
 }
 
 /// A symbol, to be known again under the name that it has in the host.
-struct Wanted {
-    text: String,
-    own_name: String,
+pub struct Wanted {
+    pub text: String,
+    pub own_name: String,
     /// Of the function, for a static in one.
     outer_name: String,
 }
 
 impl Wanted {
-    fn of(symbol: &str) -> Self {
+    pub fn of(symbol: &str) -> Self {
         let text = plain(symbol);
         let last_word = |text: &str| words(text).last().unwrap_or_default().to_owned();
         let outer_name = last_word(text.split('(').next().unwrap_or_default());
@@ -154,55 +154,4 @@ fn plain(symbol: &str) -> String {
             .expect("a valid pattern")
     });
     PRIVATE.replace_all(&names::demangle(symbol).unwrap_or_else(|| symbol.to_owned()), "").into_owned()
-}
-
-impl Context<'_> {
-    /// The error for an object that uses its own copy of a header's static which the host has too. That happens
-    /// when a macro makes the static, or the header is not one that livecpp keeps.
-    pub(super) fn fresh_copy(&self, object: &Object, text: &str) -> Result<Option<String>> {
-        let is_static = |name: &str| {
-            let is_internal = names::is_file_local(&name.replacen("_ZZ", "_Z", 1));
-            is_internal && !name.contains("livecpp") && !is_standard(name)
-        };
-        let is_initialiser = |section: usize| {
-            let mut functions =
-                object.symbols.iter().filter(|it| it.section == Some(section) && it.kind == SymbolKind::Code);
-            functions.any(|it| readable::is_top_level(&it.name) && !it.name.contains("livecpp_"))
-        };
-        let copies = object
-            .symbols
-            .iter()
-            .filter(|it| it.linkage == Linkage::Private && object.is_variable(it) && is_static(&it.name));
-        for copy in copies.filter(|_| self.reach.has_own_code) {
-            let wanted = Wanted::of(&copy.name);
-            let refers =
-                |symbols: &[usize]| symbols.iter().any(|&it| object.symbols[it].section == copy.section);
-            let mut users =
-                object.references.iter().enumerate().filter(|(_, symbols)| refers(symbols)).peekable();
-            let is_named = users.peek().is_some()
-                && text.split(|c| !is_word_character(c)).any(|it| it == wanted.own_name);
-            if !is_named && users.all(|(section, _)| is_initialiser(section) || Some(section) == copy.section)
-            {
-                continue;
-            }
-            let program = self.reach.program()?;
-            let is_mutable = |module: &SourceFiles, file: &SourceFile, local: &Local| {
-                let entry = file.entries().iter().find(|entry| entry.address == Some(local.value));
-                entry
-                    .zip(file.unit.as_ref())
-                    .and_then(|(entry, unit)| spelling::is_const(&module.debug_info, unit, entry))
-                    != Some(true)
-            };
-            let holds = |&(module, file): &(&SourceFiles, &SourceFile)| {
-                file.symbols.iter().any(|local| local.name == copy.name && is_mutable(module, file, local))
-            };
-            if let Some((_, file)) = program.files().find(holds) {
-                return Ok(Some(format!(
-                    "`{}` is private to each file that includes its header, and the prompt cannot bind to the copy in {}; make it `inline` in place of `static`, or reach it through a function of that file",
-                    wanted.text, file.name
-                )));
-            }
-        }
-        Ok(None)
-    }
 }

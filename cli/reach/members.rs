@@ -3,10 +3,10 @@
 //! C++ checks no access in the arguments of an explicit instantiation, so one hands out a pointer to the member,
 //! and `x.secret` is rewritten to use that. Every trait and template computes what it does in the host.
 
-use super::attempt::nearest;
+use super::operands::{nearest, start_of_name, start_of_object};
 use super::{tag, tokens_of};
 use crate::session::Borrowed;
-use crate::session::syntax::token::{Position, Token, TokenKind};
+use crate::session::syntax::token::{Position, Token};
 use crate::session::syntax::tokens::Tokens;
 use regex_lite::Regex;
 use std::sync::LazyLock;
@@ -152,57 +152,4 @@ fn named_by_gcc(message: &str) -> Option<(String, String)> {
         arguments.iter().find(is_parameter).map_or(&*tokens[index].text, |(_, value)| value)
     });
     Some((filled_in.collect::<Vec<_>>().join(" "), tokens[name].text.to_string()))
-}
-
-fn opener_of(tokens: &Tokens, closer: usize) -> Option<usize> {
-    (0..closer).rfind(|&index| tokens.skip_with_angles(index) == closer + 1)
-}
-
-/// The first token of the qualified name that ends at `end`.
-fn start_of_name(tokens: &Tokens, mut end: usize) -> Option<usize> {
-    loop {
-        if tokens[end].is(">") {
-            end = opener_of(tokens, end)?.checked_sub(1)?;
-        }
-        if !tokens.before(end).is("::") {
-            return Some(end);
-        }
-        let qualifier = tokens.before(end - 1);
-        if qualifier.is(")") {
-            return None;
-        }
-        let is_template = qualifier.is(">") && opener_of(tokens, end - 2).is_some();
-        if !qualifier.is_identifier() && !is_template {
-            return Some(end - 1);
-        }
-        end -= 2;
-    }
-}
-
-/// The first token of the postfix expression that ends at `end`.
-fn start_of_object(tokens: &Tokens, mut end: usize) -> Option<usize> {
-    loop {
-        if tokens[end].is_any(&[")", "]", "}"]) {
-            let open = opener_of(tokens, end)?;
-            let before = tokens.before(open);
-            if before.is(")") && tokens[open].is("(") {
-                let earlier = tokens.before(opener_of(tokens, open - 1)?);
-                // `if (a) (b).c` starts at `(b)`. `(a)(b).c` may be a cast or a call.
-                return earlier.is_any(&["if", "for", "while"]).then_some(open);
-            }
-            let is_template = before.is(">") && opener_of(tokens, open - 1).is_some();
-            if !(before.is_identifier() || is_template || before.is_any(&["]", ")"])) {
-                return (tokens[open].is("(") && !before.is("}")).then_some(open);
-            }
-            end = open - 1;
-        } else if tokens[end].kind == TokenKind::Word || tokens[end].is(">") {
-            let start = start_of_name(tokens, end)?;
-            if !tokens.before(start).is_any(&[".", "->"]) {
-                return Some(start);
-            }
-            end = start.checked_sub(2)?;
-        } else {
-            return None;
-        }
-    }
 }

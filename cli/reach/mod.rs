@@ -7,7 +7,9 @@ mod binding;
 mod dwarf;
 mod exposed;
 mod fields;
+mod fresh_copies;
 mod members;
+mod operands;
 mod scope;
 mod source_files;
 mod spelling;
@@ -29,6 +31,7 @@ use source_files::{SourceFile, SourceFiles};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 pub struct Reach {
     pid: u32,
@@ -42,7 +45,7 @@ pub struct Reach {
 #[derive(Default)]
 struct Read {
     modules: Vec<Module>,
-    files: HashMap<(PathBuf, u64), Arc<SourceFiles>>,
+    files: HashMap<(PathBuf, u64, SystemTime), Arc<SourceFiles>>,
 }
 
 /// What a look-up reads.
@@ -74,7 +77,7 @@ impl Reach {
         let mut program = Vec::new();
         for (index, module) in modules.iter().enumerate() {
             let is_systems = ["/usr/lib", "/lib", "/lib64"].iter().any(|it| module.path.starts_with(it));
-            let key = (module.path.clone(), module.base);
+            let key = (module.path.clone(), module.base, module.linked_at);
             if index == 0 && !files.contains_key(&key) {
                 files.insert(key.clone(), Arc::new(SourceFiles::read(module, &self.executable())?));
             } else if !is_systems && !files.contains_key(&key) && module.is_on_disk(self.pid) {

@@ -64,8 +64,7 @@ impl SourceFiles {
         for (index, file) in files.iter_mut().enumerate() {
             file.tag = tag(&format!("{} {} {index}", module.path.display(), file.name));
         }
-        let (base, is_stripped, linked_at) =
-            (module.base, module.is_stripped, fs_err::metadata(file)?.modified()?);
+        let (base, is_stripped, linked_at) = (module.base, module.is_stripped, module.linked_at);
         Ok(Self { module_name: module.name(), base, is_stripped, names_files, linked_at, files, debug_info })
     }
 }

@@ -34,7 +34,7 @@ impl Context<'_> {
             || instantiated.find(|it| it.is_instantiation).map(|it| readable::text(&it.path.join("::")));
         if let Some(name) = written.or_else(used) {
             return Ok(Some(format!(
-                "{CAUSE}, and that could change what `{name}` computes; use the two in separate submissions"
+                "{CAUSE}, and that could change what `{name}` computes; use the two in separate submissions, or reach the member through a public function"
             )));
         }
         let Some(prefix) = plan.and_then(Plan::prefix) else { return Ok(None) };

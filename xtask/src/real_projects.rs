@@ -81,9 +81,9 @@ const PROJECTS: [Project; 4] = [
             r#"parser.ParseTest("rule cc\n command = cc $in\nbuild a.o: cc a.c\n", &error);"#,
             r#"std::cout << state.edges_[0]->EvaluateCommand() << ' ' << EditDistance("kitten", "sitting");"#,
             ".scope ninja.cc",
-            r#"BuildConfig config; NinjaMain app("ninja", config); std::cout << ' ' << ChooseTool("clean")->name;"#,
+            r#"BuildConfig config; NinjaMain app("ninja", config); std::cout << ' ' << app.ninja_command_;"#,
         ],
-        expected: "cc a.c 3 clean",
+        expected: "cc a.c 3 ninja",
     },
 ];
 

@@ -1,8 +1,10 @@
 //! Learns from a submission's errors what it needs from the host, and gives the draft that to try again.
 
+mod loans;
+
 use super::members::{self, Opening};
-use super::statics::{self, Found};
-use super::{Context, Program, exposed, fields, lock, tokens_of};
+use super::operands::nearest;
+use super::{Context, exposed, fields, tokens_of};
 use crate::binary::Object;
 use crate::host::Exposed;
 use crate::session::syntax::Refusal;
@@ -12,6 +14,7 @@ use crate::session::syntax::tokens::Tokens;
 use crate::session::{Borrowed, Draft, Plan};
 use crate::toolchain::{Diagnostic, Severity};
 use anyhow::Result;
+use loans::{Loan, spelled};
 use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
@@ -52,15 +55,6 @@ pub struct Attempt<'a> {
     descriptions: Vec<Vec<Borrowed>>,
     /// False once a description has failed to compile.
     may_describe: bool,
-}
-
-struct Loan {
-    borrowed: Borrowed,
-    /// The first token that needs it.
-    used_at: usize,
-    /// If it does not compile: the tag of the file whose scope may mend that, and what to say otherwise.
-    file: Option<String>,
-    failure: String,
 }
 
 impl<'a> Attempt<'a> {
@@ -179,85 +173,6 @@ impl<'a> Attempt<'a> {
         Ok(if learnt { Lesson::TryAgain } else { Lesson::Nothing(note) })
     }
 
-    fn look_up(&mut self, typed: &Tokens, index: usize) -> Result<Lesson> {
-        let name = spelled(typed, index);
-        let is_new = self.looked_up.insert(name.clone());
-        let refused = |message| Ok(Lesson::Refused(Refusal::new(message, typed[index].at)));
-        let local = lock(&self.context.reach.exposed).iter().find(|it| it.name == name).cloned();
-        if let Some(local) = local.filter(|_| !self.exposed.contains_key(&index)) {
-            self.exposed.extend(exposed::uses(typed, index).into_iter().map(|it| (it, local.clone())));
-            if is_new {
-                let file =
-                    self.context.reach.program()?.named(&local.file).first().map(|(_, it)| it.tag.clone());
-                let borrowed = match exposed::declare(&local, file.as_deref(), self.context.session) {
-                    Ok(borrowed) => borrowed,
-                    Err(reason) => return refused(reason),
-                };
-                let failure =
-                    format!("`{name}` has the type `{}`, which the prompt cannot see", local.type_name);
-                self.loans.push(Loan { borrowed, used_at: index, file, failure });
-            }
-            return Ok(Lesson::TryAgain);
-        }
-        if !is_new {
-            return Ok(Lesson::Nothing(None));
-        }
-        let failure = format!("`{name}` needs a type that the prompt cannot see");
-        // The name may be that of a namespace which only the host's sources open.
-        let (mut found, mut last) = (statics::find(self.context, &name)?, index);
-        while matches!(found, Found::Nothing(_))
-            && typed[last + 1].is("::")
-            && typed[last + 2].is_identifier()
-        {
-            last += 2;
-            self.looked_up.insert(spelled(typed, last));
-            found = statics::find(self.context, &spelled(typed, last))?;
-        }
-        match found {
-            Found::Nothing(note) => return Ok(Lesson::Nothing(note)),
-            Found::Refused(message) => return refused(message),
-            Found::In(file, borrowed) => {
-                self.loans.push(Loan { borrowed, used_at: index, file: Some(file), failure })
-            }
-        }
-        Ok(Lesson::TryAgain)
-    }
-
-    /// After an error in a loan: borrows its whole file, for the types and the includes.
-    fn mend(&mut self, index: usize, typed: &Tokens) -> Result<Lesson> {
-        let Loan { used_at, file, failure, .. } = &mut self.loans[index];
-        let (used_at, file, failure) = (*used_at, file.take(), failure.clone());
-        let refused = |reason: String| {
-            Ok(Lesson::Refused(Refusal::new(format!("{failure}: {reason}"), typed[used_at].at)))
-        };
-        let program: Program = self.context.reach.program()?;
-        let is_wanted =
-            |tag: &String| Some(tag) == file.as_ref() && !self.context.session.scopes().contains(&&**tag);
-        let Some((module, file)) = program.files().find(|(_, it)| is_wanted(&it.tag)) else {
-            return refused("#include the header that defines it".to_owned());
-        };
-        let borrowed = match self.context.outline(module, file, &file.path()) {
-            Ok(borrowed) => borrowed,
-            Err(error) if self.context.cancel.is_cancelled() => return Err(error),
-            Err(error) => return refused(error.to_string()),
-        };
-        if let Some(rival) = borrowed.rival_in(self.context.session) {
-            let name = program.short_name(file);
-            return refused(format!(
-                "`.scope {name}` shows it, and gives `{rival}` the meaning that it has there"
-            ));
-        }
-        // The file declares its statics itself.
-        let (own, mut first) = (statics::origin(&file.tag), used_at);
-        self.loans
-            .extract_if(.., |it| *it.borrowed.origin == own)
-            .for_each(|it| first = first.min(it.used_at));
-        self.loans.iter_mut().for_each(|loan| _ = loan.file.take_if(|tag| *tag == file.tag));
-        first = self.loans.iter().map(|loan| loan.used_at).fold(first, usize::min);
-        self.loans.insert(0, Loan { borrowed, used_at: first, file: None, failure });
-        Ok(Lesson::TryAgain)
-    }
-
     fn rewrite(&self, typed: &Tokens, draft: &mut Draft) {
         let mut written: Vec<Vec<Token>> = (0..typed.len()).map(|index| vec![typed[index].clone()]).collect();
         for (&index, local) in &self.exposed {
@@ -277,23 +192,6 @@ impl<'a> Attempt<'a> {
         }
         draft.borrow(written.concat(), needs.into_iter().map(|(_, borrowed)| borrowed).collect());
     }
-}
-
-/// The token with this text that an error at `at` is about: there, or just before its arguments.
-pub(super) fn nearest(typed: &Tokens, at: Position, text: &str) -> Option<usize> {
-    let on_line = (0..typed.len())
-        .filter(|&it| typed[it].is(text) && typed[it].at.is_some_and(|it| it.line == at.line));
-    on_line.clone().rfind(|&index| typed[index].at <= Some(at)).or(on_line.min())
-}
-
-/// The name at `index`, with the qualifiers before it.
-fn spelled(typed: &Tokens, mut index: usize) -> String {
-    let mut name = typed[index].text.to_string();
-    while typed.before(index).is("::") && typed.before(index - 1).is_identifier() {
-        index -= 2;
-        name = format!("{}::{name}", typed[index].text);
-    }
-    name
 }
 
 /// After the includes and types that come before the use, and so not between statements that share locals.
