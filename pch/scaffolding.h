@@ -51,12 +51,13 @@ template <class T> T&& any();
 // A const number or enumerator can be a constant without being constexpr. For any other type this is void,
 // which no template argument can have.
 template <class T>
-using Number =
-    typename std::conditional<std::is_const<T>::value && (std::is_integral<T>::value || std::is_enum<T>::value),
-                              typename std::remove_cv<T>::type, void>::type;
+using Number = typename std::conditional<std::is_const<T>::value &&
+                                             (std::is_integral<T>::value || std::is_enum<T>::value),
+                                         typename std::remove_cv<T>::type, void>::type;
 
 // Has the members of both classes. It is never made.
-template <class First, class Second, bool = __is_final(First) || __is_union(First)> struct Both : First, Second {};
+template <class First, class Second, bool = __is_final(First) || __is_union(First)>
+struct Both : First, Second {};
 template <class First, class Second> struct Both<First, Second, true> : Second {};
 
 // Copying an array by `auto` would copy a pointer to it; copying this copies its elements.
