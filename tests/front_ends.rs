@@ -12,7 +12,7 @@ fn piped(input: impl AsRef<[u8]>) -> Finished {
 #[test]
 fn piped_lines_are_read_as_if_typed() {
     let input = "int sum = 0;\nfor (int n : {1, 2})\n    sum += n;\nif (sum > 5)\n{\n  puts(\"big\");\n}\nelse\n  puts(\"small\");\n\
-                 template <class T>\nT twice(T n)\n{\n\n  return n * 2;\n}\ntwice(sum)\nif (sum) puts(\"if\");\nsum + 1\n\
+                 template <class T>\nT twice(T n)\n{\n\n  return n * 2;\n}\ntwice(sum)\nif (sum) puts(\"if\");\nsum + std::is_void_v<void>\n\
                  struct Point\n{\n  int x;\n};\n/* a\n\ncomment */ Point{4}.x\n.q\nputs(\"too late\");\n";
     for input in [input.to_owned(), format!("\u{feff}{}", input.replace('\n', "\r\n"))] {
         let finished = piped(input);

@@ -161,6 +161,7 @@ fn an_exposed_local_lasts_as_long_as_its_guard() {
     with_each_compiler(
         r#"
         scores.push_back(9); scores => { 1, 9 }
+        started * 0 => 0
         local.run(5) + 0 * local.frames => 15
         int first() { return scores[0]; }
         first() => 1

@@ -27,7 +27,8 @@ impl Check<'_> {
             false => in_binary(subject.main(), &by_symbol),
         };
         for (symbol, _) in by_symbol.iter().filter(|(_, it)| it.definition == Definition::FileLocal) {
-            let reason = "it is `static` in a header, so each source file has its own";
+            let reason =
+                "it is `static` in a header, so each source file has its own, and the prompt must borrow one";
             hazards.insert(
                 symbol,
                 (reason.to_owned(), "make it `inline`, or `extern` with one definition".to_owned()),

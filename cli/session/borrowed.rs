@@ -40,10 +40,14 @@ impl Borrowed {
     }
 
     /// A name that it would take from the session.
-    pub fn rival_in(&self, session: &Session) -> Option<String> {
+    /// What the session has borrowed under the origin `lender` is the same thing, and no rival.
+    pub fn rival_in(&self, session: &Session, lender: &str) -> Option<String> {
         let is_ours =
             |old: &Declared| self.declares.iter().any(|it| it.name == old.name && it.path == old.path);
-        let mut rivals = session.history.live().filter(|(_, old)| is_ours(old));
+        let mut rivals = session
+            .history
+            .live()
+            .filter(|(index, old)| is_ours(old) && &*session.history.parts[*index].origin != lender);
         rivals.next().map(|(_, old)| old.qualified_name())
     }
 

@@ -80,14 +80,14 @@ impl Attempt<'_> {
             Err(error) if self.context.cancel.is_cancelled() => return Err(error),
             Err(error) => return refused(error.to_string()),
         };
-        if let Some(rival) = borrowed.rival_in(self.context.session) {
+        let (own, mut first) = (statics::origin(&file.tag), used_at);
+        if let Some(rival) = borrowed.rival_in(self.context.session, &own) {
             let name = program.short_name(file);
             return refused(format!(
                 "`.scope {name}` shows it, and gives `{rival}` the meaning that it has there"
             ));
         }
         // The file declares its statics itself.
-        let (own, mut first) = (statics::origin(&file.tag), used_at);
         self.loans
             .extract_if(.., |it| *it.borrowed.origin == own)
             .for_each(|it| first = first.min(it.used_at));

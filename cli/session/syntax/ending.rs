@@ -89,7 +89,8 @@ fn needs_more(tokens: &Tokens, piece: &Piece) -> bool {
         return true;
     }
     let Shape::Declaration(declaration) = &piece.shape else {
-        return matches!(piece.shape, Shape::Expression) && last.is(">");
+        let closes_arguments = tokens.outside_angles(piece.span.clone()).last() != Some(piece.span.end - 1);
+        return matches!(piece.shape, Shape::Expression) && last.is(">") && !closes_arguments;
     };
     if !declaration.template_head.is_empty() {
         return true;
