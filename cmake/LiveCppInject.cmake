@@ -15,6 +15,8 @@ include("${CMAKE_CURRENT_LIST_DIR}/LiveCpp.cmake")
 cmake_policy(VERSION 3.21...3.25)
 # The folder that `livecpp init` would add. With the same flags before and after, libraries are built once.
 set_property(GLOBAL PROPERTY LIVECPP_INCLUDE_DIR "${CMAKE_SOURCE_DIR}/cmake/livecpp/include")
+# Until that folder exists, <livecpp/livecpp.h> is found here.
+set_property(GLOBAL PROPERTY LIVECPP_SPARE_INCLUDE_DIR "${_livecpp_runtime}/include")
 
 function(_livecpp_inject)
   _livecpp_visit("${CMAKE_SOURCE_DIR}")

@@ -102,6 +102,15 @@ fn with_the_option_off_the_program_is_what_it_was() {
 }
 
 #[test]
+fn a_library_may_include_the_runtimes_header_before_init() {
+    let project = Project::unpack("libraries", "g++");
+    project.write("loop.cpp", "#include <livecpp/livecpp.h>\nvoid tick() { livecpp::poll(); }\n");
+    project.edit("CMakeLists.txt", "add_sub", "enable_language(CXX)\nadd_library(loop loop.cpp)\nadd_sub");
+    project.ok(&["init", "--yes", "--target", "loop"]);
+    assert!(project.read("livecpp.toml").contains("target = \"loop\""));
+}
+
+#[test]
 fn a_doubtful_target_is_asked_for_and_cmakes_errors_are_shown() {
     let project = Project::unpack("libraries", "g++");
     project.edit("tool/CMakeLists.txt", "add_exec", "add_executable(other main.c)\nadd_exec");
