@@ -21,3 +21,5 @@ pub mod reach;
 pub mod session;
 
 pub mod toolchain;
+
+mod whole_file;

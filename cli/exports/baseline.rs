@@ -1,7 +1,6 @@
 //! The baseline: a sorted list of exports that a project keeps in git. `docs/exports.md` has the format.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -140,13 +139,8 @@ fn names_in(text: &str) -> BTreeMap<&str, u32> {
         .collect()
 }
 
-/// A failed write leaves the old file whole.
+/// Opening it first refuses a read-only file, which a rename would replace.
 fn replace(file: &Path, text: &str) -> Result<()> {
     fs_err::OpenOptions::new().create(true).append(true).open(file)?;
-    let file = fs_err::canonicalize(file)?;
-    let mut new = tempfile::NamedTempFile::new_in(file.parent().context("it is not a file")?)?;
-    new.as_file().set_permissions(fs_err::metadata(&file)?.permissions())?;
-    new.write_all(text.as_bytes())?;
-    new.persist(file)?;
-    Ok(())
+    Ok(crate::whole_file::write(file, text.as_bytes())?)
 }

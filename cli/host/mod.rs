@@ -236,11 +236,6 @@ impl Host {
         self.end_process()
     }
 
-    /// Lets even a launched host run on, as it does when the prompt is killed. Its output is discarded.
-    pub fn detach(mut self) {
-        self.process = None;
-    }
-
     /// Takes over a connection on which the host is about to say hello.
     fn greeted(socket: UnixStream, output: Pipes) -> Result<Host> {
         let mut hello = Reader::receive(&socket).context("it closed the connection")?;

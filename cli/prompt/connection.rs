@@ -170,7 +170,7 @@ impl Connection {
 
     pub fn retract(&mut self, retraction: &Retraction, sink: &mut dyn Sink) -> Result<Outcome> {
         let interrupter = self.host.interrupter();
-        let Retraction { plugins, keep, redirects, .. } = retraction;
+        let Retraction { plugins, keep, redirects } = retraction;
         self.host.retract(plugins, keep, redirects, &mut |event| match event {
             Event::Waiting if self.is_ending => interrupter.interrupt(),
             event => relay(event, sink),

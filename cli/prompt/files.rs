@@ -7,8 +7,7 @@ use crate::session::syntax::{SIZE_LIMIT, normalise};
 use crate::session::{SAVED_HEADING, SUBMISSION_MARKER, string_literal};
 use anyhow::{Context, Result, ensure};
 use regex_lite::{Captures, Regex};
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 const PRELUDE: &str = include_str!("../../pch/prelude.h");
@@ -152,14 +151,8 @@ fn write(path: &Path, text: &str) -> Result<()> {
         "{} exists and is not a saved session; choose another name, or remove it first",
         path.display()
     );
-    let cannot = || format!("cannot write {}", path.display());
-    let mut file = tempfile::Builder::new()
-        .permissions(std::fs::Permissions::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(&path))
-        .with_context(cannot)?;
-    file.write_all(text.as_bytes()).with_context(cannot)?;
-    file.persist(&path).with_context(cannot)?;
-    Ok(())
+    crate::whole_file::write(&path, text.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The argument may stand in quotes, and start with `~/`.

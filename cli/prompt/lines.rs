@@ -2,6 +2,7 @@
 
 use super::commands;
 use crate::session::syntax::ending::{Completeness, completeness};
+use crate::session::syntax::lexer::Section;
 use crate::session::syntax::token::words;
 
 /// Whether Enter ends the submission that `text` holds so far.
@@ -79,7 +80,7 @@ pub fn in_paste(text: &str) -> Vec<String> {
 }
 
 fn is_section(line: &str) -> bool {
-    line.trim().strip_prefix("//").is_some_and(|name| matches!(name.trim(), "global" | "vars" | "once"))
+    line.trim().strip_prefix("//").and_then(Section::named).is_some()
 }
 
 fn starts_clause(line: &str) -> bool {

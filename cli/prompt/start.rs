@@ -57,6 +57,12 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
         let (builder, prelude) = builder_for(&HostBuild::of(program)?, options, workspace, cancel)?;
         Ok((launch(std::path::absolute(program)?, options)?, builder, prelude))
     };
+    // The file at its path may have been rebuilt since it started.
+    let join = |host: Host| -> Result<_> {
+        let build = HostBuild::of(format!("/proc/{}/exe", host.pid()).as_ref())?;
+        let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
+        Ok((host, builder, prelude))
+    };
     let (host, builder, prelude) = match &options.target {
         Target::Empty => {
             let toolchain = Toolchain::detect(&options.toolchain)?;
@@ -72,20 +78,12 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
         Target::Project(project) => start_program(&project.build()?)?,
         Target::Attach(pid) => {
             let pid = pid.map_or_else(only_listening_host, Ok)?;
-            let host = Host::attach(pid, options.merge_streams)?;
-            // The file at its path may have been rebuilt since it started.
-            let build = HostBuild::of(format!("/proc/{pid}/exe").as_ref())?;
-            let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
+            let (host, builder, prelude) = join(Host::attach(pid, options.merge_streams)?)?;
             again.target = Target::Program(host.executable().to_owned());
             again.run.args = arguments_of(pid)?;
             (host, builder, prelude)
         }
-        Target::Console => {
-            let host = Host::of_console()?;
-            let build = HostBuild::of(format!("/proc/{}/exe", host.pid()).as_ref())?;
-            let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
-            (host, builder, prelude)
-        }
+        Target::Console => join(Host::of_console()?)?,
     };
     Ok(Started { host, builder, prelude, again })
 }

@@ -74,7 +74,6 @@ pub struct Admission {
 
 /// What the host must do when submissions are taken back.
 pub struct Retraction {
-    pub submissions: Vec<Submission>,
     /// Whose destructors to run, except for the data in `keep`.
     pub plugins: Vec<PluginId>,
     pub keep: Vec<(Place, u64)>,
@@ -172,7 +171,7 @@ impl Session {
         let keep: Vec<_> = plugins.iter().flat_map(|&plugin| self.symbols.shared_data(plugin)).collect();
         self.lingering.extend(keep.iter().map(|(place, _)| place.plugin));
         self.lingering.dedup();
-        Retraction { submissions, plugins, keep, redirects: self.symbols.take_redirects() }
+        Retraction { plugins, keep, redirects: self.symbols.take_redirects() }
     }
 
     fn cut_back(&mut self, serial: u32) {

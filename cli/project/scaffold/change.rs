@@ -1,8 +1,7 @@
 //! Edits to several files, shown as a diff and made all together or not at all.
 
 use std::fmt::Write as _;
-use std::io::{ErrorKind, Write as _};
-use std::os::unix::fs::PermissionsExt;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -109,7 +108,7 @@ impl Change {
         Ok(())
     }
 
-    /// Replaces the file by a rename, behind any symbolic link and with the permissions it had.
+    /// With no text, removes the file and the folders that this empties.
     fn put(&self, name: &Path, text: Option<&[u8]>) -> Result<()> {
         let path = self.root.join(name);
         let Some(text) = text else {
@@ -119,16 +118,7 @@ impl Change {
             }
             return Ok(outcome?);
         };
-        let path = path.canonicalize().unwrap_or(path);
-        let folder = path.parent().unwrap_or(&self.root);
-        fs_err::create_dir_all(folder)?;
-        let mut file =
-            tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(text)?;
-        if let Ok(original) = path.metadata() {
-            file.as_file().set_permissions(original.permissions())?;
-        }
-        file.persist(&path).with_context(|| format!("cannot write {}", path.display()))?;
-        Ok(())
+        fs_err::create_dir_all(path.parent().unwrap_or(&self.root))?;
+        crate::whole_file::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
     }
 }

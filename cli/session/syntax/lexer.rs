@@ -12,6 +12,17 @@ pub enum Section {
     Once,
 }
 
+impl Section {
+    /// The section that a comment with this text starts.
+    pub fn named(comment: &str) -> Option<Self> {
+        match comment.trim() {
+            "global" | "vars" => Some(Self::Declarations),
+            "once" => Some(Self::Once),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Lexed {
     pub tokens: Vec<Token>,
@@ -49,11 +60,9 @@ pub fn lex(text: &str) -> Result<Lexed, Refusal> {
             starts_line |= c == '\n';
             spaced = true;
         } else if let Some(comment) = lexer.comment()? {
-            match comment.trim() {
-                "global" | "vars" if starts_line => lexed.sections.push((at.line, Section::Declarations)),
-                "once" if starts_line => lexed.sections.push((at.line, Section::Once)),
-                _ => {}
-            }
+            lexed
+                .sections
+                .extend(Section::named(&comment).filter(|_| starts_line).map(|section| (at.line, section)));
             spaced = true;
         } else {
             let (kind, text) = if c == '#' && starts_line { lexer.directive()? } else { lexer.token()? };
