@@ -4,12 +4,14 @@
 //! - A `//= ` line is the value that it prints, as `(type) value`.
 //! - `//--- submit fails` starts one that must fail; its message must hold each `//! ` line.
 //! - A first line `//--- std c++20` sets the standard; otherwise C++17.
+//!
+//! Each of [`CROSS_TARGETS`] plays a few files too, or all of them with `LIVECPP_ALL_TRANSCRIPTS=1`.
 
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
 use std::path::Path;
-use support::{COMPILERS, Prompt, ROOT, Terminal, livecpp};
+use support::{COMPILERS, CROSS_TARGETS, Prompt, ROOT, Terminal, livecpp};
 
 #[derive(Default)]
 struct Step {
@@ -26,16 +28,21 @@ fn main() {
     let mut trials = Vec::new();
     for file in fs_err::read_dir(Path::new(ROOT).join("tests/transcripts")).unwrap() {
         let path = file.unwrap().path();
+        let stem = path.file_stem().unwrap().to_str().unwrap();
+        let mut add = |name: String, play: Play, arguments: Vec<&'static str>| {
+            let text = fs_err::read_to_string(&path).unwrap();
+            trials.push(Trial::test(format!("{stem} {name}"), move || {
+                let standard = text.lines().next().and_then(|line| line.strip_prefix("//--- std "));
+                play(&[&arguments[..], &["--std", standard.unwrap_or("c++17")]].concat(), &steps(&text));
+                Ok(())
+            }));
+        };
         for compiler in COMPILERS {
-            for (front_end, play) in [("json", through_json as Play), ("terminal", through_terminal)] {
-                let name = format!("{} {compiler} {front_end}", path.file_stem().unwrap().display());
-                let text = fs_err::read_to_string(&path).unwrap();
-                trials.push(Trial::test(name, move || {
-                    let standard = text.lines().next().and_then(|line| line.strip_prefix("//--- std "));
-                    play(&["--compiler", compiler, "--std", standard.unwrap_or("c++17")], &steps(&text));
-                    Ok(())
-                }));
-            }
+            add(format!("{compiler} json"), through_json, vec!["--compiler", compiler]);
+            add(format!("{compiler} terminal"), through_terminal, vec!["--compiler", compiler]);
+        }
+        for target in CROSS_TARGETS.iter().filter(|target| target.plays(stem)) {
+            add(target.name.to_owned(), through_json, target.arguments());
         }
     }
     trials.sort_by(|a, b| a.name().cmp(b.name()));

@@ -30,6 +30,10 @@ pub struct HostArguments {
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     definitions: Vec<String>,
 
+    /// The command that runs a cross-built host. Default: its CMAKE_CROSSCOMPILING_EMULATOR
+    #[arg(long, value_name = "COMMAND")]
+    emulator: Option<String>,
+
     #[command(flatten)]
     build: BuildOptions,
 }
@@ -45,6 +49,7 @@ impl HostArguments {
             standard: self.standard.clone(),
             include_dirs: self.include_dirs.clone(),
             definitions: self.definitions.clone(),
+            emulator: self.emulator.clone(),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -63,7 +64,10 @@ impl Host {
 
 fn command(launch: &Launch, socket: &UnixStream) -> Command {
     let socket = socket.as_raw_fd();
-    let mut command = Command::new(&launch.program);
+    let mut command = Command::new(launch.emulator.first().map_or(&*launch.program, Path::new));
+    if let [_, options @ ..] = &launch.emulator[..] {
+        command.args(options).arg(&launch.program);
+    }
     command.envs(launch.env.clone());
     if let Some(folder) = &launch.cwd {
         command.current_dir(folder);

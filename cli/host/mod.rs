@@ -48,6 +48,8 @@ pub const WRAPPED: &[(&str, &str)] = &[
 #[derive(Clone, Debug)]
 pub struct Launch {
     pub program: PathBuf,
+    /// The command that runs a cross-built program, or nothing.
+    pub emulator: Vec<String>,
     pub args: Vec<OsString>,
     /// Left out: livecpp's own working folder.
     pub cwd: Option<PathBuf>,

@@ -28,6 +28,7 @@ pub fn describe(description: &Description) -> Result<HostBuild> {
     for arguments in description.values("compiler_arguments") {
         build.compiler.extend(shell_words::split(arguments)?);
     }
+    build.emulator = description.values("emulator").map(String::from).collect();
     build.prelude.extend(description.values("prelude").map(header_path));
     let object_folders = targets.iter().map(|target| {
         build_dir.join(&target.paths.build).join("CMakeFiles").join(format!("{}.dir", target.name))

@@ -6,10 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use goblin::container::Ctx;
 use goblin::elf::{Elf, SectionHeader};
+use goblin::mach::{Mach, MachO};
+use goblin::pe;
 use memmap2::Mmap;
 use serde::Deserialize;
 
 const SECTION: &[u8] = b".livecpp\0";
+const MACH_SECTION: &[u8] = b"__livecpp\0";
 
 /// `key=value` fields, each ended by a zero byte. A key may repeat.
 pub struct Description(String);
@@ -62,6 +65,14 @@ impl Description {
 
 /// Parses only the section table, since a host's symbol tables can be huge.
 fn find_section(bytes: &[u8]) -> Result<Option<&[u8]>> {
+    match bytes {
+        [b'M', b'Z', ..] => pe_section(bytes),
+        [0x7f, b'E', b'L', b'F', ..] => elf_section(bytes),
+        _ => mach_section(bytes),
+    }
+}
+
+fn elf_section(bytes: &[u8]) -> Result<Option<&[u8]>> {
     let header = Elf::parse_header(bytes)?;
     let context = Ctx::new(header.container()?, header.endianness()?);
     let sections = SectionHeader::parse(bytes, header.e_shoff.try_into()?, header.e_shnum.into(), context)?;
@@ -70,4 +81,25 @@ fn find_section(bytes: &[u8]) -> Result<Option<&[u8]>> {
     let is_ours =
         |section: &&SectionHeader| names.get(section.sh_name..).is_some_and(|name| name.starts_with(SECTION));
     Ok(sections.iter().find(is_ours).and_then(content))
+}
+
+fn pe_section(bytes: &[u8]) -> Result<Option<&[u8]>> {
+    let header = pe::header::Header::parse(bytes)?;
+    let mut offset = header.dos_header.pe_pointer as usize
+        + pe::header::SIZEOF_PE_MAGIC
+        + pe::header::SIZEOF_COFF_HEADER
+        + usize::from(header.coff_header.size_of_optional_header);
+    let sections = header.coff_header.sections(bytes, &mut offset)?;
+    let ours = sections.iter().find(|section| SECTION.starts_with(&section.name));
+    Ok(ours.and_then(|it| bytes.get(it.pointer_to_raw_data as usize..)?.get(..it.size_of_raw_data as usize)))
+}
+
+fn mach_section(bytes: &[u8]) -> Result<Option<&[u8]>> {
+    let start = match Mach::parse(bytes)? {
+        Mach::Fat(fat) => fat.arches()?.first().map_or(0, |first| first.offset as usize),
+        Mach::Binary(_) => 0,
+    };
+    let file = MachO::parse(bytes.get(start..).unwrap_or_default(), 0)?;
+    let mut sections = file.segments.iter().flat_map(|segment| segment.sections()).flatten();
+    Ok(sections.find(|(section, _)| section.sectname.starts_with(MACH_SECTION)).map(|(_, content)| content))
 }

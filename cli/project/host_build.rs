@@ -26,6 +26,9 @@ pub struct HostBuild {
     pub source_folders: Vec<PathBuf>,
     /// The headers that went into it, other than the system's.
     pub headers: Vec<PathBuf>,
+    /// The command that runs it, if it is cross-built.
+    #[serde(default)]
+    pub emulator: Vec<String>,
     /// Differs for each link of the executable.
     pub identity: String,
     pub linked_at: Option<SystemTime>,

@@ -55,7 +55,7 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
     let mut again = options.clone();
     let start_program = |program: &Path| -> Result<_> {
         let (builder, prelude) = builder_for(&HostBuild::of(program)?, options, workspace, cancel)?;
-        Ok((launch(std::path::absolute(program)?, options)?, builder, prelude))
+        Ok((launch(std::path::absolute(program)?, builder.toolchain(), options)?, builder, prelude))
     };
     // The file at its path may have been rebuilt since it started.
     let join = |host: Host| -> Result<_> {
@@ -66,13 +66,15 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
     let (host, builder, prelude) = match &options.target {
         Target::Empty => {
             let toolchain = Toolchain::detect(&options.toolchain)?;
+            // Without one, the builds below would be in vain.
+            toolchain.emulator()?;
             let (program, builder) = std::thread::scope(|scope| {
                 let program = scope.spawn(|| empty_host(&toolchain));
                 let builder = Builder::new(toolchain.clone(), &[], workspace, cancel);
                 (program.join().expect("building the empty host does not panic"), builder)
             });
             let builder = builder?;
-            (launch(program?, options)?, builder, Vec::new())
+            (launch(program?, &toolchain, options)?, builder, Vec::new())
         }
         Target::Program(program) => start_program(program)?,
         Target::Project(project) => start_program(&project.build()?)?,
@@ -105,12 +107,20 @@ fn builder_for(
     Ok((builder?, build.prelude.clone()))
 }
 
-fn launch(program: PathBuf, options: &Options) -> Result<Host> {
+fn launch(program: PathBuf, toolchain: &Toolchain, options: &Options) -> Result<Host> {
     let RunOptions { args, cwd, env, paused } = options.run.clone();
     if let Some(folder) = cwd.as_ref().filter(|folder| !folder.is_dir()) {
         bail!("the host cannot start in {}, which is not a folder; check --cwd or `cwd`", folder.display());
     }
-    let launch = Launch { program, args, cwd, env, paused, terminal: options.terminal };
+    let launch = Launch {
+        program,
+        emulator: toolchain.emulator()?,
+        args,
+        cwd,
+        env,
+        paused,
+        terminal: options.terminal,
+    };
     Host::launch(&launch, options.merge_streams, options.log.clone())
 }
 

@@ -31,10 +31,25 @@ impl Linker {
     }
 
     pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
-        let program = Self::program()?;
+        let program =
+            if toolchain.platform().is_native() { Self::program()? } else { cross_program(toolchain)? };
         let key = Key::of("linker", &(toolchain.identity(), program.as_os_str()));
         cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), || ask_driver(toolchain, program))
     }
+}
+
+/// A GNU linker handles one platform, and only the compiler knows where its own lies.
+fn cross_program(toolchain: &Toolchain) -> Result<PathBuf> {
+    let driver = toolchain.program_command();
+    let ask = |name: &&str| {
+        let output =
+            tool(&driver[0]).args(&driver[1..]).arg(format!("-print-prog-name={name}")).output().ok()?;
+        Some(PathBuf::from(String::from_utf8_lossy(&output.stdout).trim())).filter(|path| path.is_absolute())
+    };
+    let found = LINKERS.iter().find_map(ask).or_else(|| find::any_version("ld.lld"));
+    found.with_context(|| {
+        format!("no linker for {} found; install its binutils, or lld", toolchain.platform())
+    })
 }
 
 fn ask_driver(toolchain: &Toolchain, program: PathBuf) -> Result<Linker> {

@@ -7,15 +7,18 @@ mod find;
 mod gcc;
 mod host_flags;
 mod linker;
+mod platform;
 mod probe;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
 pub use linker::Linker;
+pub use platform::{Architecture, Platform, System};
 use probe::Probe;
 
 use crate::build::Snapshot;
@@ -28,6 +31,8 @@ pub struct Request {
     pub standard: Option<String>,
     pub include_dirs: Vec<PathBuf>,
     pub definitions: Vec<String>,
+    /// A command line. An empty one has the system run a foreign host by itself.
+    pub emulator: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +46,13 @@ pub struct Toolchain {
     optimisation: String,
     snapshot: Arc<Snapshot>,
     probe: Probe,
+    emulator: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Compiler {
+    Gcc,
+    Clang,
 }
 
 /// What differs between compiler families.
@@ -62,11 +74,6 @@ const PLUGIN_FLAGS: &[&str] = &[
     "-DLIVECPP_PLUGIN",
     "-pthread",
     "-pipe",
-    "-fPIC",
-    // Any function may be redefined later, so callers must not inline it or rely on its body.
-    "-fsemantic-interposition",
-    "-fpatchable-function-entry=16,14",
-    "-fcf-protection=none",
     // One section for each definition shows what each one refers to.
     "-ffunction-sections",
     "-fdata-sections",
@@ -128,6 +135,7 @@ impl Toolchain {
             None => find::named(&shell_words::join(&host.compiler), "the host's build")?,
         };
         let mut toolchain = Self::new(driver, &host.flags, &host.build_dir, request)?;
+        toolchain.emulator = toolchain.emulator.or(Some(host.emulator.clone()).filter(|it| !it.is_empty()));
         // Searched last, so that they hide no header that the host found elsewhere. A folder that is
         // named twice would lose its earlier place.
         let searched: Vec<_> = toolchain.include_dirs.iter().map(|dir| normalised(dir)).collect();
@@ -154,7 +162,18 @@ impl Toolchain {
         }
         let probe = Probe::of(&driver, &flags)?;
         let (optimisation, snapshot) = ("0".to_owned(), Arc::default());
-        Ok(Toolchain { driver, flags, include_dirs, forced_includes, optimisation, snapshot, probe })
+        let emulator = request.emulator.as_deref().map(shell_words::split).transpose();
+        let emulator = emulator.context("cannot read the command after --emulator")?;
+        Ok(Toolchain {
+            driver,
+            flags,
+            include_dirs,
+            forced_includes,
+            optimisation,
+            snapshot,
+            probe,
+            emulator,
+        })
     }
 
     fn probed_again(self) -> Result<Toolchain> {
@@ -185,7 +204,31 @@ impl Toolchain {
 
     /// For example "g++ 12.2, C++17".
     pub fn describe(&self) -> String {
-        format!("{} {}, C++{}", self.family().name, self.probe.version, self.standard_year() % 100)
+        let platform =
+            if self.platform().is_native() { String::new() } else { format!(" for {}", self.platform()) };
+        format!("{} {}{platform}, C++{}", self.family().name, self.probe.version, self.standard_year() % 100)
+    }
+
+    pub fn platform(&self) -> Platform {
+        self.probe.platform
+    }
+
+    /// What goes before a host's path to run it here: nothing, unless it is cross-built.
+    pub fn emulator(&self) -> Result<Vec<String>> {
+        let mut words = self.emulator.clone().unwrap_or_default();
+        ensure!(
+            self.emulator.is_some() || !self.platform().needs_emulator(),
+            "the host is built for {}, which needs an emulator here; name one with --emulator, \
+             or set CMAKE_CROSSCOMPILING_EMULATOR in the project's toolchain file",
+            self.platform()
+        );
+        if let Some(name) = words.first_mut() {
+            let program = which::which(&name).ok().with_context(|| {
+                format!("the emulator `{name}` was not found; install it or name another with --emulator")
+            })?;
+            *name = std::path::absolute(program)?.display().to_string();
+        }
+        Ok(words)
     }
 
     /// For example 2017.
@@ -198,7 +241,7 @@ impl Toolchain {
     }
 
     pub fn is_clang(&self) -> bool {
-        self.probe.is_clang
+        self.probe.compiler == Compiler::Clang
     }
 
     pub(crate) fn compiler(&self) -> &str {
@@ -260,12 +303,17 @@ impl Toolchain {
         let mut command = self.program_command();
         command.push(format!("-O{}", self.optimisation));
         command.extend(self.include_dirs.iter().map(|dir| format!("-I{}", dir.display())));
-        let fixed = [PLUGIN_FLAGS, self.family().plugin_flags, &extra.concat()].concat();
+        let fixed =
+            [PLUGIN_FLAGS, &self.platform().plugin_flags(), self.family().plugin_flags, &extra.concat()]
+                .concat();
         command.extend(fixed.into_iter().map(String::from));
         command
     }
 
     fn family(&self) -> &'static Family {
-        if self.probe.is_clang { &clang::FAMILY } else { &gcc::FAMILY }
+        match self.probe.compiler {
+            Compiler::Gcc => &gcc::FAMILY,
+            Compiler::Clang => &clang::FAMILY,
+        }
     }
 }

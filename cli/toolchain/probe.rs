@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::{Compiler, Platform};
 use crate::build::cache::{Cache, Key};
 use crate::build::process::tool;
 use crate::build::{Inputs, depfile};
@@ -18,7 +19,8 @@ const STANDARD_YEARS: &[u32] = &[1998, 2011, 2014, 2017, 2020, 2023, 2026];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Probe {
-    pub is_clang: bool,
+    pub compiler: Compiler,
+    pub platform: Platform,
     pub version: String,
     pub standard_year: u32,
     pub uses_libstdcxx: bool,
@@ -60,12 +62,16 @@ fn run(driver: &[String], flags: &[String], key: &Key) -> Result<Probe> {
     ensure!(major >= 11, "{compiler} is version {major}; livecpp needs g++ or clang++ 11 or newer");
     let year = number("__cplusplus").unwrap_or(0) / 100;
     ensure!(year >= 2011, "livecpp needs C++11 or newer; choose a standard with --std");
+    let platform = Platform::from_macros(|name| number(name).is_some()).with_context(|| {
+        format!("{compiler} builds for a platform that livecpp lacks; it has x86-64 and AArch64, on Linux, Windows and macOS")
+    })?;
 
     // The headers reveal an upgrade even when `compiler` is a wrapper that stays the same.
     let headers = depfile::parse(&rule.join("\n")).into_iter().filter(|file| file.is_file());
     let inputs = Inputs::as_of_now(headers.chain([PathBuf::from(compiler)]));
     Ok(Probe {
-        is_clang: clang_version.is_some(),
+        compiler: if clang_version.is_some() { Compiler::Clang } else { Compiler::Gcc },
+        platform,
         version: format!("{major}.{minor}"),
         standard_year: STANDARD_YEARS.iter().copied().find(|&standard| standard >= year).unwrap_or(year),
         uses_libstdcxx: number("__GLIBCXX__").is_some(),

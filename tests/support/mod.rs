@@ -3,10 +3,12 @@
 // Each test program uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod cross;
 mod project;
 mod prompt;
 mod terminal;
 
+pub use cross::*;
 pub use project::Project;
 pub use prompt::{Prompt, Reply};
 pub use terminal::Terminal;
