@@ -12,6 +12,8 @@ pub mod headers;
 
 pub mod host;
 
+pub mod os;
+
 pub mod project;
 
 pub mod prompt;

@@ -1,15 +1,12 @@
 //! Writes a user's file so that a failure leaves the old one whole.
 
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// Replaces or creates the file by a rename, behind any symbolic link and with the permissions it had.
 pub fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut file = tempfile::Builder::new()
-        .permissions(PermissionsExt::from_mode(0o666))
-        .tempfile_in(path.parent().unwrap_or(&path))?;
+    let mut file = crate::os::files::temporary(0o666).tempfile_in(path.parent().unwrap_or(&path))?;
     if let Ok(original) = path.metadata() {
         file.as_file().set_permissions(original.permissions())?;
     }

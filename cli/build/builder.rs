@@ -9,11 +9,11 @@ use anyhow::{Context, Result, ensure};
 use super::cache::{Cache, Key};
 use super::embedded::{self, Embedded};
 use super::pch::Pch;
-use super::process::STDIN_PATH;
 use super::progress::explain;
 use super::snapshot::Mirror;
 use super::step::{LIST_INPUTS, Step, find_ninja};
 use super::{Cancel, Cancelled, Inputs, Workspace};
+use crate::os::group::INPUT_PATH;
 use crate::toolchain::{Diagnostic, Linker, Severity, Toolchain, parse_diagnostics};
 
 const SOURCE_FILE: &str = "plugin.cpp";
@@ -216,7 +216,7 @@ impl Builder {
             self.pch.link_into(folder)?;
             fs_err::write(
                 folder.join(SOURCE_FILE),
-                format!("{prefix}\n#line 1 \"{SOURCE_FILE}\"\n#include \"{STDIN_PATH}\"\n"),
+                format!("{prefix}\n#line 1 \"{SOURCE_FILE}\"\n#include \"{INPUT_PATH}\"\n"),
             )
         })
     }
@@ -244,7 +244,7 @@ impl Builder {
 
         let search_dirs = [&[PathBuf::from(".")], self.toolchain.include_dirs()].concat();
         let is_extra = |header: &Path| {
-            header != Path::new(STDIN_PATH)
+            header != Path::new(INPUT_PATH)
                 && !self.pch.freezes(header, &self.toolchain)
                 && !self.embedded.holds(header)
         };

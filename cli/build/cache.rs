@@ -3,9 +3,8 @@
 //! An entry is one file, named by the hash of what made it. It appears by a rename, so a reader
 //! sees all of it or nothing. Its time of modification is the time it was last used.
 
-use std::fs::{DirBuilder, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::Write;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -14,6 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::progress::explain;
+use crate::os::files;
 
 const DEFAULT_LIMIT_MB: u64 = 1024;
 
@@ -59,12 +59,9 @@ impl Cache {
     fn create_folders(&self) -> Result<()> {
         ensure!(self.root.to_str().is_some(), "its name is not UTF-8");
         for folder in [self.entries(), self.sources(), self.workspaces(), self.builds()] {
-            DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+            files::create_private(&folder)?;
             // Whoever can write here can run code in the user's hosts.
-            let metadata = fs_err::metadata(&folder)?;
-            let is_private =
-                metadata.uid() == nix::unistd::geteuid().as_raw() && metadata.mode() & 0o022 == 0;
-            ensure!(is_private, "another user can write to {}", folder.display());
+            ensure!(files::is_private(&folder)?, "another user can write to {}", folder.display());
         }
         Ok(())
     }
@@ -133,7 +130,7 @@ impl Cache {
     /// The file under `key`, which counts as a use of it.
     pub fn file(&self, key: &Key) -> Option<PathBuf> {
         let path = self.entries().join(&key.0);
-        File::open(&path).ok()?.set_modified(SystemTime::now()).ok()?;
+        files::set_modified(&path, SystemTime::now()).ok()?;
         Some(path)
     }
 
@@ -159,9 +156,9 @@ impl Cache {
         if last_trim.metadata().is_ok_and(|file| !is_idle(&file)) {
             return;
         }
-        let files = self.entries().read_dir().into_iter().flatten().flatten();
+        let listed = self.entries().read_dir().into_iter().flatten().flatten();
         let mut entries: Vec<_> =
-            files.filter_map(|file| Some((file.metadata().ok()?, file.path()))).collect();
+            listed.filter_map(|file| Some((file.metadata().ok()?, file.path()))).collect();
         entries.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
         let mut total = 0;
         for (metadata, path) in entries {
@@ -195,7 +192,7 @@ mod tests {
             let key = Key::of("test", &hours);
             cache.put(&key, &(), &[0; 1000]);
             let used = SystemTime::now() - Duration::from_secs(hours * 3600);
-            File::open(cache.file(&key).unwrap()).unwrap().set_modified(used).unwrap();
+            files::set_modified(&cache.file(&key).unwrap(), used).unwrap();
             key
         });
         let is_cached = |key: &Key| cache.get::<()>(key).is_some();

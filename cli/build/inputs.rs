@@ -1,10 +1,11 @@
 //! Records the files behind a result, to tell later whether the result still holds.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use crate::os::{FileState, files};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inputs {
@@ -85,17 +86,17 @@ fn stamped(paths: impl IntoIterator<Item = PathBuf>) -> BTreeMap<PathBuf, Option
 
 impl Stamp {
     fn of(path: &Path) -> Option<Stamp> {
-        let file = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-        Some(Stamp { inode: file.ino(), size: file.size(), changed: Moment::from(&file) })
+        let file = files::state(path).ok().filter(|state| state.is_file)?;
+        Some(Stamp { inode: file.inode, size: file.size, changed: Moment::from(&file) })
     }
 }
 
 impl Moment {
     pub fn of_last_change(path: &Path) -> std::io::Result<Moment> {
-        Ok(Moment::from(&fs_err::metadata(path)?))
+        Ok(Moment::from(&files::state(path)?))
     }
 
-    fn from(metadata: &std::fs::Metadata) -> Moment {
-        Moment(metadata.ctime(), metadata.ctime_nsec())
+    fn from(state: &FileState) -> Moment {
+        Moment(state.changed.0, state.changed.1)
     }
 }

@@ -172,7 +172,7 @@ impl Snapshot {
         let content = (&self.index.headers, &self.index.rewritten, blake3::hash(&self.texts).to_string());
         let folder = parent.join(Key::of("mirror", &content).to_string());
         fs_err::create_dir_all(&parent)?;
-        let _ = std::fs::File::open(&folder).and_then(|it| it.set_modified(SystemTime::now()));
+        let _ = crate::os::files::set_modified(&folder, SystemTime::now());
         for other in fs_err::read_dir(&parent)?.flatten() {
             let age = other.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
             if age > Some(MONTH) {
@@ -227,12 +227,12 @@ impl Mirror {
         let _ = std::fs::create_dir_all(self.place(folder));
         for file in folder.read_dir().into_iter().flatten().flatten().filter(|file| file.path().is_file()) {
             // This fails, as it should, for one that is kept.
-            let _ = std::os::unix::fs::symlink(file.path(), self.place(&file.path()));
+            let _ = crate::os::files::link(&file.path(), &self.place(&file.path()));
         }
     }
 
     fn place(&self, path: &Path) -> PathBuf {
-        self.root().join(path.strip_prefix("/").unwrap_or(path))
+        self.root().join(crate::os::files::without_root(path))
     }
 
     fn write(&self, header: &Path, text: &[u8]) -> std::io::Result<PathBuf> {
@@ -241,7 +241,7 @@ impl Mirror {
         fs_err::write(&copy, text)?;
         // For `#pragma once`, GCC takes two files of the same text and date for one.
         if let Ok(modified) = header.metadata().and_then(|original| original.modified()) {
-            std::fs::File::open(&copy)?.set_modified(modified)?;
+            crate::os::files::set_modified(&copy, modified)?;
         }
         Ok(copy)
     }

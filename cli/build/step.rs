@@ -8,9 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::inputs::Moment;
-use super::process::{Cancel, Group, OWN_FOLDER, tool};
+use super::process::{self, Cancel, tool};
 use super::progress::explain;
 use super::{Inputs, depfile};
+use crate::os::group::{Group, OWN_FOLDER, command_line};
 
 /// The flags that make a compiler list what it read, for [`Step::inputs`].
 pub const LIST_INPUTS: [&str; 3] = ["-MD", "-MF", DEPFILE];
@@ -37,9 +38,8 @@ impl Step {
         let folder = tempfile::Builder::new().prefix(name).tempdir_in(parent)?;
         let started = Moment::of_last_change(folder.path())?;
         prepare(folder.path())?;
-        let command = shell_words::join(command);
-        explain(format_args!("{name}: {command}"));
-        fs_err::write(folder.path().join("build.ninja"), ninja_file(name, &command)?)?;
+        explain(format_args!("{name}: {}", shell_words::join(command)));
+        fs_err::write(folder.path().join("build.ninja"), ninja_file(name, &command_line(command))?)?;
 
         let mut ninja = tool(find_ninja()?);
         ninja.current_dir(folder.path()).env("TMPDIR", folder.path()).env_remove("MAKEFLAGS");
@@ -51,7 +51,7 @@ impl Step {
     /// Sends `input` to the command, runs `meanwhile`, then waits. Returns whether it succeeded.
     pub fn finish(&mut self, input: &[u8], cancel: &Cancel, meanwhile: impl FnOnce()) -> Result<bool> {
         let start = Instant::now();
-        let succeeded = self.group.finish(input, cancel, meanwhile)?;
+        let succeeded = process::finish(&mut self.group, input, cancel, meanwhile)?;
         explain(format_args!("{} took {:.1?}", self.name, start.elapsed()));
         Ok(succeeded)
     }
@@ -87,7 +87,7 @@ impl Step {
 fn ninja_file(name: &str, command: &str) -> Result<String> {
     ensure!(!command.contains(['\n', '\r']), "ninja cannot pass a line break in a flag or path: {command}");
     let command = command.replace('$', "$$");
-    Ok(format!("rule run\n  command = exec {command}\n  pool = console\nbuild {name}: run\n"))
+    Ok(format!("rule run\n  command = {command}\n  pool = console\nbuild {name}: run\n"))
 }
 
 pub fn find_ninja() -> Result<PathBuf> {

@@ -1,23 +1,23 @@
 //! A prompt's private folder. The prompt holds a lock on it, so a folder with no lock is a leftover.
 
-use std::fs::{File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use nix::sys::statvfs::{FsFlags, statvfs};
 use tempfile::TempDir;
 
 use super::cache::{Cache, is_idle};
+use crate::os::files;
 
 /// The folder is removed when the last clone is dropped.
 #[derive(Clone)]
 pub struct Workspace(Arc<Locked>);
 
 struct Locked {
-    folder: TempDir,
+    // First, since Windows cannot remove a folder with an open file.
     _lock: File,
+    folder: TempDir,
 }
 
 impl Workspace {
@@ -26,21 +26,18 @@ impl Workspace {
         let (cache, limit) = (Cache::open()?, Cache::limit()?);
         let parent = cache.workspaces();
         ensure!(
-            !statvfs(&parent)?.flags().contains(FsFlags::ST_NOEXEC),
+            files::allows_code(&parent)?,
             "code cannot run from {}, which is mounted noexec; set LIVECPP_CACHE_DIR to another folder",
             parent.display()
         );
         // Keeps another prompt from sweeping the new folder before it is locked.
-        let turn = File::open(&parent)?;
+        let turn = files::lock_of(&parent)?;
         turn.lock()?;
-        let folder = tempfile::Builder::new()
-            .prefix("")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(&parent)?;
-        let lock = File::open(folder.path())?;
+        let folder = files::temporary(0o700).prefix("").tempdir_in(&parent)?;
+        let lock = files::lock_of(folder.path())?;
         lock.lock()?;
-        let files = fs_err::read_dir(&parent)?.flatten().map(|file| file.path());
-        let leftovers: Vec<_> = files.filter(|path| is_leftover(path)).collect();
+        let paths = fs_err::read_dir(&parent)?.flatten().map(|file| file.path());
+        let leftovers: Vec<_> = paths.filter(|path| is_leftover(path)).collect();
         turn.unlock()?;
 
         for path in leftovers {
@@ -58,7 +55,7 @@ impl Workspace {
 /// A plain file here is a cache entry that is being written, which takes far less than a minute.
 fn is_leftover(path: &Path) -> bool {
     if path.is_dir() {
-        return File::open(path).is_ok_and(|folder| folder.try_lock().is_ok());
+        return files::lock_of(path).is_ok_and(|folder| folder.try_lock().is_ok());
     }
     path.metadata().is_ok_and(|file| is_idle(&file))
 }

@@ -21,7 +21,7 @@ impl Cmake {
     /// `preferred` is the CMake that configured `build_dir`.
     pub fn lock(build_dir: &Path, preferred: Option<&str>) -> Result<Cmake> {
         let program = find_cmake(preferred)?;
-        let turn = fs_err::File::open(build_dir)?.into_parts().0;
+        let turn = crate::os::files::lock_of(build_dir)?;
         with_spinner("Waiting for another livecpp to finish this build", || turn.lock())?;
         Ok(Cmake { build_dir: build_dir.to_owned(), program, _turn: turn })
     }

@@ -1,6 +1,5 @@
 //! From a project's target to a host that is ready to start.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,6 +8,7 @@ use super::build_dir::BuildDir;
 use super::settings::{self, BuildOptions};
 use super::{HostBuild, PRELUDE_FILE, seed};
 use crate::build::cache::Key;
+use crate::os::files::is_public;
 
 /// A CMake target, and how to build it.
 #[derive(Clone, Debug)]
@@ -62,7 +62,5 @@ pub fn working_dir() -> Result<PathBuf> {
 
 /// `start` and the folders above it, less those like /tmp, where anyone could leave a project to be run.
 pub fn upwards(start: &Path) -> impl Iterator<Item = &Path> {
-    let is_public =
-        |folder: &Path| folder.metadata().is_ok_and(|it| it.permissions().mode() & 0o1002 == 0o1002);
     start.ancestors().filter(move |folder| *folder == start || !is_public(folder))
 }

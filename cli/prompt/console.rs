@@ -6,9 +6,9 @@ use super::prepare::Prepared;
 use super::reply::{Failure, FailureKind, Sink};
 use super::{Evaluator, Options, commands};
 use crate::host::console::{Console, Order};
+use crate::os::signals::interrupt_self;
 use crate::session::syntax::normalise;
 use anyhow::Result;
-use nix::sys::signal::{Signal, raise};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -78,7 +78,7 @@ fn receive_orders(console: Arc<Console>) -> mpsc::Receiver<Result<Order>> {
             let _ = sender.send(order);
         }
         drop(sender);
-        while raise(Signal::SIGINT).is_ok() {
+        while interrupt_self().is_ok() {
             thread::sleep(Duration::from_millis(20));
         }
     });

@@ -2,10 +2,7 @@
 
 use crate::build::Cancel;
 use crate::host::Interrupter;
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
-use signal_hook::consts::{SIGHUP, SIGINT};
-use signal_hook::iterator::Signals;
+use crate::os::signals;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 #[derive(Clone, Default)]
@@ -24,19 +21,14 @@ struct State {
 impl Interrupts {
     pub fn install() -> anyhow::Result<Self> {
         let interrupts = Self::default();
-        let (shared, mut signals) = (interrupts.clone(), Signals::new([SIGINT, SIGHUP])?);
-        std::thread::spawn(move || {
-            for signal in signals.forever() {
-                let mut state = shared.state();
-                if signal == SIGHUP {
-                    let _ = state.launched.map(|group| killpg(Pid::from_raw(group as i32), Signal::SIGHUP));
-                    let _ = signal_hook::low_level::emulate_default_handler(SIGHUP);
-                }
-                state.arrived = true;
-                state.build.cancel();
-                state.host.iter().for_each(Interrupter::interrupt);
-            }
-        });
+        let (shared, for_hang_up) = (interrupts.clone(), interrupts.clone());
+        let interrupted = move || {
+            let mut state = shared.state();
+            state.arrived = true;
+            state.build.cancel();
+            state.host.iter().for_each(Interrupter::interrupt);
+        };
+        signals::watch(interrupted, move || for_hang_up.state().launched)?;
         Ok(interrupts)
     }
 

@@ -4,13 +4,12 @@ use super::lines::{Lines, next_submission};
 use super::reply::StandardStreams;
 use super::{Evaluator, Options};
 use crate::host::Stream;
+use crate::os::stdio;
+pub use crate::os::stdio::streams_share_a_file;
 use crate::session::syntax::{SIZE_LIMIT, normalise};
 use anyhow::{Context, Result};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use nix::sys::stat::fstat;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
 
 /// Returns whether every submission succeeded.
 pub fn run_arguments(options: &Options, submissions: &[String]) -> Result<bool> {
@@ -47,12 +46,6 @@ pub fn write(stream: Stream, bytes: &[u8]) {
     };
 }
 
-/// Whether stdout and stderr lead to one place, where their order shows.
-pub fn streams_share_a_file() -> bool {
-    let identity = |stream: BorrowedFd| fstat(stream).map(|file| (file.st_dev, file.st_ino));
-    identity(std::io::stdout().as_fd()) == identity(std::io::stderr().as_fd())
-}
-
 struct StdinLines {
     reader: BufReader<File>,
     peeked: Option<String>,
@@ -61,18 +54,16 @@ struct StdinLines {
 
 impl StdinLines {
     fn new() -> Result<Self> {
-        let stdin = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-        Ok(Self { reader: BufReader::new(stdin), peeked: None, error: None })
+        Ok(Self { reader: BufReader::new(stdio::stdin()?), peeked: None, error: None })
     }
 
-    fn has_input(&self, timeout: PollTimeout) -> nix::Result<bool> {
-        let mut stdin = [PollFd::new(self.reader.get_ref().as_fd(), PollFlags::POLLIN)];
-        Ok(!self.reader.buffer().is_empty() || poll(&mut stdin, timeout)? > 0)
+    fn has_input(&self, wait: bool) -> bool {
+        !self.reader.buffer().is_empty() || stdio::has_input(self.reader.get_ref(), wait)
     }
 
     fn read(&mut self) -> Result<Option<String>> {
         // Ctrl-C with nothing to interrupt ends the input.
-        if self.has_input(PollTimeout::NONE) == Err(nix::Error::EINTR) {
+        if !self.has_input(true) {
             return Ok(None);
         }
         let mut line = String::new();
@@ -96,10 +87,7 @@ impl Lines for StdinLines {
     }
 
     fn peek(&mut self, wait: bool) -> Option<&str> {
-        if self.peeked.is_none()
-            && self.error.is_none()
-            && (wait || self.has_input(PollTimeout::ZERO) == Ok(true))
-        {
+        if self.peeked.is_none() && self.error.is_none() && (wait || self.has_input(false)) {
             self.peeked = self.read().map_err(|error| self.error = Some(error)).ok().flatten();
         }
         self.peeked.as_deref()

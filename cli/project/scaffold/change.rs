@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use nix::sys::signal::{SigSet, SigmaskHow};
 use similar::TextDiff;
 
 use super::OWN_FOLDER;
+use crate::os::signals::uninterrupted;
 
 pub struct Change {
     root: PathBuf,
@@ -70,7 +70,10 @@ impl Change {
             ensure!(!is_read_only, "{name} is read-only, so nothing was changed; make it writable");
         }
         // Ctrl-C waits until the project is whole again.
-        let usual_signals = SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK)?;
+        uninterrupted(|| self.put_all())?.context("nothing was changed")
+    }
+
+    fn put_all(&self) -> Result<()> {
         let mut outcome = Ok(());
         for (done, edit) in self.edits.iter().enumerate() {
             outcome = self.put(&edit.name, edit.after.as_deref());
@@ -81,8 +84,7 @@ impl Change {
                 break;
             }
         }
-        usual_signals.thread_set_mask()?;
-        outcome.context("nothing was changed")
+        outcome
     }
 
     pub(super) fn write(&mut self, name: impl Into<PathBuf>, text: &[u8]) -> Result<()> {

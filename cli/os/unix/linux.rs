@@ -1,0 +1,90 @@
+//! What Linux does in its own way.
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::AsRawFd;
+use std::path::Path;
+
+use nix::errno::Errno;
+use nix::sys::statvfs::{FsFlags, statvfs};
+use nix::unistd::Pid;
+
+/// A name for the folder that a tool runs in, which is the same in every folder.
+pub const OWN_FOLDER: &str = "/proc/self/cwd";
+
+/// False on a file system that is mounted noexec.
+pub fn allows_code(folder: &Path) -> io::Result<bool> {
+    Ok(!statvfs(folder)?.flags().contains(FsFlags::ST_NOEXEC))
+}
+
+/// Keeps a group of tools from outliving this process. It is their stdout, and is never read.
+pub struct Tether {
+    _reader: PipeReader,
+    writer: PipeWriter,
+}
+
+impl Tether {
+    /// Also returns the stdout for the group.
+    pub fn new() -> io::Result<(Tether, PipeWriter)> {
+        let (reader, writer) = io::pipe()?;
+        Ok((Tether { _reader: reader, writer: writer.try_clone()? }, writer))
+    }
+
+    /// Has the kernel kill the group when the pipe loses its reader, which holds even after `kill -9`.
+    pub fn tie(&self, group: Pid) -> io::Result<()> {
+        const F_SETSIG: i32 = 10;
+        let settings =
+            [(libc::F_SETOWN, -group.as_raw()), (F_SETSIG, libc::SIGKILL), (libc::F_SETFL, libc::O_ASYNC)];
+        for (setting, value) in settings {
+            // SAFETY: each of these takes an integer.
+            Errno::result(unsafe { libc::fcntl(self.writer.as_raw_fd(), setting, value) })?;
+        }
+        // A batch process keeps its share of the processor but never preempts the host or the prompt.
+        let batch = libc::sched_param { sched_priority: 0 };
+        // SAFETY: the call only reads the parameter, which outlives it.
+        unsafe { libc::sched_setscheduler(group.as_raw(), libc::SCHED_BATCH, &batch) };
+        Ok(())
+    }
+}
+
+/// Facts about programs and other processes.
+pub mod process {
+    use std::ffi::{OsStr, OsString};
+    use std::io;
+    use std::os::unix::ffi::OsStrExt;
+    use std::path::{Path, PathBuf};
+
+    use anyhow::{Context, Result, bail};
+
+    /// A path that opens the process's executable, even if a rebuild has replaced the file.
+    pub fn image(pid: u32) -> PathBuf {
+        format!("/proc/{pid}/exe").into()
+    }
+
+    /// Where the process was started from.
+    pub fn executable(pid: u32) -> io::Result<PathBuf> {
+        fs_err::read_link(image(pid))
+    }
+
+    /// Without the program's name.
+    pub fn arguments(pid: u32) -> io::Result<Vec<OsString>> {
+        let words = fs_err::read(format!("/proc/{pid}/cmdline"))?;
+        let words = words.strip_suffix(&[0]).unwrap_or(&words).split(|&byte| byte == 0);
+        Ok(words.skip(1).map(|word| OsStr::from_bytes(word).to_owned()).collect())
+    }
+
+    /// The libraries that the loader would give a host.
+    pub fn libraries(executable: &Path) -> Result<Vec<PathBuf>> {
+        let ldd = duct::cmd!("ldd", std::path::absolute(executable)?).stderr_null().unchecked();
+        let listing = ldd.read().context("cannot run ldd to find the host's libraries")?;
+        if let Some(library) = listing.lines().find_map(|line| line.trim().strip_suffix(" => not found")) {
+            bail!(
+                "the host needs {library}, which the loader cannot find; build it, or add its folder to LD_LIBRARY_PATH"
+            );
+        }
+        let paths = listing.lines().filter_map(|line| {
+            let (file, _address) = line.trim().rsplit_once(" (")?;
+            Some(PathBuf::from(file.split_once(" => ").map_or(file, |(_, path)| path)))
+        });
+        Ok(paths.filter(|path| path.is_absolute()).collect())
+    }
+}
