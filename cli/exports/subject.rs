@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use crate::binary::image::{Detail, Image, Scope, Symbol};
 use crate::binary::readable;
 use crate::build::is_installed;
+use crate::os::process;
 use crate::project::{Description, Exports};
 
 /// One binary, or a host with its libraries.
@@ -37,19 +38,7 @@ impl Subject {
     pub fn host(executable: &Path) -> Result<Subject> {
         let mut subject = Self::binary(executable, Detail::Everything)?;
         if subject.description.is_some() {
-            let ldd = duct::cmd!("ldd", std::path::absolute(executable)?).stderr_null().unchecked();
-            let listing = ldd.read().context("cannot run ldd to find the host's libraries")?;
-            if let Some(library) = listing.lines().find_map(|line| line.trim().strip_suffix(" => not found"))
-            {
-                bail!(
-                    "the host needs {library}, which the loader cannot find; build it, or add its folder to LD_LIBRARY_PATH"
-                );
-            }
-            let paths = listing.lines().filter_map(|line| {
-                let (file, _address) = line.trim().rsplit_once(" (")?;
-                Some(Path::new(file.split_once(" => ").map_or(file, |(_, path)| path)))
-            });
-            subject.add_libraries(paths.filter(|path| path.is_absolute()));
+            subject.add_libraries(process::libraries(executable)?.iter().map(PathBuf::as_path));
         }
         Ok(Subject { is_host: true, ..subject })
     }
@@ -57,7 +46,7 @@ impl Subject {
     /// `paths` are those of its executable and libraries.
     pub fn running(pid: u32, paths: &[&Path]) -> Result<Subject> {
         // The file at its path may have been rebuilt since it started.
-        let mut subject = Self::binary(format!("/proc/{pid}/exe").as_ref(), Detail::Everything)?;
+        let mut subject = Self::binary(&process::image(pid), Detail::Everything)?;
         let (executable, libraries) = paths.split_first().context("the host has ended")?;
         subject.modules[0].path = executable.to_path_buf();
         subject.add_libraries(libraries.iter().copied());

@@ -1,6 +1,5 @@
 //! Reads the description that `cmake/LiveCppHost.cmake` puts in a host's executable.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -35,9 +34,8 @@ impl Description {
             "there is no host at {name}; build it, then give the path of its executable"
         );
         let not_executable = || format!("{name} is not an executable; give the path of the built program");
+        ensure!(crate::os::files::is_executable(executable), not_executable());
         let file = fs_err::File::open(executable)?;
-        let metadata = file.metadata()?;
-        ensure!(metadata.is_file() && metadata.permissions().mode() & 0o111 != 0, not_executable());
         // SAFETY: linkers replace an executable rather than rewrite it, so the mapping stays whole.
         let bytes = unsafe { Mmap::map(file.file()) }?;
         let section = find_section(&bytes).with_context(not_executable)?.with_context(|| {

@@ -1,6 +1,5 @@
 //! How a host was built, found from the path of its executable.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -37,10 +36,9 @@ pub struct HostBuild {
 impl HostBuild {
     pub fn of(executable: &Path) -> Result<HostBuild> {
         let description = Description::of(executable)?;
-        let file = fs_err::metadata(executable)?;
         let build_dir = Path::new(description.value("build_dir"));
         if build_dir.as_os_str().is_empty() {
-            return compile_commands::describe(executable)?.stamped(&file);
+            return compile_commands::describe(executable)?.stamped(executable);
         }
         ensure!(
             build_dir.join("CMakeCache.txt").exists(),
@@ -49,15 +47,20 @@ impl HostBuild {
             build_dir.display()
         );
         // Remembered, so that this executable keeps its flags when its build moves on.
-        let describe = || cmake_host::describe(&description)?.stamped(&file);
-        Cache::open()?.remember(&identity(&file)?, |_| true, describe)
+        let describe = || cmake_host::describe(&description)?.stamped(executable);
+        Cache::open()?.remember(&identity(executable)?, |_| true, describe)
     }
 
-    fn stamped(self, file: &std::fs::Metadata) -> Result<HostBuild> {
-        Ok(HostBuild { identity: identity(file)?.to_string(), linked_at: Some(file.modified()?), ..self })
+    fn stamped(self, file: &Path) -> Result<HostBuild> {
+        Ok(HostBuild {
+            identity: identity(file)?.to_string(),
+            linked_at: Some(fs_err::metadata(file)?.modified()?),
+            ..self
+        })
     }
 }
 
-fn identity(file: &std::fs::Metadata) -> Result<Key> {
-    Ok(Key::of("host", &(file.dev(), file.ino(), file.size(), file.modified()?)))
+fn identity(file: &Path) -> Result<Key> {
+    let state = crate::os::files::state(file)?;
+    Ok(Key::of("host", &(state.device, state.inode, state.size, fs_err::metadata(file)?.modified()?)))
 }

@@ -144,7 +144,7 @@ pub fn save(evaluator: &mut Evaluator, argument: &str, sink: &mut dyn Sink) -> R
 
 /// Replaces only an earlier save, and only with a whole file.
 fn write(path: &Path, text: &str) -> Result<()> {
-    let path = fs_err::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let is_ours = |old: String| old.is_empty() || old.starts_with(SAVED_HEADING);
     ensure!(
         !path.exists() || path.is_file() && read(&path).is_ok_and(is_ours),

@@ -2,12 +2,11 @@
 
 use crate::build::{Builder, Cancel, Workspace, empty_host};
 use crate::host::{Host, Launch, Stream};
+use crate::os::process;
 use crate::project::settings::RunOptions;
 use crate::project::{HostBuild, Project};
 use crate::toolchain::{Request, Toolchain};
 use anyhow::{Result, bail, ensure};
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -59,7 +58,7 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
     };
     // The file at its path may have been rebuilt since it started.
     let join = |host: Host| -> Result<_> {
-        let build = HostBuild::of(format!("/proc/{}/exe", host.pid()).as_ref())?;
+        let build = HostBuild::of(&process::image(host.pid()))?;
         let (builder, prelude) = builder_for(&build, options, workspace, cancel)?;
         Ok((host, builder, prelude))
     };
@@ -82,7 +81,7 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
             let pid = pid.map_or_else(only_listening_host, Ok)?;
             let (host, builder, prelude) = join(Host::attach(pid, options.merge_streams)?)?;
             again.target = Target::Program(host.executable().to_owned());
-            again.run.args = arguments_of(pid)?;
+            again.run.args = process::arguments(pid)?;
             (host, builder, prelude)
         }
         Target::Console => join(Host::of_console()?)?,
@@ -136,10 +135,4 @@ fn only_listening_host() -> Result<u32> {
     let list: String =
         hosts.iter().map(|(pid, program)| format!("\n  {pid}  {}", program.display())).collect();
     bail!("several hosts are listening; choose one with --attach PID:{list}")
-}
-
-fn arguments_of(pid: u32) -> Result<Vec<OsString>> {
-    let words = fs_err::read(format!("/proc/{pid}/cmdline"))?;
-    let words = words.strip_suffix(&[0]).unwrap_or(&words).split(|&byte| byte == 0);
-    Ok(words.skip(1).map(|word| OsStr::from_bytes(word).to_owned()).collect())
 }

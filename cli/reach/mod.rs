@@ -93,7 +93,7 @@ impl Reach {
     }
 
     fn executable(&self) -> PathBuf {
-        format!("/proc/{}/exe", self.pid).into()
+        crate::os::process::image(self.pid)
     }
 }
 

@@ -38,7 +38,8 @@ impl Probe {
 
 fn run(driver: &[String], flags: &[String], key: &Key) -> Result<Probe> {
     let compiler = &driver[0];
-    let preprocess = ["-x", "c++", "-include", "cstddef", "-E", "-dM", "-MD", "-MF", "-", "/dev/null"];
+    let preprocess =
+        ["-x", "c++", "-include", "cstddef", "-E", "-dM", "-MD", "-MF", "-", crate::os::files::NULL];
     let output = tool(compiler).args(&driver[1..]).args(flags).args(preprocess).output();
     let output = output.with_context(|| format!("cannot run the compiler {compiler}"))?;
     ensure!(
