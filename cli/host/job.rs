@@ -1,17 +1,15 @@
 //! The requests that run code in the host: each streams output, can be interrupted, and has an outcome.
 
-use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::net::UnixStream;
+use std::io::{self, PipeWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::wire::{self, MALFORMED, Reader, Reply, Request, Writer};
+use super::wire::{MALFORMED, Reader, Reply, Request, Writer};
 use super::{Event, Frame, Host, Load, Outcome, Place, PluginId, Redirect};
+use crate::os::pipe;
 
 /// A host that has ignored a forced interrupt this long is stuck, and one more interrupt gives it up.
 const FORCE_PATIENCE: Duration = Duration::from_secs(3);
@@ -21,7 +19,7 @@ impl Host {
     pub fn run(&mut self, load: &Load, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
         let mut request = Writer::new(Request::Run);
         request
-            .bytes(std::path::absolute(load.path)?.as_os_str().as_bytes())
+            .bytes(std::path::absolute(load.path)?.as_os_str().as_encoded_bytes())
             .number(load.id.0)
             .list(load.initialisers, |request, &offset| request.number(offset))
             .list(load.bindings, |request, binding| request.place(binding.slot).place(binding.value))
@@ -34,7 +32,7 @@ impl Host {
         self.forget_interrupts();
         // The host may have changed its working folder.
         let path = if path.components().count() > 1 { std::path::absolute(path)? } else { path.to_owned() };
-        self.perform(Writer::new(Request::OpenLibrary).bytes(path.as_os_str().as_bytes()), events)
+        self.perform(Writer::new(Request::OpenLibrary).bytes(path.as_os_str().as_encoded_bytes()), events)
     }
 
     /// Runs the plugins' destructors, latest first, then applies the redirects. Objects inside `keep`
@@ -65,7 +63,7 @@ impl Host {
     }
 
     fn perform(&mut self, request: &Writer, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        let outcome = match wire::send(&self.socket, &request.framed()?, &[]) {
+        let outcome = match self.socket.send(&request.framed()?, &[]) {
             Ok(()) => self.follow(events)?,
             Err(_) => None,
         };
@@ -79,7 +77,7 @@ impl Host {
         let mut forced_at = None;
         loop {
             let [replied, interrupted] =
-                self.output.wait([self.socket.as_fd(), self.interrupts.receiver.as_fd()])?;
+                self.output.wait([self.socket.end(), self.interrupts.receiver.end()])?;
             if replied {
                 let Ok(mut reply) = Reader::receive(&self.socket) else { return Ok(None) };
                 match reply.kind()? {
@@ -92,13 +90,12 @@ impl Host {
                 interrupts += self.interrupts.take();
                 let force = interrupts > 1;
                 if force && forced_at.get_or_insert_with(Instant::now).elapsed() > FORCE_PATIENCE {
-                    self.socket.shutdown(std::net::Shutdown::Both)?;
+                    self.socket.hang_up();
                     self.ending = Some("is stuck and cannot be interrupted".to_owned());
                     return Ok(None);
                 }
                 // If the host is gone, the next read says so.
-                let _ =
-                    wire::send(&self.socket, &Writer::new(Request::Interrupt).number(force).framed()?, &[]);
+                let _ = self.socket.send(&Writer::new(Request::Interrupt).number(force).framed()?, &[]);
             } else {
                 self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
             }
@@ -138,9 +135,9 @@ fn read_frame(reply: &mut Reader, executable: &Path) -> Result<Frame> {
     })
 }
 
-/// Stops the host's current job from any thread or a signal handler.
+/// Stops the host's current job from any thread.
 #[derive(Clone, Debug)]
-pub struct Interrupter(Arc<UnixStream>);
+pub struct Interrupter(Arc<PipeWriter>);
 
 impl Interrupter {
     /// The first call for a job waits for a safe point, or withdraws the job if it has not started.
@@ -152,19 +149,17 @@ impl Interrupter {
 
 pub struct Interrupts {
     sender: Interrupter,
-    receiver: UnixStream,
+    receiver: pipe::Reader,
 }
 
 impl Interrupts {
     pub fn new() -> io::Result<Interrupts> {
-        let (sender, receiver) = UnixStream::pair()?;
-        sender.set_nonblocking(true)?;
-        receiver.set_nonblocking(true)?;
+        let (receiver, sender) = pipe::new()?;
         Ok(Interrupts { sender: Interrupter(Arc::new(sender)), receiver })
     }
 
     /// How many have come since the last call.
     fn take(&mut self) -> usize {
-        self.receiver.read(&mut [0; 4096]).unwrap_or(0)
+        self.receiver.take().map_or(0, <[u8]>::len)
     }
 }

@@ -9,14 +9,13 @@ mod output;
 mod wire;
 
 use std::ffi::OsString;
-use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::os::connection::Connection;
 pub use job::Interrupter;
 use launch::Process;
 use output::Pipes;
@@ -160,7 +159,7 @@ pub enum Outcome {
 
 /// Dropping one is the same as [`Host::leave`].
 pub struct Host {
-    socket: UnixStream,
+    socket: Connection,
     pid: u32,
     executable: PathBuf,
     first_free_id: PluginId,
@@ -211,7 +210,7 @@ impl Host {
     /// Leaves a record in the host for the next prompt, in place of the last. Does not wait for an answer.
     pub fn stash(&mut self, bytes: &[u8]) -> Result<()> {
         let request = Writer::new(Request::Stash).bytes(bytes).framed()?;
-        wire::send(&self.socket, &request, &[]).map_err(|_| self.gone())
+        self.socket.send(&request, &[]).map_err(|_| self.gone())
     }
 
     pub fn stashed(&mut self) -> Result<Vec<u8>> {
@@ -239,7 +238,7 @@ impl Host {
     }
 
     /// Takes over a connection on which the host is about to say hello.
-    fn greeted(socket: UnixStream, output: Pipes) -> Result<Host> {
+    fn greeted(socket: Connection, output: Pipes) -> Result<Host> {
         let mut hello = Reader::receive(&socket).context("it closed the connection")?;
         let version = hello.expect(Reply::Hello)?.number()?;
         ensure!(
@@ -261,7 +260,7 @@ impl Host {
     }
 
     fn ask(&mut self, request: &Writer) -> Result<Reader> {
-        let sent = wire::send(&self.socket, &request.framed()?, &[]);
+        let sent = self.socket.send(&request.framed()?, &[]);
         let mut answer = sent.and_then(|()| Reader::receive(&self.socket)).map_err(|_| self.gone())?;
         answer.expect(Reply::Answer)?;
         Ok(answer)
@@ -273,7 +272,7 @@ impl Host {
 
     fn note_ending(&mut self) -> String {
         let describe = || {
-            let _ = self.socket.shutdown(Shutdown::Both);
+            self.socket.hang_up();
             match &mut self.process {
                 Some(process) => process.ending(),
                 None => "exited or closed the connection".to_owned(),
@@ -284,7 +283,7 @@ impl Host {
 
     fn end_process(&mut self) -> Result<()> {
         let Some(process) = self.process.take() else { return Ok(()) };
-        let asked = wire::send(&self.socket, &Writer::new(Request::Quit).framed()?, &[]).is_ok();
+        let asked = self.socket.send(&Writer::new(Request::Quit).framed()?, &[]).is_ok();
         process.end(asked)
     }
 }

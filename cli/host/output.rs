@@ -1,23 +1,19 @@
 //! The pipes that carry a submission's output and a launched host's own.
 
-use std::io::{self, PipeReader, PipeWriter, Read};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::io::{self, PipeWriter};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
-
-use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, OFlag, fcntl};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use std::time::Duration;
 
 use super::Stream;
+use crate::os::connection::Connection;
+use crate::os::pipe::{self, End};
 
 pub type Log = Arc<dyn Fn(Stream, &[u8]) + Send + Sync>;
 
 /// The read ends for stdout and stderr.
 pub struct Pipes {
-    readers: Vec<(Stream, PipeReader)>,
-    buffer: Vec<u8>,
+    readers: Vec<(Stream, pipe::Reader)>,
 }
 
 impl Pipes {
@@ -25,42 +21,34 @@ impl Pipes {
     pub fn new(merge_streams: bool) -> io::Result<(Pipes, [PipeWriter; 2])> {
         let mut readers = Vec::new();
         let mut open = |stream| -> io::Result<PipeWriter> {
-            let (reader, writer) = io::pipe()?;
-            fcntl(&reader, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+            let (reader, writer) = pipe::new()?;
             readers.push((stream, reader));
             Ok(writer)
         };
         let stdout = open(Stream::Stdout)?;
         let stderr = if merge_streams { stdout.try_clone()? } else { open(Stream::Stderr)? };
-        let capacity = fcntl(&stdout, FcntlArg::F_GETPIPE_SZ)?;
-        Ok((Pipes { readers, buffer: vec![0; capacity as usize] }, [stdout, stderr]))
+        Ok((Pipes { readers }, [stdout, stderr]))
     }
 
     /// The host holds these too, so that its writes still succeed if we are killed.
-    pub fn read_ends(&self) -> impl Iterator<Item = RawFd> {
-        self.readers.iter().map(|(_, reader)| reader.as_raw_fd())
+    pub fn read_ends(&self) -> impl Iterator<Item = End<'_>> {
+        self.readers.iter().map(|(_, reader)| reader.end())
     }
 
     /// Waits for output or for one of `others`, and says which of those are readable.
-    pub fn wait<const N: usize>(&self, others: [BorrowedFd; N]) -> io::Result<[bool; N]> {
-        let pipes = self.readers.iter().map(|(_, reader)| reader.as_fd());
-        let mut watched: Vec<_> =
-            others.into_iter().chain(pipes).map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-        match poll(&mut watched, PollTimeout::NONE) {
-            Ok(_) | Err(Errno::EINTR) => Ok(std::array::from_fn(|index| watched[index].any() == Some(true))),
-            Err(error) => Err(error.into()),
-        }
+    pub fn wait<const N: usize>(&self, others: [End; N]) -> io::Result<[bool; N]> {
+        let ready = pipe::wait(&Vec::from_iter(others.into_iter().chain(self.read_ends())), None)?;
+        Ok(std::array::from_fn(|index| ready[index]))
     }
 
-    /// Delivers all that was written before the call: one read empties a pipe.
+    /// Delivers all that was written before the call.
     pub fn deliver(&mut self, mut receive: impl FnMut(Stream, &[u8])) {
-        self.readers.retain_mut(|(stream, reader)| match reader.read(&mut self.buffer) {
-            Ok(0) => false,
-            Ok(size) => {
-                receive(*stream, &self.buffer[..size]);
-                true
+        self.readers.retain_mut(|(stream, reader)| {
+            let Some(bytes) = reader.take() else { return false };
+            if !bytes.is_empty() {
+                receive(*stream, bytes);
             }
-            Err(_) => true,
+            true
         });
     }
 }
@@ -74,9 +62,9 @@ pub struct Logger {
 
 impl Logger {
     pub fn start(mut pipes: Pipes, log: Log) -> io::Result<Logger> {
-        let (stop, running) = io::pipe()?;
+        let (stop, running) = pipe::new()?;
         let thread = thread::Builder::new().name("host-log".into()).spawn(move || {
-            while let Ok([false]) = pipes.wait([stop.as_fd()]) {
+            while let Ok([false]) = pipes.wait([stop.end()]) {
                 pipes.deliver(&*log);
             }
             pipes.deliver(&*log);
@@ -94,14 +82,6 @@ impl Drop for Logger {
     }
 }
 
-pub fn is_readable(source: impl AsFd, patience: Duration) -> bool {
-    let deadline = Instant::now() + patience;
-    loop {
-        let left = deadline.saturating_duration_since(Instant::now());
-        let timeout = PollTimeout::try_from(left).unwrap_or(PollTimeout::MAX);
-        match poll(&mut [PollFd::new(source.as_fd(), PollFlags::POLLIN)], timeout) {
-            Err(Errno::EINTR) => {}
-            ready => return ready != Ok(0),
-        }
-    }
+pub fn is_readable(connection: &Connection, patience: Duration) -> bool {
+    pipe::wait(&[connection.end()], Some(patience)).map_or(true, |ready| ready[0])
 }

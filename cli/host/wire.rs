@@ -1,17 +1,14 @@
 //! The messages between prompt and host: a 32-bit size, then 64-bit numbers and counted strings.
 //! `runtime/src/wire.h` is the other side.
 
-use std::ffi::OsString;
-use std::io::{self, IoSlice, Read, Write};
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::net::UnixStream;
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
 
 use super::Place;
+use crate::os::connection::Connection;
+use crate::os::files::path_from;
 
 pub const VERSION: u64 = 2;
 const SIZE_LIMIT: usize = 64 << 20;
@@ -44,21 +41,6 @@ pub enum Reply {
     Compile,
     Load,
     CleanUp,
-}
-
-pub fn send(mut socket: &UnixStream, framed: &[u8], descriptors: &[RawFd]) -> io::Result<()> {
-    let mut sent = 0;
-    if !descriptors.is_empty() {
-        let control = [ControlMessage::ScmRights(descriptors)];
-        sent = sendmsg::<()>(
-            socket.as_raw_fd(),
-            &[IoSlice::new(framed)],
-            &control,
-            MsgFlags::MSG_NOSIGNAL,
-            None,
-        )?;
-    }
-    socket.write_all(&framed[sent..])
 }
 
 pub struct Writer(Vec<u8>);
@@ -103,15 +85,15 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn receive(mut socket: &UnixStream) -> io::Result<Reader> {
+    pub fn receive(socket: &Connection) -> io::Result<Reader> {
         let mut header = [0; 4];
-        socket.read_exact(&mut header)?;
+        socket.receive(&mut header)?;
         let size = u32::from_ne_bytes(header) as usize;
         if size > SIZE_LIMIT {
             return Err(io::Error::new(io::ErrorKind::InvalidData, MALFORMED));
         }
         let mut message = vec![0; size];
-        socket.read_exact(&mut message)?;
+        socket.receive(&mut message)?;
         Ok(Reader { message, position: 0 })
     }
 
@@ -144,7 +126,7 @@ impl Reader {
     }
 
     pub fn path(&mut self) -> Result<PathBuf> {
-        Ok(OsString::from_vec(self.bytes()?).into())
+        Ok(path_from(self.bytes()?))
     }
 
     fn take(&mut self, size: usize) -> Result<&[u8]> {

@@ -1,10 +1,13 @@
 //! What Linux does in its own way.
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::unistd::Pid;
 
@@ -14,6 +17,22 @@ pub const OWN_FOLDER: &str = "/proc/self/cwd";
 /// False on a file system that is mounted noexec.
 pub fn allows_code(folder: &Path) -> io::Result<bool> {
     Ok(!statvfs(folder)?.flags().contains(FsFlags::ST_NOEXEC))
+}
+
+/// The most bytes that the pipe holds.
+pub fn capacity(pipe: &PipeReader) -> io::Result<usize> {
+    Ok(fcntl(pipe, FcntlArg::F_GETPIPE_SZ)? as usize)
+}
+
+pub fn peer_user(socket: &UnixStream) -> io::Result<u32> {
+    Ok(getsockopt(socket, PeerCredentials)?.uid())
+}
+
+/// # Safety
+/// Nothing may own a descriptor from `first` upwards.
+pub unsafe fn close_from(first: RawFd) {
+    // SAFETY: the caller's promise.
+    unsafe { libc::syscall(libc::SYS_close_range, first, RawFd::MAX, 0) };
 }
 
 /// Keeps a group of tools from outliving this process. It is their stdout, and is never read.
