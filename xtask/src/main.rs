@@ -1,5 +1,9 @@
 //! The project's chores, run as `cargo xtask TASK`.
 
+// The benchmarks read /proc, and some helpers serve only them.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
+
+#[cfg(target_os = "linux")]
 mod bench;
 mod ci;
 mod demo;
@@ -19,21 +23,29 @@ enum Task {
     /// Check formatting, lint, and run the tests
     Ci(ci::Options),
     /// Measure livecpp, beside clang-repl and cling
+    #[cfg(target_os = "linux")]
     Bench(bench::Options),
     /// Try init and repl on Debian's sources of box2d, yaml-cpp, leveldb and ninja
     RealProjects(real_projects::Options),
 }
 
 fn main() -> ExitCode {
-    let outcome = match Task::parse() {
-        Task::Demo => demo::run(),
-        Task::Ci(options) => ci::run(&options),
-        Task::Bench(options) => bench::run(&options),
-        Task::RealProjects(options) => real_projects::run(&options),
-    };
-    if let Err(error) = outcome {
+    if let Err(error) = run(Task::parse()) {
         eprintln!("error: {error:#}");
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
+}
+
+fn run(task: Task) -> anyhow::Result<()> {
+    let path = setup::local::search_path()?;
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::set_var("PATH", path) };
+    match task {
+        Task::Demo => demo::run(),
+        Task::Ci(options) => ci::run(&options),
+        #[cfg(target_os = "linux")]
+        Task::Bench(options) => bench::run(&options),
+        Task::RealProjects(options) => real_projects::run(&options),
+    }
 }

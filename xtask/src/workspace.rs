@@ -23,7 +23,7 @@ pub fn cargo(args: &[&str]) -> Expression {
 /// Builds the optimised `livecpp` and returns its path.
 pub fn build_livecpp() -> Result<PathBuf> {
     cargo(&["build", "--release", "--package", "livecpp"]).run().context("livecpp did not build")?;
-    Ok(target_dir()?.join("release/livecpp"))
+    Ok(target_dir()?.join("release/livecpp").with_extension(std::env::consts::EXE_EXTENSION))
 }
 
 /// Builds the CMake project in `source` under `target/xtask/<build_name>`, and returns that folder.

@@ -1,20 +1,26 @@
 //! `cargo xtask ci`: every check that a change must pass.
 
 mod cpp;
+mod timing;
 
-use crate::setup::{self, tools};
+use crate::setup::{self, Needs, for_tests, tools};
 use crate::workspace::cargo;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
+use std::thread;
+use timing::Timing;
 
 #[derive(Args)]
 pub struct Options {
-    /// The stages to run
-    #[arg(value_enum, default_values_t = [Stage::Format, Stage::Lint, Stage::Test])]
+    /// The stages to run [default: all]
+    #[arg(value_enum)]
     stages: Vec<Stage>,
+    /// Given to `cargo test` in place of `--workspace`, as in `cargo xtask ci test -- --test init`
+    #[arg(last = true)]
+    tests: Vec<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Debug, ValueEnum)]
 enum Stage {
     /// rustfmt and clang-format
     Format,
@@ -24,51 +30,72 @@ enum Stage {
     Test,
 }
 
+/// A failure stops no other stage, so that one run shows all that is wrong.
 pub fn run(options: &Options) -> Result<()> {
-    options.stages.iter().try_for_each(|stage| match stage {
-        Stage::Format => check_format(),
-        Stage::Lint => lint(),
-        Stage::Test => test(),
-    })
+    let stages = if options.stages.is_empty() { Stage::value_variants() } else { &options.stages };
+    let needs = stages.iter().fold(Needs::default(), |needs, stage| needs.and(stage.needs()));
+    let timing = Timing::start();
+    let has_tools = thread::scope(|scope| {
+        let installing = scope.spawn(|| timing.run("install", || needs.install()));
+        let compile = || {
+            for stage in stages {
+                timing.run(&format!("{stage:?}: before tools"), || stage.without_tools(options));
+            }
+        };
+        // A question must not scroll away.
+        let can_overlap = !setup::has_person();
+        can_overlap.then(compile);
+        let has_tools = installing.join().expect("installing does not panic");
+        (has_tools && !can_overlap).then(compile);
+        has_tools
+    });
+    for stage in stages.iter().filter(|_| has_tools) {
+        timing.run(&format!("{stage:?}"), || stage.with_tools(options));
+    }
+    timing.report()
 }
 
-fn check_format() -> Result<()> {
-    setup::require_rust_component("rustfmt", "fmt")?;
-    let [clang_format] = setup::require([&tools::CLANG_FORMAT])?;
-    run_cargo(&["fmt", "--all", "--check"]).context("Rust is not formatted. Run `cargo fmt --all`")?;
-    cpp::check_format(clang_format)
+impl Stage {
+    fn needs(self) -> Needs {
+        match self {
+            Stage::Format => Needs::system(&[&tools::CLANG_FORMAT]),
+            // clang-tidy reads the standard library that comes with g++.
+            Stage::Lint => Needs::system(&[&tools::CLANG_TIDY, &tools::GXX]),
+            Stage::Test => Needs::system(for_tests::SYSTEM).conda(for_tests::CONDA).pypi(for_tests::PYPI),
+        }
+    }
+
+    /// The part that needs only Rust, and so runs while the tools download.
+    fn without_tools(self, options: &Options) -> Result<()> {
+        match self {
+            Stage::Format => {
+                setup::require_rust_component("rustfmt", "fmt")?;
+                run_cargo(&["fmt", "--all", "--check"])
+                    .context("Rust is not formatted. Run `cargo fmt --all`")
+            }
+            Stage::Lint => {
+                setup::require_rust_component("clippy", "clippy")?;
+                run_cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])
+                    .context("clippy found problems")
+            }
+            Stage::Test => test("--no-run", options).context("the tests did not build"),
+        }
+    }
+
+    fn with_tools(self, options: &Options) -> Result<()> {
+        match self {
+            Stage::Format => cpp::check_format(setup::require([&tools::CLANG_FORMAT])?[0]),
+            Stage::Lint => cpp::lint(setup::require([&tools::CLANG_TIDY])?[0]),
+            Stage::Test => test("--no-fail-fast", options).context("tests failed"),
+        }
+    }
 }
 
-fn lint() -> Result<()> {
-    setup::require_rust_component("clippy", "clippy")?;
-    // clang-tidy reads the standard library that comes with g++.
-    let [clang_tidy, _] = setup::require([&tools::CLANG_TIDY, &tools::GXX])?;
-    run_cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])
-        .context("clippy found problems")?;
-    cpp::lint(clang_tidy)
-}
-
-fn test() -> Result<()> {
-    setup::require([
-        &tools::GXX,
-        // Its package brings libclang.
-        &tools::CLANG,
-        &tools::CLANG_ADDRESS_SANITIZER,
-        &tools::CLANG_LIBCXX,
-        &tools::BEAR,
-        &tools::CCACHE,
-        &tools::MAKE,
-        &tools::MESON,
-        &tools::MOLD,
-        &tools::CMAKE,
-        &tools::NINJA,
-        &tools::GOLD,
-        &tools::LLD,
-        &tools::LLVM_DLLTOOL,
-        &tools::MINGW,
-        &tools::WINE,
-    ])?;
-    run_cargo(&["test", "--workspace", "--no-fail-fast"]).context("tests failed")
+fn test(mode: &str, options: &Options) -> Result<()> {
+    let mut args = vec!["test", mode];
+    args.extend(options.tests.iter().map(String::as_str));
+    args.extend(options.tests.is_empty().then_some("--workspace"));
+    run_cargo(&args)
 }
 
 fn run_cargo(args: &[&str]) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Makes sure that a task's tools are there, installing those that are not.
 
+pub mod for_tests;
+pub mod local;
 pub mod tools;
 
 use crate::workspace::{cargo, run_quietly};
@@ -9,9 +11,51 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use tools::{Tool, Variant, is_on_path};
 
+/// Tools from every source, gathered so that each source is asked once.
+#[derive(Default)]
+pub struct Needs {
+    system: Vec<&'static Tool>,
+    conda: Vec<(&'static str, &'static str)>,
+    pypi: Vec<&'static str>,
+}
+
+impl Needs {
+    /// These are Linux's packages. Elsewhere the compilers are the user's to install.
+    pub fn system(tools: &[&'static Tool]) -> Needs {
+        Needs { system: if cfg!(target_os = "linux") { tools.to_vec() } else { vec![] }, ..Needs::default() }
+    }
+
+    pub fn conda(self, tools: &[(&'static str, &'static str)]) -> Needs {
+        self.and(Needs { conda: tools.to_vec(), ..Needs::default() })
+    }
+
+    pub fn pypi(self, packages: &[&'static str]) -> Needs {
+        let python: &[&Tool] = if packages.is_empty() { &[] } else { &[&tools::PYTHON] };
+        self.and(Needs { pypi: packages.to_vec(), ..Needs::system(python) })
+    }
+
+    pub fn and(mut self, more: Needs) -> Needs {
+        self.system.extend(more.system);
+        self.conda.extend(more.conda);
+        self.pypi.extend(more.pypi);
+        self
+    }
+
+    pub fn install(&self) -> Result<()> {
+        install(&self.system)?;
+        local::require_conda(&self.conda)?;
+        local::require_pypi(&self.pypi)
+    }
+}
+
 /// Installs the tools that are missing, and returns the program to run for each.
 pub fn require<const N: usize>(tools: [&Tool; N]) -> Result<[&'static str; N]> {
-    let missing: Vec<&Tool> = tools.into_iter().filter(|tool| !is_installed(tool)).collect();
+    install(&tools)?;
+    Ok(tools.map(|tool| best_variant(tool).program))
+}
+
+fn install(tools: &[&Tool]) -> Result<()> {
+    let missing: Vec<&Tool> = tools.iter().copied().filter(|tool| !is_installed(tool)).collect();
     if !missing.is_empty() {
         ensure!(is_on_path("apt-get"), "tools are missing. {}", advice_without_apt(&missing));
         install_with_apt(&missing)?;
@@ -20,7 +64,7 @@ pub fn require<const N: usize>(tools: [&Tool; N]) -> Result<[&'static str; N]> {
         let Variant { program, debian_package } = best_variant(tool);
         bail!("{debian_package} is installed, but {program} cannot be used. Check PATH");
     }
-    Ok(tools.map(|tool| best_variant(tool).program))
+    Ok(())
 }
 
 /// Adds the rustup component behind `cargo <subcommand>` if it is missing.
@@ -38,7 +82,7 @@ pub fn require_rust_component(component: &str, subcommand: &str) -> Result<()> {
 /// Says what is about to be installed, and asks first if a person is there.
 pub fn confirm(what: &str) -> Result<()> {
     eprintln!("This task needs {what}.");
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() || std::env::var_os("CI").is_some() {
+    if !has_person() {
         return Ok(());
     }
     eprint!("Install now? [Y/n] ");
@@ -49,17 +93,21 @@ pub fn confirm(what: &str) -> Result<()> {
     Ok(())
 }
 
+pub fn has_person() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal() && std::env::var_os("CI").is_none()
+}
+
 fn is_installed(tool: &Tool) -> bool {
     (tool.works)(best_variant(tool).program)
 }
 
 /// The first variant that this machine has or can install.
-fn best_variant(tool: &Tool) -> &'static Variant {
-    let within_reach = |variant: &&Variant| {
+fn best_variant(tool: &Tool) -> Variant {
+    let within_reach = |variant: &Variant| {
         (tool.works)(variant.program)
             || run_quietly(cmd!("apt-get", "install", "--simulate", variant.debian_package)).is_ok()
     };
-    tool.variants.iter().find(within_reach).unwrap_or(&tool.variants[0])
+    tool.fallback.filter(|fallback| !within_reach(&tool.best) && within_reach(fallback)).unwrap_or(tool.best)
 }
 
 fn install_with_apt(missing: &[&Tool]) -> Result<()> {
@@ -76,15 +124,11 @@ fn install_with_apt(missing: &[&Tool]) -> Result<()> {
 }
 
 fn apt_get(args: &[&str]) -> Result<()> {
-    let sudo: &[&str] = if nix::unistd::geteuid().is_root() { &[] } else { &["sudo"] };
+    let sudo: &[&str] = if cmd!("id", "-u").read()? == "0" { &[] } else { &["sudo"] };
     let apt_get = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", "-oDPkg::Lock::Timeout=300"];
     let words = [sudo, &apt_get, args].concat();
     eprintln!("Running {}", words.join(" "));
-    cmd(words[0], &words[1..])
-        .stdout_to_stderr()
-        .run()
-        .with_context(|| format!("{} failed", words.join(" ")))?;
-    Ok(())
+    run_quietly(cmd(words[0], &words[1..])).with_context(|| format!("{} failed", words.join(" ")))
 }
 
 fn advice_without_apt(missing: &[&Tool]) -> String {
@@ -97,9 +141,6 @@ fn advice_without_apt(missing: &[&Tool]) -> String {
     } else if is_on_path("pacman") {
         format!("Run `sudo pacman -S --needed {}`", list(|tool| tool.arch_package))
     } else {
-        format!(
-            "Install what Debian's `apt-get install {}` would",
-            list(|tool| tool.variants[0].debian_package)
-        )
+        format!("Install what Debian's `apt-get install {}` would", list(|tool| tool.best.debian_package))
     }
 }

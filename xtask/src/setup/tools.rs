@@ -2,16 +2,19 @@
 
 use crate::workspace::run_quietly;
 use duct::cmd;
+use std::path::Path;
 
 pub struct Tool {
-    /// Best first. The later ones serve releases that lack the first one's package.
-    pub variants: &'static [Variant],
+    pub best: Variant,
+    /// For releases that lack the best one's package.
+    pub fallback: Option<Variant>,
     pub fedora_package: &'static str,
     pub arch_package: &'static str,
     /// Whether a variant's program can do the job on this machine.
     pub works: fn(program: &str) -> bool,
 }
 
+#[derive(Clone, Copy)]
 pub struct Variant {
     pub program: &'static str,
     pub debian_package: &'static str,
@@ -21,16 +24,11 @@ pub const GXX: Tool = tool(&[variant("g++", "g++")], "gcc-c++", "gcc");
 pub const CMAKE: Tool = tool(&[variant("cmake", "cmake")], "cmake", "cmake");
 pub const NINJA: Tool = tool(&[variant("ninja", "ninja-build")], "ninja-build", "ninja");
 
-pub const MAKE: Tool = tool(&[variant("make", "make")], "make", "make");
-pub const MOLD: Tool = tool(&[variant("mold", "mold")], "mold", "mold");
-pub const MESON: Tool = tool(&[variant("meson", "meson")], "meson", "meson");
-pub const BEAR: Tool = tool(&[variant("bear", "bear")], "bear", "bear");
-pub const CCACHE: Tool = tool(&[variant("ccache", "ccache")], "ccache", "ccache");
 pub const DPKG_SOURCE: Tool = tool(&[variant("dpkg-source", "dpkg-dev")], "dpkg-dev", "dpkg");
 
-pub const EIGEN: Tool = headers(&[variant("/usr/include/eigen3", "libeigen3-dev")], "eigen3-devel", "eigen");
+pub const EIGEN: Tool = tool(&[variant("/usr/include/eigen3", "libeigen3-dev")], "eigen3-devel", "eigen");
 pub const NLOHMANN_JSON: Tool =
-    headers(&[variant("/usr/include/nlohmann", "nlohmann-json3-dev")], "json-devel", "nlohmann-json");
+    tool(&[variant("/usr/include/nlohmann", "nlohmann-json3-dev")], "json-devel", "nlohmann-json");
 
 /// Up to Debian 12 gold is part of binutils, which answers to this package name too.
 pub const GOLD: Tool = tool(&[variant("ld.gold", "binutils-gold")], "binutils-gold", "binutils");
@@ -68,34 +66,38 @@ pub const CLANG_REPL: Tool = tool(
 );
 
 pub const CLANG_ADDRESS_SANITIZER: Tool = Tool {
-    variants: &[variant("clang++-19", "libclang-rt-19-dev"), variant("clang++", "libclang-rt-dev")],
+    best: variant("clang++-19", "libclang-rt-19-dev"),
+    fallback: Some(variant("clang++", "libclang-rt-dev")),
     fedora_package: "compiler-rt",
     arch_package: "compiler-rt",
     works: |compiler| links_with(compiler, "-fsanitize=address"),
 };
 
 pub const CLANG_LIBCXX: Tool = Tool {
-    variants: &[variant("clang++-19", "libc++-19-dev"), variant("clang++", "libc++-dev")],
+    best: variant("clang++-19", "libc++-19-dev"),
+    fallback: Some(variant("clang++", "libc++-dev")),
     fedora_package: "libcxx-devel",
     arch_package: "libc++",
     works: |compiler| links_with(compiler, "-stdlib=libc++"),
 };
 
-/// A library whose `program` is the folder of its headers.
-const fn headers(
-    variants: &'static [Variant],
-    fedora_package: &'static str,
-    arch_package: &'static str,
-) -> Tool {
-    Tool { variants, fedora_package, arch_package, works: |folder| std::path::Path::new(folder).is_dir() }
+/// Debian's Python cannot make a virtual environment by itself.
+pub const PYTHON: Tool = Tool {
+    works: |python| run_quietly(cmd!(python, "-c", "import ensurepip")).is_ok(),
+    ..tool(&[variant("python3", "python3-venv")], "python3", "python")
+};
+
+/// A tool whose package has one name everywhere, as far as is known.
+pub const fn debian(program: &'static str, package: &'static str) -> Tool {
+    tool(&[variant(program, package)], package, package)
 }
 
-const fn tool(
-    variants: &'static [Variant],
-    fedora_package: &'static str,
-    arch_package: &'static str,
-) -> Tool {
-    Tool { variants, fedora_package, arch_package, works: is_on_path }
+/// The best variant comes first. A program may be an absolute path, such as a library's folder of headers.
+const fn tool(variants: &[Variant], fedora_package: &'static str, arch_package: &'static str) -> Tool {
+    let fallback = if let [_, fallback] = variants { Some(*fallback) } else { None };
+    let works =
+        |program: &str| is_on_path(program) || program.starts_with('/') && Path::new(program).exists();
+    Tool { best: variants[0], fallback, fedora_package, arch_package, works }
 }
 
 const fn variant(program: &'static str, debian_package: &'static str) -> Variant {

@@ -1,0 +1,31 @@
+//! All that the tests need. To add a tool, add one line to one of these lists.
+
+use super::tools::{self, Tool, debian};
+
+/// From the system's packages, on Linux. A new one is `&debian("program", "package")`, where the program
+/// may also be the absolute path of a file that the package holds.
+pub const SYSTEM: &[&Tool] = &[
+    &tools::GXX,
+    // Its package brings libclang.
+    &tools::CLANG,
+    &tools::CLANG_ADDRESS_SANITIZER,
+    &tools::CLANG_LIBCXX,
+    &debian("bear", "bear"),
+    &debian("ccache", "ccache"),
+    &debian("make", "make"),
+    &debian("meson", "meson"),
+    &debian("mold", "mold"),
+    &tools::CMAKE,
+    &tools::NINJA,
+    &tools::GOLD,
+    &tools::LLD,
+    &tools::LLVM_DLLTOOL,
+    &tools::MINGW,
+    &tools::WINE,
+];
+
+/// From conda-forge: a program, and its package. The tests find it on PATH.
+pub const CONDA: &[(&str, &str)] = &[];
+
+/// From PyPI. The tests find their programs on PATH, and `python3` can import them.
+pub const PYPI: &[&str] = &[];
