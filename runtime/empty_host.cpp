@@ -5,7 +5,7 @@
 #include <livecpp/livecpp.h>
 
 // Before main, because the prompt may be gone by then.
-__attribute__((constructor)) static void tie_to_prompt() { livecpp::detail::end_with_prompt(); }
+static const bool is_tied_to_prompt = (livecpp::detail::end_with_prompt(), true);
 
 int main() {
     for (;;) {

@@ -5,7 +5,6 @@
 #include "wire.h"
 
 #include <atomic>
-#include <sys/types.h>
 
 namespace livecpp {
 namespace detail {
@@ -35,11 +34,24 @@ public:
 private:
     void dismiss();
 
-    std::atomic<pid_t> process{0};
+    std::atomic<uintptr_t> process{0};
     Connection orders{-1};
     int message_socket = -1;
     std::string unsent;
 };
+
+/// A process that has just started, and the channels to it.
+struct ConsoleProcess {
+    uintptr_t process;
+    int orders;
+    int messages;
+    int host;
+};
+
+bool start_console(const std::string& program, ConsoleProcess& started, std::string& error);
+void interrupt_console(uintptr_t process);
+/// For one that is about to end.
+void release_console(uintptr_t process);
 
 } // namespace detail
 } // namespace livecpp

@@ -6,8 +6,6 @@
 #include <livecpp/livecpp.h>
 
 #include <deque>
-#include <sys/mman.h>
-#include <unistd.h>
 
 namespace livecpp {
 namespace detail {
@@ -16,23 +14,15 @@ namespace {
 const int tool_failure = 2;
 const size_t code_size_limit = message_size_limit / 2;
 
-/// Holds output in memory. Unlike a pipe, it needs no reader while the code runs.
 class OutputFile {
 public:
-    explicit OutputFile(bool wanted) : file(wanted ? memfd_create("livecpp-output", MFD_CLOEXEC) : -1) {}
+    explicit OutputFile(bool wanted) : file(wanted ? open_output_file() : -1) {}
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
-    ~OutputFile() { close(file); }
+    ~OutputFile() { close_descriptor(file); }
 
     OutputPipes pipes() const { return {file, file}; }
-
-    std::string text() const {
-        std::string all;
-        char chunk[16384];
-        for (ssize_t size = 0; (size = pread(file, chunk, sizeof chunk, static_cast<off_t>(all.size()))) > 0;)
-            all.append(chunk, static_cast<size_t>(size));
-        return all;
-    }
+    std::string text() const { return read_output_file(file); }
 
 private:
     int file;
@@ -41,7 +31,7 @@ private:
 } // namespace
 } // namespace detail
 
-class __attribute__((visibility("hidden"))) Console::State {
+class LIVECPP_HIDDEN_CLASS Console::State {
 public:
     using Order = detail::Reply;
 

@@ -3,22 +3,18 @@
 
 #include "lasting.h"
 #include "plugins.h"
+#include "threads.h"
 
 #include <livecpp/livecpp.h>
 
 #include <algorithm>
-#include <mutex>
 
 namespace livecpp {
 namespace detail {
-
-// Under a name of ours, because the C++ libraries' headers disagree on its declaration.
-int register_at_exit(void (*function)(void*), void* object, void* module) __asm__("__cxa_atexit");
-
 namespace {
 
 struct Registry {
-    std::mutex mutex;
+    Mutex mutex;
     std::vector<Destructor> destructors;
 
     std::vector<Destructor>::reverse_iterator latest(const Retraction& retraction) {
@@ -39,20 +35,20 @@ extern "C" LIVECPP_EXPORT int livecpp_atexit(void (*function)(void*), void* obje
     if (!owner)
         return register_at_exit(function, object, module);
     Registry& registry = lasting<Registry>();
-    const std::lock_guard<std::mutex> lock(registry.mutex);
+    const Lock lock(registry.mutex);
     registry.destructors.push_back({function, object, owner->id});
     return 0;
 }
 
 bool has_destructors(const Retraction& retraction) {
     Registry& registry = lasting<Registry>();
-    const std::lock_guard<std::mutex> lock(registry.mutex);
+    const Lock lock(registry.mutex);
     return registry.latest(retraction) != registry.destructors.rend();
 }
 
 bool take_destructor(const Retraction& retraction, Destructor& destructor) {
     Registry& registry = lasting<Registry>();
-    const std::lock_guard<std::mutex> lock(registry.mutex);
+    const Lock lock(registry.mutex);
     const auto found = registry.latest(retraction);
     if (found == registry.destructors.rend())
         return false;

@@ -27,6 +27,9 @@ bool has_destructors(const Retraction& retraction);
 /// Removes the latest destructor that the retraction covers. False when there is none.
 bool take_destructor(const Retraction& retraction, Destructor& destructor);
 
+/// Has the C library call it when the process ends.
+int register_at_exit(void (*function)(void*), void* object, void* module);
+
 } // namespace detail
 } // namespace livecpp
 

@@ -2,18 +2,15 @@
 // A console runs its own.
 #include "dispatch.h"
 
+#include "channel.h"
 #include "guard.h"
 #include "interrupt.h"
 #include "lasting.h"
+#include "threads.h"
 
 #include <livecpp/livecpp.h>
 
 #include <cerrno>
-#include <condition_variable>
-#include <csignal>
-#include <mutex>
-#include <pthread.h>
-#include <sys/eventfd.h>
 
 namespace livecpp {
 namespace detail {
@@ -22,11 +19,9 @@ LIVECPP_EXPORT bool job_is_waiting = false;
 
 namespace {
 
-using Lock = std::unique_lock<std::mutex>;
-
 struct Mailbox {
-    std::mutex mutex;
-    std::condition_variable changed;
+    Mutex mutex;
+    Condition changed;
     Job job;
     Sender sender = {{-1, -1}, -1, nullptr};
     Outcome outcome;
@@ -35,24 +30,22 @@ struct Mailbox {
     bool has_worker = false;
 };
 
-bool host_polls = false;
+std::atomic<bool> host_polls(false);
 
 bool has_job_for(const Mailbox& box, const void* console) {
     return job_is_waiting && box.sender.console == console;
 }
 
-bool needs_worker(const Mailbox& box) {
-    return has_job_for(box, nullptr) && !box.paused && !__atomic_load_n(&host_polls, __ATOMIC_RELAXED);
-}
+bool needs_worker(const Mailbox& box) { return has_job_for(box, nullptr) && !box.paused && !host_polls; }
 
-void set_waiting(bool waiting) { __atomic_store_n(&job_is_waiting, waiting, __ATOMIC_RELAXED); }
+void set_waiting(bool waiting) { publish(reinterpret_cast<uintptr_t>(&job_is_waiting), waiting); }
 
 void post_outcome(Mailbox& box, Lock& lock, Outcome outcome) {
     box.outcome = std::move(outcome);
     box.has_outcome = true;
     const int wake = box.sender.wake;
     lock.unlock();
-    eventfd_write(wake, 1);
+    ring(wake);
 }
 
 /// Takes the lock held, and returns with it released.
@@ -93,7 +86,7 @@ void queue_job(Job job, Sender sender) {
     box.sender = sender;
     set_waiting(true);
     if (sender.console)
-        eventfd_write(console_bell(), 1);
+        ring(console_bell());
     if (needs_worker(box) && !box.has_worker) {
         box.has_worker = true;
         start_thread("livecpp-run", work);
@@ -114,9 +107,8 @@ LIVECPP_EXPORT void run_waiting_job() {
 Ending run_console_job(const void* console, const OutputPipes* output) {
     Mailbox& box = lasting<Mailbox>();
     Lock lock(box.mutex);
-    eventfd_t ignored = 0;
     if (!job_is_waiting || box.sender.console == console)
-        eventfd_read(console_bell(), &ignored);
+        silence(console_bell());
     if (!has_job_for(box, console))
         return Ending::done;
     if (output)
@@ -125,14 +117,14 @@ Ending run_console_job(const void* console, const OutputPipes* output) {
 }
 
 int console_bell() {
-    static const int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    static const int bell = new_bell();
     return bell;
 }
 
 LIVECPP_EXPORT bool note_that_host_polls() {
     // A submission that mentions poll() says nothing about the host.
     if (!is_guarded())
-        __atomic_store_n(&host_polls, true, __ATOMIC_RELAXED);
+        host_polls = true;
     return true;
 }
 
@@ -146,7 +138,7 @@ bool take_outcome(Outcome& outcome) {
     return true;
 }
 
-bool job_is_queued() { return __atomic_load_n(&job_is_waiting, __ATOMIC_RELAXED); }
+bool job_is_queued() { return LIVECPP_PEEK(job_is_waiting); }
 
 bool withdraw_job() {
     Mailbox& box = lasting<Mailbox>();
@@ -184,18 +176,6 @@ void resume_host() {
     const Lock lock(box.mutex);
     box.paused = false;
     box.changed.notify_all();
-}
-
-void start_thread(const char* name, void* (*body)(void*), void* argument) {
-    sigset_t before;
-    pthread_sigmask(SIG_SETMASK, nullptr, &before);
-    block_all_signals();
-    pthread_t thread = {};
-    if (pthread_create(&thread, nullptr, body, argument) == 0) {
-        pthread_setname_np(thread, name);
-        pthread_detach(thread);
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 } // namespace detail

@@ -11,7 +11,7 @@ namespace detail {
 /// Who sent a job.
 struct Sender {
     OutputPipes output;
-    /// An eventfd. Once the job has ended or been withdrawn, it is written and take_outcome() succeeds.
+    /// A bell. Once the job has ended or been withdrawn, it rings and take_outcome() succeeds.
     int wake;
     /// If set, only run_console_job() with this console runs the job.
     const void* console;
@@ -33,9 +33,6 @@ void pause_host();
 void run_jobs_while_paused();
 bool host_is_paused();
 void resume_host();
-
-/// Starts a detached thread that takes none of the host's signals.
-void start_thread(const char* name, void* (*body)(void*), void* argument = nullptr);
 
 } // namespace detail
 } // namespace livecpp

@@ -1,7 +1,7 @@
 // The one diverted return of the guarded thread.
 #include "diversion.h"
 
-#include "guard.h"
+#include "platform.h"
 
 namespace livecpp {
 namespace detail {
@@ -17,13 +17,13 @@ bool divert(uintptr_t* slot) {
         return false;
     diverted_slot = slot;
     true_return_address = *slot;
-    *slot = reinterpret_cast<uintptr_t>(livecpp_diversion);
+    *slot = diversion_address();
     return true;
 }
 
 // A longjmp may have skipped the frame, and the slot may belong to another by now.
-__attribute__((no_sanitize_address)) void cancel_diversion() {
-    if (diverted_slot && *diverted_slot == reinterpret_cast<uintptr_t>(livecpp_diversion))
+LIVECPP_ATTRIBUTE(no_sanitize_address) void cancel_diversion() {
+    if (diverted_slot && *diverted_slot == diversion_address())
         *diverted_slot = true_return_address;
     forget_diversion();
 }
@@ -36,15 +36,6 @@ void complete_diversion(Registers& registers) {
 }
 
 void forget_diversion() { diverted_slot = nullptr; }
-
-// The function throws instead of returning. Its frames unwind as usual, and the submission stops here.
-LIVECPP_PERSONALITY(livecpp_diversion_personality) {
-    if ((actions & _UA_SEARCH_PHASE) != 0)
-        return _URC_HANDLER_FOUND;
-    forget_diversion();
-    _Unwind_DeleteException(exception);
-    abandon_as_interrupted();
-}
 
 } // namespace detail
 } // namespace livecpp

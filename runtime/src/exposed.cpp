@@ -2,11 +2,11 @@
 #include "exposed.h"
 
 #include "lasting.h"
+#include "threads.h"
 
 #include <livecpp/livecpp.h>
 
 #include <list>
-#include <mutex>
 
 namespace livecpp {
 namespace detail {
@@ -21,7 +21,7 @@ struct ExposedLocal {
 };
 
 struct ExposedLocals {
-    std::mutex mutex;
+    Mutex mutex;
     /// The latest first.
     std::list<ExposedLocal> all;
 };
@@ -37,7 +37,7 @@ std::string type_in(const std::string& signature) {
 void* add_exposed(const char* name, const volatile void* address, unsigned long size, const char* signature,
                   const char* file) {
     auto& locals = lasting<ExposedLocals>();
-    const std::lock_guard<std::mutex> lock(locals.mutex);
+    const Lock lock(locals.mutex);
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the prompt puts the qualifiers back with the
     // type.
     locals.all.push_front({name, type_in(signature), file, const_cast<void*>(address), size});
@@ -46,13 +46,13 @@ void* add_exposed(const char* name, const volatile void* address, unsigned long 
 
 void remove_exposed(void* entry) {
     auto& locals = lasting<ExposedLocals>();
-    const std::lock_guard<std::mutex> lock(locals.mutex);
+    const Lock lock(locals.mutex);
     locals.all.remove_if([entry](const ExposedLocal& local) { return &local == entry; });
 }
 
 Writer list_exposed() {
     auto& locals = lasting<ExposedLocals>();
-    const std::lock_guard<std::mutex> lock(locals.mutex);
+    const Lock lock(locals.mutex);
     Writer answer(Reply::answer);
     answer.number(locals.all.size());
     for (const ExposedLocal& local : locals.all)
@@ -62,7 +62,7 @@ Writer list_exposed() {
 
 extern "C" LIVECPP_EXPORT void* livecpp_find_exposed(const char* name, const char* type) {
     auto& locals = lasting<ExposedLocals>();
-    const std::lock_guard<std::mutex> lock(locals.mutex);
+    const Lock lock(locals.mutex);
     for (const ExposedLocal& local : locals.all)
         if (local.name == name && local.type == type)
             return local.address;

@@ -3,7 +3,7 @@
 #define LIVECPP_GUARD_H
 
 #include "outcome.h"
-#include "signals.h"
+#include "platform.h"
 #include "stack.h"
 
 namespace livecpp {
@@ -20,13 +20,13 @@ public:
     ~Guard();
 
     Outcome call(Callback function, void* argument) const;
-
-private:
-    BorrowedSignals signals;
 };
 
 /// Whether this thread is inside Guard::call. False in a forked child.
 bool is_guarded();
+
+/// For another thread, while a Guard exists: has seek_stop() called on the thread that made it.
+void nudge_guarded_thread();
 
 /// Calls `body`. If that throws, `caught` gets the mangled type, and what() or null.
 void call_catching(void (*body)(), void (*caught)(const char* type, const char* what));
@@ -36,8 +36,8 @@ Backtrace& guard_backtrace();
 
 /// These jump back to Guard::call, running no destructors.
 [[noreturn]] void abandon_as_interrupted();
-[[noreturn]] __attribute__((format(printf, 2, 3))) void abandon_as_fault(void* caller, const char* cause,
-                                                                         ...);
+[[noreturn]] LIVECPP_ATTRIBUTE(format(printf, 2, 3)) void abandon_as_fault(void* caller, const char* cause,
+                                                                           ...);
 
 } // namespace detail
 } // namespace livecpp

@@ -9,11 +9,10 @@
 #include "guard.h"
 #include "lasting.h"
 #include "plugins.h"
+#include "threads.h"
 
 #include <atomic>
-#include <ctime>
-#include <mutex>
-#include <pthread.h>
+#include <chrono>
 
 namespace livecpp {
 namespace detail {
@@ -26,9 +25,8 @@ const int64_t search_wait_ms = 1000;
 enum class Urgency : uint8_t { none, polite, forced };
 
 struct Target {
-    std::mutex mutex;
+    Mutex mutex;
     bool accepts = false;
-    pthread_t thread = {};
 };
 
 /// Touched only by the job's thread.
@@ -47,15 +45,13 @@ std::atomic<Urgency> urgency(Urgency::none);
 std::atomic<bool> host_is_asleep(false);
 Search stop_search;
 
-int64_t now_ms(clockid_t clock) {
-    timespec now = {};
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+int64_t now_ms() {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
 }
 
 bool search_is_over() {
-    return now_ms(CLOCK_THREAD_CPUTIME_ID) >= stop_search.work_deadline ||
-           now_ms(CLOCK_MONOTONIC) >= stop_search.wait_deadline;
+    return thread_work_ms() >= stop_search.work_deadline || now_ms() >= stop_search.wait_deadline;
 }
 
 [[noreturn]] void stop_at(const Registers& registers) {
@@ -102,8 +98,8 @@ void seek_stop(Registers& registers, bool stepped) {
         return step_from(registers, search.function);
     if (!search.started) {
         search.started = true;
-        search.work_deadline = now_ms(CLOCK_THREAD_CPUTIME_ID) + search_work_ms;
-        search.wait_deadline = now_ms(CLOCK_MONOTONIC) + search_wait_ms;
+        search.work_deadline = thread_work_ms() + search_work_ms;
+        search.wait_deadline = now_ms() + search_wait_ms;
     }
     complete_diversion(registers);
     cancel_diversion();
@@ -132,16 +128,15 @@ void request_stop(bool force) {
 
 void repeat_stop() {
     Target& target = lasting<Target>();
-    const std::lock_guard<std::mutex> lock(target.mutex);
+    const Lock lock(target.mutex);
     if (target.accepts && stop_is_requested() && (stop_is_forced() || !host_is_asleep))
-        pthread_sigqueue(target.thread, stop_signal, sigval());
+        nudge_guarded_thread();
 }
 
 void accept_stops(bool accept) {
     Target& target = lasting<Target>();
-    const std::lock_guard<std::mutex> lock(target.mutex);
+    const Lock lock(target.mutex);
     target.accepts = accept;
-    target.thread = pthread_self();
 }
 
 bool stop_is_requested() { return urgency != Urgency::none; }

@@ -4,14 +4,13 @@
 #include "guard.h"
 #include "interrupt.h"
 #include "lasting.h"
+#include "loader.h"
 #include "patch.h"
 
 #include <livecpp/livecpp.h>
 
 #include <algorithm>
-#include <dlfcn.h>
 #include <iterator>
-#include <link.h>
 
 namespace livecpp {
 namespace detail {
@@ -36,8 +35,8 @@ bool rewire(const Job& job) {
             (redirect.has_body && !is_code(redirect.body)))
             return false;
     for (const Binding& binding : job.bindings)
-        __atomic_store_n(pointer_to<uintptr_t>(address_of(binding.slot)), address_of(binding.value),
-                         __ATOMIC_RELEASE);
+        if (!bind_slot(address_of(binding.slot), address_of(binding.value)))
+            return false;
     for (const Redirect& redirect : job.redirects)
         set_redirect(address_of(redirect.function), redirect.has_body ? address_of(redirect.body) : 0);
     return true;
@@ -74,10 +73,9 @@ Outcome run_plugin(const Job& job) {
 }
 
 // Not guarded: leaving a library's initialiser by a jump would keep the loader locked for good.
-Outcome open_library(const Job& job) {
-    if (dlopen(job.path.c_str(), RTLD_NOW | RTLD_GLOBAL))
-        return Outcome();
-    return Outcome(Ending::not_loaded, dlerror());
+Outcome load_library(const Job& job) {
+    std::string error;
+    return open_library(job.path, error) ? Outcome() : Outcome(Ending::not_loaded, error);
 }
 
 /// The outcome is the first failure.
@@ -100,14 +98,10 @@ Outcome retract(const Job& job) {
     return rewire(rest) ? first : cannot_rewire();
 }
 
-/// The module is empty for the executable, and "?" for code that is in none.
 void describe_frame(Writer& writer, uintptr_t address) {
-    Dl_info symbol = {};
-    void* found = nullptr;
-    dladdr1(pointer_to<void>(address), &symbol, &found, RTLD_DL_LINKMAP);
-    const auto* module = static_cast<const link_map*>(found);
+    const Module module = module_at(address);
     const Plugin* plugin = plugin_at(address);
-    writer.text(module ? module->l_name : "?").number(address - (module ? module->l_addr : 0));
+    writer.text(module.path).number(address - module.base);
     writer.number(plugin ? 1 : 0).number(plugin ? plugin->id : 0);
 }
 
@@ -116,7 +110,7 @@ void describe_frame(Writer& writer, uintptr_t address) {
 Outcome perform(const Job& job) {
     if (job.kind == Request::run)
         return run_plugin(job);
-    return job.kind == Request::retract ? retract(job) : open_library(job);
+    return job.kind == Request::retract ? retract(job) : load_library(job);
 }
 
 Job read_job(Request kind, Reader& reader) {

@@ -3,32 +3,14 @@
 #define LIVECPP_MACHINE_H
 
 #include <cstdint>
-#include <ucontext.h>
-#include <unwind.h>
 
 namespace livecpp {
 namespace detail {
 
-extern "C" {
-/// Calls function(argument). Its frame is the floor of every backtrace.
-void livecpp_enter(void (*function)(void*), void* argument);
-/// Where the function returns to in livecpp_enter.
-void livecpp_entered();
-/// Raises SIGTRAP when it is returned to.
-void livecpp_diversion();
-
-// The unwinder calls these personality routines when an exception reaches either of the frames above.
-#define LIVECPP_PERSONALITY(name)                                                                            \
-    __attribute__((visibility("hidden"), used)) _Unwind_Reason_Code name(                                    \
-        int, _Unwind_Action actions, uint64_t, _Unwind_Exception* exception, _Unwind_Context*)
-LIVECPP_PERSONALITY(livecpp_enter_personality);
-LIVECPP_PERSONALITY(livecpp_diversion_personality);
-}
-
 /// The registers of a thread that a signal has stopped. Changes take effect when the handler returns.
 class Registers {
 public:
-    explicit Registers(void* signal_context) : context(static_cast<ucontext_t*>(signal_context)) {}
+    explicit Registers(void* signal_context) : context(signal_context) {}
 
     uintptr_t pc() const;
     uintptr_t sp() const;
@@ -49,8 +31,11 @@ public:
     int* awaited_lock() const;
 
 private:
-    ucontext_t* context;
+    void* context;
 };
+
+/// Code that traps when it is returned to.
+uintptr_t diversion_address();
 
 /// Where a frame with this stack pointer keeps the address that its callee will return to.
 uintptr_t* return_address_slot(uintptr_t sp);

@@ -2,10 +2,13 @@
 #ifndef LIVECPP_OUTPUT_H
 #define LIVECPP_OUTPUT_H
 
+#include <iosfwd>
+#include <string>
+
 namespace livecpp {
 namespace detail {
 
-/// Both -1 to leave the output where it goes.
+/// Descriptors of the C library. Both -1 to leave the output where it goes.
 struct OutputPipes {
     int out;
     int error;
@@ -27,6 +30,15 @@ private:
     bool clog_was_buffered;
 };
 
+/// Holds output. Unlike a pipe, it needs no reader while the code runs.
+int open_output_file();
+std::string read_output_file(int file);
+void close_descriptor(int descriptor);
+/// Drops what has been written to a pipe that no prompt reads any more. False once it has no writers.
+bool discard_output(int pipe);
+
+/// Matters in a host that has called sync_with_stdio(false). Returns the earlier setting.
+bool set_buffered(std::ostream& stream, bool buffered);
 void flush_output();
 void buffer_stdout_by_line();
 

@@ -1,10 +1,10 @@
 // Loads plugins and remembers where each one lies.
 #include "plugins.h"
 
+#include "loader.h"
+
 #include <algorithm>
 #include <atomic>
-#include <dlfcn.h>
-#include <link.h>
 
 namespace livecpp {
 namespace detail {
@@ -19,29 +19,6 @@ const Plugin* plugin_with(uint64_t id) {
     return plugin;
 }
 
-void widen(Range& range, Range part) {
-    range.begin = range.end == 0 ? part.begin : std::min(range.begin, part.begin);
-    range.end = std::max(range.end, part.end);
-}
-
-int measure_segments(dl_phdr_info* module, size_t, void* argument) {
-    Plugin& plugin = *static_cast<Plugin*>(argument);
-    if (module->dlpi_addr != plugin.base)
-        return 0;
-    for (size_t index = 0; index < module->dlpi_phnum; ++index) {
-        const auto& header = module->dlpi_phdr[index];
-        if (header.p_type != PT_LOAD)
-            continue;
-        const Range segment = {plugin.base + header.p_vaddr, plugin.base + header.p_vaddr + header.p_memsz};
-        widen(plugin.image, segment);
-        if ((header.p_flags & PF_X) != 0)
-            widen(plugin.code, segment);
-        if ((header.p_flags & PF_W) != 0)
-            widen(plugin.data, segment);
-    }
-    return 1;
-}
-
 } // namespace
 
 bool load_plugin(uint64_t id, const std::string& path, std::string& error) {
@@ -49,21 +26,20 @@ bool load_plugin(uint64_t id, const std::string& path, std::string& error) {
         error = "the host already has a plugin numbered " + std::to_string(id);
         return false;
     }
-    // With lazy binding, a missing function would end the host at its first call.
-    void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-    link_map* module = nullptr;
-    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&module)) != 0) {
-        error = dlerror();
+    Plugin plugin = {id, 0, {0, 0}, {0, 0}, {0, 0}, latest_plugin};
+    if (!open_plugin(path, plugin, error))
         return false;
-    }
-    if (plugin_at(reinterpret_cast<uintptr_t>(module->l_ld))) {
+    if (plugin_at(plugin.image.begin)) {
         error = "the host has already loaded " + path;
         return false;
     }
-    auto* plugin = new Plugin{id, module->l_addr, {0, 0}, {0, 0}, {0, 0}, latest_plugin};
-    dl_iterate_phdr(measure_segments, plugin);
-    latest_plugin = plugin;
+    latest_plugin = new Plugin(plugin);
     return true;
+}
+
+void widen(Range& range, Range part) {
+    range.begin = range.end == 0 ? part.begin : std::min(range.begin, part.begin);
+    range.end = std::max(range.end, part.end);
 }
 
 uint64_t next_plugin_id() {

@@ -26,6 +26,9 @@ struct Plugin {
     const Plugin* earlier;
 };
 
+/// Makes `range`, which may be empty, cover `part` too.
+void widen(Range& range, Range part);
+
 bool load_plugin(uint64_t id, const std::string& path, std::string& error);
 uint64_t next_plugin_id();
 const Plugin* plugin_at(uintptr_t address);

@@ -5,9 +5,9 @@
 #include "exposed.h"
 #include "interrupt.h"
 #include "lasting.h"
+#include "loader.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
+#include <algorithm>
 
 namespace livecpp {
 namespace detail {
@@ -21,6 +21,17 @@ const int interrupt_retry_ms = 10;
 struct Stash {
     std::string bytes;
 };
+
+Writer list_modules() {
+    std::vector<Module> modules = loaded_modules();
+    const auto is_plugin = [](const Module& module) { return plugin_at(module.base) != nullptr; };
+    modules.erase(std::remove_if(modules.begin(), modules.end(), is_plugin), modules.end());
+    Writer answer(Reply::answer);
+    answer.number(modules.size());
+    for (const Module& module : modules)
+        answer.text(module.path).number(module.base);
+    return answer;
+}
 
 } // namespace
 
@@ -54,6 +65,9 @@ bool Prompt::serve(Request request, Reader& reader) {
     case Request::exposed:
         list_exposed().send(socket);
         return reader.well_formed();
+    case Request::modules:
+        list_modules().send(socket);
+        return reader.well_formed();
     case Request::join:
     case Request::quit:
     case Request::finished:
@@ -63,16 +77,16 @@ bool Prompt::serve(Request request, Reader& reader) {
 }
 
 Prompt::~Prompt() {
-    close(sender.output.out);
-    close(sender.output.error);
+    close_descriptor(sender.output.out);
+    close_descriptor(sender.output.error);
 }
 
 bool Prompt::find_missing(Reader& reader) const {
     Writer answer(Reply::answer);
     for (size_t left = reader.count(); left > 0; --left) {
-        dlerror();
-        const void* address = dlsym(RTLD_DEFAULT, reader.text().c_str());
-        answer.number(address || !dlerror() ? 1 : 0).number(reinterpret_cast<uintptr_t>(address));
+        uintptr_t address = 0;
+        answer.number(find_export(reader.text(), address) ? 1 : 0);
+        answer.number(address);
     }
     if (reader.well_formed())
         answer.send(socket);

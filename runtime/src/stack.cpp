@@ -1,78 +1,16 @@
-// Walks the stack with the unwinder that exceptions use, and tells whose code each frame is.
+// Makes backtraces and surveys out of a walk over the stack.
 #include "stack.h"
 
-#include "machine.h"
-#include "plugins.h"
-
 #include <algorithm>
-#include <csetjmp>
-#include <cstring>
-#include <dlfcn.h>
-#include <initializer_list>
 
 namespace livecpp {
 namespace detail {
 namespace {
 
-struct StackFrame {
-    /// Inside the call or the interrupted instruction.
-    uintptr_t address;
-    uintptr_t function;
-    /// Where the callee's return address is, or null for an interrupted frame.
-    uintptr_t* return_slot;
-};
-
-enum class Owner : uint8_t { typed, system_library, standard_template, host };
-
-sigjmp_buf walk_exit;
-volatile bool walking = false;
-
-/// Visits frames from `start` outwards until `visit` returns false. True if it reached the guard.
 template <typename Visit> bool walk(uintptr_t start, Visit visit) {
-    struct State {
-        uintptr_t start;
-        Visit& visit;
-        bool complete;
-    } state = {start, visit, false};
-    const _Unwind_Trace_Fn step = [](_Unwind_Context* context, void* argument) -> _Unwind_Reason_Code {
-        State& walked = *static_cast<State*>(argument);
-        int interrupted = 0;
-        const uintptr_t pc = _Unwind_GetIPInfo(context, &interrupted);
-        if (walked.start != 0 && pc != walked.start)
-            return _URC_NO_REASON;
-        walked.start = 0;
-        walked.complete = pc == reinterpret_cast<uintptr_t>(livecpp_entered);
-        if (walked.complete || pc == 0)
-            return _URC_END_OF_STACK;
-        uintptr_t* slot = interrupted != 0 ? nullptr : return_address_slot(_Unwind_GetCFA(context));
-        const StackFrame frame = {slot ? pc - 1 : pc, _Unwind_GetRegionStart(context),
-                                  slot && *slot == pc ? slot : nullptr};
-        return walked.visit(frame) ? _URC_NO_REASON : _URC_END_OF_STACK;
-    };
-    if (sigsetjmp(walk_exit, 0) != 0)
-        return false;
-    walking = true;
-    _Unwind_Backtrace(step, &state);
-    walking = false;
-    return state.complete;
-}
-
-bool starts_with_any(const char* text, std::initializer_list<const char*> prefixes) {
-    return text && std::any_of(prefixes.begin(), prefixes.end(), [&](const char* prefix) {
-               return std::strncmp(text, prefix, std::strlen(prefix)) == 0;
-           });
-}
-
-// dladdr takes only the loader's lock, which is recursive, and does not allocate.
-Owner owner_of(uintptr_t address) {
-    Dl_info found = {};
-    dladdr(pointer_to<void>(address), &found);
-    const char* file = found.dli_fname ? std::strrchr(found.dli_fname, '/') : nullptr;
-    if (starts_with_any(file, {"/libc.so", "/libpthread.so", "/libstdc++.so", "/libc++.so", "/libasan.so"}))
-        return Owner::system_library;
-    if (starts_with_any(found.dli_sname, {"_ZSt", "_ZNSt", "_ZNKSt", "_ZN9__gnu_cxx"}))
-        return Owner::standard_template;
-    return plugin_at(address) ? Owner::typed : Owner::host;
+    return walk_stack(
+        start, [](const StackFrame& frame, void* state) { return (*static_cast<Visit*>(state))(frame); },
+        &visit);
 }
 
 } // namespace
@@ -84,19 +22,6 @@ void Backtrace::record(uintptr_t start) {
         ++count;
         return true;
     });
-}
-
-bool Backtrace::is_in_allocator() const {
-    for (size_t index = 0; index < count && index < innermost; ++index) {
-        Dl_info found = {};
-        if (dladdr(pointer_to<void>(addresses[index]), &found) == 0 ||
-            !std::strstr(found.dli_fname, "/libc.so"))
-            return false;
-        if (found.dli_sname &&
-            (std::strstr(found.dli_sname, "alloc") || std::strstr(found.dli_sname, "free")))
-            return true;
-    }
-    return false;
 }
 
 std::vector<uintptr_t> Backtrace::frames() const {
@@ -138,15 +63,6 @@ uintptr_t* return_from_system_library(uintptr_t start) {
         return false;
     });
     return slot;
-}
-
-bool is_walking() { return walking; }
-
-void abandon_walk() {
-    if (!walking)
-        return;
-    walking = false;
-    siglongjmp(walk_exit, 1);
 }
 
 } // namespace detail

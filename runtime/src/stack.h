@@ -14,8 +14,10 @@ class Backtrace {
 public:
     /// Starts at the frame that is executing `start`, or will return to it.
     void record(uintptr_t start);
-    /// Whether the innermost frames are in glibc's malloc or one of its kin.
-    bool is_in_allocator() const;
+    /// Counted from the innermost. Zero past the last of those that are kept together.
+    uintptr_t inner_frame(size_t index) const {
+        return index < count && index < innermost ? addresses[index] : 0;
+    }
     std::vector<uintptr_t> frames() const;
 
 private:
@@ -46,11 +48,24 @@ Survey survey_stack(uintptr_t start);
 /// they are in them.
 uintptr_t* return_from_system_library(uintptr_t start);
 
+struct StackFrame {
+    /// Inside the call or the interrupted instruction.
+    uintptr_t address;
+    uintptr_t function;
+    /// Where the callee's return address is, or null for an interrupted frame.
+    uintptr_t* return_slot;
+};
+
+enum class Owner : uint8_t { typed, system_library, standard_template, host };
+
+using FrameVisitor = bool (*)(const StackFrame& frame, void* state);
+
+/// Visits frames from `start` outwards until `visit` returns false. True if it reached the guard.
+bool walk_stack(uintptr_t start, FrameVisitor visit, void* state);
+Owner owner_of(uintptr_t address);
+
 /// Whether a signal has interrupted a walk, and so must not start another.
 bool is_walking();
-
-/// For the fault handler: ends a walk that a corrupt stack has made fault. Returns if there is none.
-void abandon_walk();
 
 } // namespace detail
 } // namespace livecpp

@@ -1,6 +1,7 @@
 // How the runtime comes to life. It starts no thread and opens nothing unless livecpp launched the host
 // or the host asks to listen.
 #include "dispatch.h"
+#include "host_process.h"
 #include "listener.h"
 #include "output.h"
 #include "transport.h"
@@ -8,8 +9,6 @@
 #include <livecpp/livecpp.h>
 
 #include <atomic>
-#include <cstdlib>
-#include <fcntl.h>
 #include <string>
 
 namespace livecpp {
@@ -21,27 +20,19 @@ bool start_paused = false;
 std::atomic<bool> wants_to_listen(false);
 std::atomic<bool> main_reached(false);
 
-/// Empty in a setuid program. Removed, so that the host's children do not inherit it.
-std::string take_variable(const char* name) {
-    const char* found = secure_getenv(name);
-    std::string value = found ? found : "";
-    unsetenv(name);
-    return value;
-}
+} // namespace
 
 // Ahead of the host's static initialisers, which may print, start children or take long.
-__attribute__((constructor(101))) void read_environment() {
+void read_environment() {
     if (take_variable("LIVECPP_LISTEN") == "1")
         wants_to_listen = true;
     const bool paused = take_variable("LIVECPP_PAUSED") == "1";
-    const auto socket = static_cast<int>(std::strtol(take_variable("LIVECPP_SOCKET").c_str(), nullptr, 10));
-    if (socket <= 0 || !peer_is_this_user(socket))
+    launcher_socket = reach_launcher(take_variable("LIVECPP_SOCKET"));
+    if (launcher_socket < 0)
         return;
-    fcntl(socket, F_SETFD, FD_CLOEXEC);
-    launcher_socket = socket;
     start_paused = paused;
     buffer_stdout_by_line();
-    greet(socket);
+    greet(launcher_socket);
 }
 
 // Only now is it known whether the host polls.
@@ -57,7 +48,6 @@ void before_main() {
         run_jobs_while_paused();
 }
 
-} // namespace
 } // namespace detail
 
 LIVECPP_EXPORT void listen() {
@@ -67,13 +57,3 @@ LIVECPP_EXPORT void listen() {
 }
 
 } // namespace livecpp
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap=main chooses these names.
-extern "C" int __real_main(int argc, char** argv, char** environment);
-extern "C" LIVECPP_EXPORT int __wrap_main(int argc, char** argv, char** environment);
-
-int __wrap_main(int argc, char** argv, char** environment) {
-    livecpp::detail::before_main();
-    return __real_main(argc, argv, environment);
-}
-// NOLINTEND(bugprone-reserved-identifier)

@@ -1,24 +1,19 @@
 // The transport thread: accepts connections, lets one at a time be the prompt, and cleans up after it.
 #include "transport.h"
 
+#include "channel.h"
 #include "dispatch.h"
+#include "host_process.h"
 #include "lasting.h"
 #include "listener.h"
 #include "plugins.h"
 #include "requests.h"
+#include "threads.h"
 
 #include <algorithm>
 #include <atomic>
-#include <climits>
-#include <csignal>
 #include <cstdlib>
 #include <memory>
-#include <mutex>
-#include <poll.h>
-#include <pthread.h>
-#include <sys/eventfd.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 namespace livecpp {
 namespace detail {
@@ -30,15 +25,16 @@ class Transport {
 public:
     void adopt(Connection connection) {
         start();
-        const std::lock_guard<std::mutex> lock(arrivals_mutex);
+        const Lock lock(arrivals_mutex);
         arrivals.push_back(std::move(connection));
-        eventfd_write(wake, 1);
+        ring(wake);
     }
 
     void listen() {
         start();
-        std::call_once(listening, [&] { listener = open_listener(); });
-        eventfd_write(wake, 1);
+        static const int opened = listener = open_listener(); // once, whichever thread comes
+        static_cast<void>(opened);
+        ring(wake);
     }
 
     std::atomic<int> launcher{-1};
@@ -46,58 +42,57 @@ public:
 
 private:
     void start() {
-        std::call_once(started, [&] {
-            wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-            pthread_atfork(nullptr, nullptr, [] { lasting<Transport>().close_in_child(); });
-            start_thread("livecpp", [](void*) -> void* {
-                while (lasting<Transport>().serve_once()) {
-                }
-                return nullptr;
-            });
+        const Lock lock(arrivals_mutex);
+        if (wake >= 0)
+            return;
+        wake = new_bell();
+        call_after_fork([] { lasting<Transport>().close_in_child(); });
+        start_thread("livecpp", [](void*) -> void* {
+            while (lasting<Transport>().serve_once()) {
+            }
+            return nullptr;
         });
     }
 
     /// False when the host has closed the runtime's descriptors, as a daemon may.
     bool serve_once() {
-        std::vector<pollfd> watched = {{wake, POLLIN, 0}, {listener, POLLIN, 0}};
+        std::vector<Watched> watched = {{wake, false, false}, {listener, false, false}};
         for (const Connection& connection : connections)
-            watched.push_back({connection.socket, POLLIN, 0});
+            watched.push_back({connection.socket, false, false});
         for (const int pipe : unread_pipes)
-            watched.push_back({pipe, POLLIN, 0});
-        ::poll(watched.data(), watched.size(), prompt ? prompt->patience_ms() : -1);
-        if (std::any_of(watched.begin(), watched.end(), [](pollfd one) { return one.revents == POLLNVAL; }))
+            watched.push_back({pipe, false, false});
+        if (!wait_for_any(watched, prompt ? prompt->patience_ms() : -1))
             return false;
 
-        eventfd_t ignored = 0;
-        if (watched[0].revents != 0)
-            eventfd_read(wake, &ignored);
+        if (watched[0].is_ready)
+            silence(wake);
         if (prompt && !prompt->follow_job())
             prompt.reset();
         for (size_t index = 0; index < connections.size(); ++index)
-            if (watched[index + 2].revents != 0 && !serve(connections[index]))
+            if (watched[index + 2].is_ready && !serve(connections[index]))
                 drop(connections[index]);
         connections.erase(std::remove_if(connections.begin(), connections.end(),
                                          [](const Connection& one) { return one.socket < 0; }),
                           connections.end());
         unread_pipes.erase(std::remove_if(unread_pipes.begin(), unread_pipes.end(), discard_or_close),
                            unread_pipes.end());
-        if (watched[1].revents != 0)
+        if (watched[1].is_ready)
             accept_connection();
-        const std::lock_guard<std::mutex> lock(arrivals_mutex);
+        const Lock lock(arrivals_mutex);
         connections.insert(connections.end(), arrivals.begin(), arrivals.end());
         arrivals.clear();
         return true;
     }
 
     void accept_connection() {
-        const int socket = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
-        if (socket < 0) {
-            ::poll(nullptr, 0, 10); // out of descriptors, most likely: do not spin
-        } else if (connections.size() < connection_limit && peer_is_this_user(socket)) {
+        const int socket = accept_peer(listener);
+        if (socket < 0)
+            return;
+        if (connections.size() < connection_limit) {
             greet(socket);
             connections.emplace_back(socket);
         } else {
-            close(socket);
+            close_channel(socket);
         }
     }
 
@@ -110,14 +105,14 @@ private:
             return true;
         Reader reader(message);
         const uint64_t kind = reader.number();
-        if (kind > static_cast<uint64_t>(Request::quit))
+        if (kind > static_cast<uint64_t>(Request::modules))
             return false;
         const auto request = static_cast<Request>(kind);
         if (request == Request::quit && connection.socket == launcher)
             return quit();
         if (is_prompt(connection))
             return prompt->serve(request, reader);
-        return request == Request::join && reader.well_formed() && join(connection);
+        return request == Request::join && receive_pipes(connection, reader) && join(connection);
     }
 
     /// The descriptors are the write ends for submissions' stdout and stderr, then every read end.
@@ -141,7 +136,7 @@ private:
         if (ends_with_prompt)
             std::exit(0);
         flush_output();
-        kill(getpid(), SIGTERM);
+        ask_host_to_end();
         return true;
     }
 
@@ -156,7 +151,7 @@ private:
         }
         if (connection.socket == launcher) {
             if (ends_with_prompt)
-                _exit(0);
+                end_host_at_once();
             launcher = -1;
             listen();
             resume_host();
@@ -165,10 +160,9 @@ private:
     }
 
     static bool discard_or_close(int pipe) {
-        char discarded[16384];
-        if (read(pipe, discarded, sizeof discarded) != 0)
+        if (discard_output(pipe))
             return false;
-        close(pipe);
+        close_descriptor(pipe);
         return true;
     }
 
@@ -176,16 +170,14 @@ private:
 
     // A forked child that kept the sockets would hide the host's exit from the prompt.
     void close_in_child() {
-        close(listener.exchange(-1));
+        close_channel(listener.exchange(-1));
         for (Connection& connection : connections)
             connection.close();
     }
 
-    std::once_flag started;
-    std::once_flag listening;
     std::atomic<int> listener{-1};
     int wake = -1;
-    std::mutex arrivals_mutex;
+    Mutex arrivals_mutex;
     std::vector<Connection> arrivals;
     std::vector<Connection> connections;
     std::unique_ptr<Prompt> prompt;
@@ -196,11 +188,7 @@ private:
 } // namespace
 
 void greet(int socket) {
-    char executable[PATH_MAX] = {};
-    const ssize_t size = readlink("/proc/self/exe", executable, sizeof executable - 1);
-    Writer hello(Reply::hello);
-    hello.number(protocol_version).number(static_cast<uint64_t>(getpid())).text(size > 0 ? executable : "");
-    hello.send(socket);
+    Writer(Reply::hello).number(protocol_version).number(process_id()).text(executable_path()).send(socket);
 }
 
 void serve_launcher(int socket) {

@@ -1,26 +1,17 @@
 // Framing: a 32-bit size, then 64-bit numbers and counted strings, in the machine's byte order.
 #include "wire.h"
 
+#include "channel.h"
+#include "output.h"
+
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <sys/socket.h>
-#include <unistd.h>
 
 namespace livecpp {
 namespace detail {
 namespace {
 
 const size_t header_size = sizeof(uint32_t);
-const size_t descriptor_limit = 8;
-
-void collect_descriptors(msghdr& message, std::vector<int>& descriptors) {
-    const cmsghdr* control = CMSG_FIRSTHDR(&message);
-    if (!control || control->cmsg_level != SOL_SOCKET || control->cmsg_type != SCM_RIGHTS)
-        return;
-    const int* first = reinterpret_cast<const int*>(CMSG_DATA(control));
-    descriptors.insert(descriptors.end(), first, first + (control->cmsg_len - CMSG_LEN(0)) / sizeof(int));
-}
 
 } // namespace
 
@@ -40,16 +31,7 @@ std::string Writer::framed() const {
     return std::string(reinterpret_cast<const char*>(&size), header_size) + bytes;
 }
 
-void Writer::send(int socket) const {
-    const std::string message = framed();
-    for (size_t done = 0; done < message.size();) {
-        const ssize_t sent = ::send(socket, &message[done], message.size() - done, MSG_NOSIGNAL);
-        if (sent >= 0)
-            done += static_cast<size_t>(sent);
-        else if (errno != EINTR)
-            return;
-    }
-}
+void Writer::send(int socket) const { send_all(socket, framed()); }
 
 uint64_t Reader::number() {
     uint64_t value = 0;
@@ -80,18 +62,11 @@ size_t Reader::length(size_t item_size) {
 
 bool Connection::receive() {
     char chunk[16384];
-    alignas(cmsghdr) char control[CMSG_SPACE(descriptor_limit * sizeof(int))];
     while (received.size() < expected_size()) {
-        iovec space = {chunk, std::min(sizeof chunk, expected_size() - received.size())};
-        msghdr message = {};
-        message.msg_iov = &space;
-        message.msg_iovlen = 1;
-        message.msg_control = control;
-        message.msg_controllen = sizeof control;
-        const ssize_t size = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+        const size_t wanted = std::min(sizeof chunk, expected_size() - received.size());
+        const ptrdiff_t size = receive_some(socket, chunk, wanted, descriptors);
         if (size <= 0)
-            return size < 0 && errno == EAGAIN;
-        collect_descriptors(message, descriptors);
+            return size == 0;
         received.append(chunk, static_cast<size_t>(size));
         if (descriptors.size() > descriptor_limit || expected_size() > header_size + message_size_limit)
             return false;
@@ -109,13 +84,13 @@ bool Connection::take_message(std::string& message) {
 
 void Connection::close_descriptors() {
     for (const int descriptor : descriptors)
-        ::close(descriptor);
+        close_descriptor(descriptor);
     descriptors.clear();
 }
 
 void Connection::close() {
     close_descriptors();
-    ::close(socket);
+    close_channel(socket);
     socket = -1;
 }
 

@@ -25,7 +25,8 @@ enum class Request : uint8_t {
     exposed,
     quit,
     /// To a Console, in answer to an order.
-    finished
+    finished,
+    modules
 };
 /// The last three are a Console's orders.
 enum class Reply : uint8_t { hello, answer, waiting, interrupt_pending, outcome, compile, load, clean_up };

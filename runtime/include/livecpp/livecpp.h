@@ -5,6 +5,8 @@
 #include "console.h"
 #include "expose.h"
 
+#define LIVECPP_PEEK(flag) __atomic_load_n(&(flag), __ATOMIC_RELAXED)
+
 #ifdef LIVECPP_ENABLED
 
 // `used` keeps a symbol that only plugins call through link-time optimisation.
@@ -29,7 +31,7 @@ template <typename T> const bool Polling<T>::noted = note_that_host_polls();
 /// submissions run nowhere else.
 template <typename T = void> inline void poll() {
     static_cast<void>(&detail::Polling<T>::noted);
-    if (__atomic_load_n(&detail::job_is_waiting, __ATOMIC_RELAXED))
+    if (LIVECPP_PEEK(detail::job_is_waiting))
         detail::run_waiting_job();
 }
 
@@ -57,7 +59,7 @@ template <typename T> const bool Polling<T>::noted = &note_that_host_polls && no
 
 template <typename T = void> inline void poll() {
     static_cast<void>(&detail::Polling<T>::noted);
-    if (&detail::job_is_waiting && __atomic_load_n(&detail::job_is_waiting, __ATOMIC_RELAXED))
+    if (&detail::job_is_waiting && LIVECPP_PEEK(detail::job_is_waiting))
         detail::run_waiting_job();
 }
 inline void listen() {}

@@ -1,13 +1,15 @@
 // Turns exceptions, faults and exits into outcomes.
-#include "guard.h"
+#include "../guard.h"
 
-#include "diversion.h"
+#include "../diversion.h"
+#include "../interrupt.h"
+#include "../machine.h"
+#include "../output.h"
+#include "../statics.h"
 #include "exits.h"
 #include "heap.h"
-#include "interrupt.h"
-#include "machine.h"
-#include "output.h"
-#include "statics.h"
+#include "signals.h"
+#include "unwinding.h"
 
 #include <cerrno>
 #include <cfenv>
@@ -35,7 +37,6 @@ struct Call {
     Callback function;
     void* argument;
     Outcome* outcome;
-    pthread_t thread;
     pid_t process;
     uintptr_t stack_floor;
     Ending ending;
@@ -47,6 +48,8 @@ struct Call {
     Backtrace backtrace;
 };
 
+pthread_t guarded_thread;
+const BorrowedSignals* borrowed = nullptr;
 Call current_call;
 sigjmp_buf recovery;
 bool call_is_under_way = false;
@@ -148,7 +151,9 @@ void note_exception(const char* type, const char* what) {
 
 } // namespace
 
-Guard::Guard() : signals(on_signal) {
+Guard::Guard() {
+    guarded_thread = pthread_self();
+    borrowed = new BorrowedSignals(on_signal);
     if (!catcher)
         catcher = reinterpret_cast<decltype(catcher)>(dlsym(RTLD_DEFAULT, "livecpp_call_catching"));
     // The unwinder sets itself up on first use, which must not be in a signal handler.
@@ -160,6 +165,7 @@ Guard::Guard() : signals(on_signal) {
 Guard::~Guard() {
     accept_stops(false);
     return_terminate();
+    delete borrowed;
 }
 
 Outcome Guard::call(Callback function, void* argument) const {
@@ -171,7 +177,6 @@ Outcome Guard::call(Callback function, void* argument) const {
     current_call.function = function;
     current_call.argument = argument;
     current_call.outcome = &outcome;
-    current_call.thread = pthread_self();
     current_call.process = getpid();
     current_call.stack_floor = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
     hold_stack_reserve();
@@ -185,7 +190,7 @@ Outcome Guard::call(Callback function, void* argument) const {
     } else {
         *exception_state() = exceptions;
         std::fesetenv(&floating_point);
-        if (current_call.backtrace.is_in_allocator())
+        if (is_in_allocator(current_call.backtrace))
             unlock_heap();
         abort_static_initialisers();
         unlock_streams();
@@ -204,8 +209,10 @@ Outcome Guard::call(Callback function, void* argument) const {
 
 bool is_guarded() {
     return __atomic_load_n(&call_is_under_way, __ATOMIC_SEQ_CST) &&
-           pthread_equal(current_call.thread, pthread_self()) != 0 && current_call.process == getpid();
+           pthread_equal(guarded_thread, pthread_self()) != 0 && current_call.process == getpid();
 }
+
+void nudge_guarded_thread() { pthread_sigqueue(guarded_thread, stop_signal, sigval()); }
 
 void call_catching(void (*body)(), void (*caught)(const char* type, const char* what)) {
     catcher ? catcher(body, caught) : body();
@@ -231,6 +238,15 @@ LIVECPP_PERSONALITY(livecpp_enter_personality) {
     if ((actions & _UA_SEARCH_PHASE) != 0 && is_guarded())
         current_call.backtrace.record(reinterpret_cast<uintptr_t>(__builtin_return_address(0)));
     return _URC_CONTINUE_UNWIND;
+}
+
+// The function throws instead of returning. Its frames unwind as usual, and the submission stops here.
+LIVECPP_PERSONALITY(livecpp_diversion_personality) {
+    if ((actions & _UA_SEARCH_PHASE) != 0)
+        return _URC_HANDLER_FOUND;
+    forget_diversion();
+    _Unwind_DeleteException(exception);
+    abandon_as_interrupted();
 }
 
 } // namespace detail

@@ -1,7 +1,7 @@
 // Stands in for the guards of function statics in plugins.
-#include "statics.h"
+#include "../statics.h"
 
-#include "guard.h"
+#include "../guard.h"
 
 #include <livecpp/livecpp.h>
 

@@ -2,8 +2,8 @@
 // call on. WRAPPED in cli/host/mod.rs lists those that plugins reach under a new name.
 #include "exits.h"
 
-#include "guard.h"
-#include "lasting.h"
+#include "../guard.h"
+#include "../lasting.h"
 
 #include <livecpp/livecpp.h>
 

@@ -1,11 +1,13 @@
 // Registers and the two assembly frames, for Linux on x86-64.
-#include "machine.h"
+#include "../machine.h"
 
-#include "address.h"
+#include "../address.h"
+#include "../linux/unwinding.h"
 
 #include <cerrno>
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 
 // livecpp_enter leaves 4 kB unused, so that a small buffer overrun does not reach the host's frames.
 // The unwinder looks one byte before a return address, hence the NOP before livecpp_diversion.
@@ -48,6 +50,8 @@ const greg_t trap_flag = 0x100;
 const uintptr_t longest_instruction = 15;
 const uintptr_t syscall_size = 2;
 
+greg_t* registers_in(void* context) { return static_cast<ucontext_t*>(context)->uc_mcontext.gregs; }
+
 bool is_syscall(uintptr_t address) {
     const uint8_t* code = pointer_to<uint8_t>(address);
     return is_mapped(address) && code[0] == 0x0f && code[1] == 0x05;
@@ -55,34 +59,32 @@ bool is_syscall(uintptr_t address) {
 
 } // namespace
 
-uintptr_t Registers::pc() const { return static_cast<uintptr_t>(context->uc_mcontext.gregs[REG_RIP]); }
+uintptr_t Registers::pc() const { return static_cast<uintptr_t>(registers_in(context)[REG_RIP]); }
 
-uintptr_t Registers::sp() const { return static_cast<uintptr_t>(context->uc_mcontext.gregs[REG_RSP]); }
+uintptr_t Registers::sp() const { return static_cast<uintptr_t>(registers_in(context)[REG_RSP]); }
 
-void Registers::jump_to(uintptr_t address) {
-    context->uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(address);
-}
+void Registers::jump_to(uintptr_t address) { registers_in(context)[REG_RIP] = static_cast<greg_t>(address); }
 
 void Registers::undo_call() {
     if (!is_mapped(sp()))
         return;
     jump_to(*pointer_to<uintptr_t>(sp()) - 1);
-    context->uc_mcontext.gregs[REG_RSP] += static_cast<greg_t>(sizeof(uintptr_t));
+    registers_in(context)[REG_RSP] += static_cast<greg_t>(sizeof(uintptr_t));
 }
 
 void Registers::set_stepping(bool stepping) {
-    greg_t& flags = context->uc_mcontext.gregs[REG_EFL];
+    greg_t& flags = registers_in(context)[REG_EFL];
     flags = stepping ? flags | trap_flag : flags & ~trap_flag;
 }
 
-bool Registers::is_at_diversion() const { return pc() - reinterpret_cast<uintptr_t>(livecpp_diversion) <= 1; }
+bool Registers::is_at_diversion() const { return pc() - diversion_address() <= 1; }
 
 bool Registers::follows(uintptr_t earlier_pc) const {
     return pc() > earlier_pc && pc() - earlier_pc <= longest_instruction;
 }
 
 bool Registers::was_woken() const {
-    const greg_t* registers = context->uc_mcontext.gregs;
+    const greg_t* registers = registers_in(context);
     // A timed wait on a condition variable ends the same way, but abandoning it would corrupt the variable.
     const bool is_futex = (registers[REG_RSI] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET &&
                           static_cast<uint32_t>(registers[REG_R9]) == FUTEX_BITSET_MATCH_ANY;
@@ -91,7 +93,7 @@ bool Registers::was_woken() const {
 
 bool Registers::is_waiting_for_input() const {
     // The kernel has wound a restartable call back to its instruction, with its number in place.
-    switch (context->uc_mcontext.gregs[REG_RAX]) {
+    switch (registers_in(context)[REG_RAX]) {
     case SYS_read:
     case SYS_readv:
     case SYS_recvfrom:
@@ -107,10 +109,12 @@ bool Registers::is_waiting_for_input() const {
 }
 
 int* Registers::awaited_lock() const {
-    const greg_t* registers = context->uc_mcontext.gregs;
+    const greg_t* registers = registers_in(context);
     const bool waits = registers[REG_RAX] == SYS_futex && is_syscall(pc());
     return waits ? pointer_to<int>(static_cast<uintptr_t>(registers[REG_RDI])) : nullptr;
 }
+
+uintptr_t diversion_address() { return reinterpret_cast<uintptr_t>(livecpp_diversion); }
 
 uintptr_t* return_address_slot(uintptr_t sp) { return pointer_to<uintptr_t>(sp) - 1; }
 

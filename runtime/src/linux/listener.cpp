@@ -1,10 +1,12 @@
 // Listens at <runtime folder>/livecpp-hosts-<uid>/<pid>. cli/host/attach.rs looks there.
-#include "listener.h"
+#include "../listener.h"
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fcntl.h>
+#include <poll.h>
 #include <string>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -38,6 +40,12 @@ const char* folder_for_sockets() {
     return "/tmp";
 }
 
+bool peer_is_this_user(int socket) {
+    ucred peer = {};
+    socklen_t size = sizeof peer;
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
 } // namespace
 
 int open_listener() {
@@ -69,10 +77,22 @@ int open_listener() {
     return listener;
 }
 
-bool peer_is_this_user(int socket) {
-    ucred peer = {};
-    socklen_t size = sizeof peer;
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+int accept_peer(int listener) {
+    const int socket = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
+    if (socket < 0)
+        ::poll(nullptr, 0, 10); // out of descriptors, most likely: do not spin
+    else if (peer_is_this_user(socket))
+        return socket;
+    close(socket);
+    return -1;
+}
+
+int reach_launcher(const std::string& address) {
+    const auto socket = static_cast<int>(std::strtol(address.c_str(), nullptr, 10));
+    if (socket <= 0 || !peer_is_this_user(socket))
+        return -1;
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+    return socket;
 }
 
 } // namespace detail

@@ -2,12 +2,16 @@
 #ifndef LIVECPP_HEAP_H
 #define LIVECPP_HEAP_H
 
-#include "machine.h"
+#include "../machine.h"
+#include "../stack.h"
 
 #include <csignal>
 
 namespace livecpp {
 namespace detail {
+
+/// Whether the innermost frames are in glibc's malloc or one of its kin.
+bool is_in_allocator(const Backtrace& backtrace);
 
 /// For a thread that has just jumped out of glibc's allocator, while its signals are still borrowed.
 void unlock_heap();

@@ -1,9 +1,6 @@
 // Installs the guard's handlers and puts the host's back. Between jobs the runtime has none.
 #include "signals.h"
 
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -69,32 +66,6 @@ BorrowedSignals::~BorrowedSignals() {
     }
     pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     sigaltstack(&host_stack, nullptr);
-}
-
-void copy_main_signal_mask() {
-    FILE* status = std::fopen("/proc/self/status", "re");
-    if (!status)
-        return;
-    const char key[] = "SigBlk:";
-    for (char line[256]; std::fgets(line, sizeof line, status);) {
-        if (std::strncmp(line, key, std::strlen(key)) != 0)
-            continue;
-        const unsigned long long blocked = std::strtoull(line + std::strlen(key), nullptr, 16);
-        sigset_t mask;
-        sigemptyset(&mask);
-        for (int signal = 1; signal < NSIG; ++signal)
-            if ((blocked >> (signal - 1) & 1U) != 0)
-                sigaddset(&mask, signal);
-        pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-        break;
-    }
-    std::fclose(status);
-}
-
-void block_all_signals() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, nullptr);
 }
 
 void pass_to_host(int signal, siginfo_t* info, void* context) {

@@ -7,15 +7,14 @@
 //
 // The relay jumps through an aligned word, so every later change is one atomic store. The word at
 // function-14 cannot serve for that, since it may straddle two cache lines.
-#include "patch.h"
+#include "../patch.h"
 
-#include "address.h"
-#include "lasting.h"
+#include "../address.h"
+#include "../lasting.h"
 
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <sys/mman.h>
 
 namespace livecpp {
 namespace detail {
@@ -43,14 +42,12 @@ void write_indirect_jump(uintptr_t at, uintptr_t word) {
 uintptr_t new_relay() {
     Range& unused = lasting<Relays>().unused;
     if (unused.begin == unused.end) {
-        void* pages =
-            mmap(nullptr, 2 * page_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (pages == MAP_FAILED)
+        const uintptr_t start = allocate_pages(2 * page_size());
+        if (start == 0)
             return 0;
-        const auto start = reinterpret_cast<uintptr_t>(pages);
         for (uintptr_t relay = start; relay < start + page_size(); relay += sizeof(uintptr_t))
             write_indirect_jump(relay, relay + page_size());
-        if (mprotect(pages, page_size(), PROT_READ | PROT_EXEC) != 0)
+        if (!protect_pages(start, page_size(), Access::execute))
             return 0;
         unused = {start, start + page_size()};
     }
@@ -66,9 +63,9 @@ bool is_patchable(uintptr_t function) {
            (entry[0] == nop || entry[0] == 0x66) && entry[1] == nop;
 }
 
-bool protect_entry(uintptr_t function, int protection) {
+bool protect_entry(uintptr_t function, Access access) {
     const uintptr_t start = page_of(function - padding_size);
-    return mprotect(pointer_to<void>(start), function + entry_size - start, protection) == 0;
+    return protect_pages(start, function + entry_size - start, access);
 }
 
 } // namespace
@@ -78,22 +75,22 @@ bool prepare_redirect(uintptr_t function) {
     if (relays.by_function.count(function) != 0)
         return true;
     const uintptr_t relay = is_patchable(function) ? new_relay() : 0;
-    if (relay == 0 || !protect_entry(function, PROT_READ | PROT_WRITE | PROT_EXEC))
+    if (relay == 0 || !protect_entry(function, Access::write_and_execute))
         return false;
     relays.by_function[function] = relay;
     set_redirect(function, 0);
     std::memcpy(pointer_to<void>(function - padding_size), &relay, sizeof relay);
     write_indirect_jump(function - jump_size, function - padding_size);
     // Second byte first. On its own it is `clc`, harmless to a thread that is between GCC's two NOPs.
-    __atomic_store_n(pointer_to<uint8_t>(function + 1), 0xf8, __ATOMIC_SEQ_CST);
-    __atomic_store_n(pointer_to<uint8_t>(function), 0xeb, __ATOMIC_SEQ_CST);
-    protect_entry(function, PROT_READ | PROT_EXEC);
+    publish<uint8_t>(function + 1, 0xf8);
+    publish<uint8_t>(function, 0xeb);
+    protect_entry(function, Access::execute);
     return true;
 }
 
 void set_redirect(uintptr_t function, uintptr_t body) {
-    uintptr_t* word = pointer_to<uintptr_t>(lasting<Relays>().by_function[function] + page_size());
-    __atomic_store_n(word, body == 0 || body == function ? function + entry_size : body, __ATOMIC_RELEASE);
+    const uintptr_t word = lasting<Relays>().by_function[function] + page_size();
+    publish(word, body == 0 || body == function ? function + entry_size : body);
 }
 
 } // namespace detail

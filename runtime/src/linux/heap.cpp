@@ -5,7 +5,9 @@
 
 #include <climits>
 #include <csetjmp>
+#include <cstring>
 #include <ctime>
+#include <dlfcn.h>
 #include <linux/futex.h>
 #include <malloc.h>
 #include <sys/syscall.h>
@@ -32,6 +34,19 @@ void take_each_heap_lock() {
 }
 
 } // namespace
+
+bool is_in_allocator(const Backtrace& backtrace) {
+    for (size_t index = 0; backtrace.inner_frame(index) != 0; ++index) {
+        Dl_info found = {};
+        if (dladdr(pointer_to<void>(backtrace.inner_frame(index)), &found) == 0 ||
+            !std::strstr(found.dli_fname, "/libc.so"))
+            return false;
+        if (found.dli_sname &&
+            (std::strstr(found.dli_sname, "alloc") || std::strstr(found.dli_sname, "free")))
+            return true;
+    }
+    return false;
+}
 
 void unlock_heap() {
     sigevent tick = {};

@@ -2,7 +2,7 @@
 #ifndef LIVECPP_SIGNALS_H
 #define LIVECPP_SIGNALS_H
 
-#include "address.h"
+#include "../address.h"
 
 #include <csignal>
 
@@ -26,10 +26,6 @@ private:
     stack_t host_stack = {};
     sigset_t host_mask = {};
 };
-
-/// Blocks on this thread just the signals that the main thread blocks now.
-void copy_main_signal_mask();
-void block_all_signals();
 
 /// Treats a signal as the host would have.
 void pass_to_host(int signal, siginfo_t* info, void* context);

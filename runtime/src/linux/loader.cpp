@@ -1,0 +1,83 @@
+// Loads and finds things with glibc's loader.
+#include "../loader.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+namespace livecpp {
+namespace detail {
+namespace {
+
+int measure_segments(dl_phdr_info* module, size_t, void* argument) {
+    Plugin& plugin = *static_cast<Plugin*>(argument);
+    if (module->dlpi_addr != plugin.base)
+        return 0;
+    for (size_t index = 0; index < module->dlpi_phnum; ++index) {
+        const auto& header = module->dlpi_phdr[index];
+        if (header.p_type != PT_LOAD)
+            continue;
+        const Range segment = {plugin.base + header.p_vaddr, plugin.base + header.p_vaddr + header.p_memsz};
+        widen(plugin.image, segment);
+        if ((header.p_flags & PF_X) != 0)
+            widen(plugin.code, segment);
+        if ((header.p_flags & PF_W) != 0)
+            widen(plugin.data, segment);
+    }
+    return 1;
+}
+
+void* open_globally(const std::string& path, std::string& error) {
+    // With lazy binding, a missing function would end the host at its first call.
+    void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
+    if (!handle)
+        error = dlerror();
+    return handle;
+}
+
+} // namespace
+
+bool open_plugin(const std::string& path, Plugin& plugin, std::string& error) {
+    void* handle = open_globally(path, error);
+    link_map* module = nullptr;
+    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&module)) != 0)
+        return false;
+    plugin.base = module->l_addr;
+    dl_iterate_phdr(measure_segments, &plugin);
+    return true;
+}
+
+bool open_library(const std::string& path, std::string& error) {
+    return open_globally(path, error) != nullptr;
+}
+
+bool find_export(const std::string& name, uintptr_t& address) {
+    dlerror();
+    address = reinterpret_cast<uintptr_t>(dlsym(RTLD_DEFAULT, name.c_str()));
+    return address != 0 || !dlerror();
+}
+
+Module module_at(uintptr_t address) {
+    Dl_info symbol = {};
+    void* found = nullptr;
+    dladdr1(pointer_to<void>(address), &symbol, &found, RTLD_DL_LINKMAP);
+    const auto* module = static_cast<const link_map*>(found);
+    return module ? Module{module->l_name, module->l_addr} : Module{"?", 0};
+}
+
+std::vector<Module> loaded_modules() {
+    std::vector<Module> modules;
+    const auto add = [](dl_phdr_info* module, size_t, void* list) {
+        static_cast<std::vector<Module>*>(list)->push_back({module->dlpi_name, module->dlpi_addr});
+        return 0;
+    };
+    dl_iterate_phdr(add, &modules);
+    return modules;
+}
+
+bool bind_slot(uintptr_t slot, uintptr_t value) {
+    publish(slot, value);
+    return true;
+}
+
+} // namespace detail
+} // namespace livecpp
