@@ -97,6 +97,13 @@ function(_livecpp_add_runtime host target runtime prelude exports)
   # A project's own copies end in .cpp.inc, which keeps them out of its globs.
   file(GLOB sources CONFIGURE_DEPENDS "${runtime}/src/*.cpp" "${runtime}/src/*.cpp.inc")
   list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"")
+  # src/platform.h, which those include, chooses among the folders.
+  file(GLOB others CONFIGURE_DEPENDS RELATIVE "${runtime}/src" "${runtime}/src/*/*.cpp" "${runtime}/src/*/*.cpp.inc")
+  foreach(other IN LISTS others)
+    cmake_path(GET other PARENT_PATH folder)
+    string(TOUPPER "${folder}" folder)
+    list(APPEND sources "#ifdef LIVECPP_ON_${folder}\n#include \"${runtime}/src/${other}\"\n#endif")
+  endforeach()
   list(JOIN sources "\n" includes)
 
   set(source "${CMAKE_CURRENT_BINARY_DIR}/livecpp/${host}/livecpp_runtime.cpp")

@@ -13,6 +13,7 @@ use super::progress::explain;
 use super::snapshot::Mirror;
 use super::step::{LIST_INPUTS, Step, find_ninja};
 use super::{Cancel, Cancelled, Inputs, Workspace};
+use crate::binary::LinkedFile;
 use crate::os::group::INPUT_PATH;
 use crate::toolchain::{Diagnostic, Linker, Severity, Toolchain, parse_diagnostics};
 
@@ -165,14 +166,23 @@ impl Builder {
 
     /// Links a shared library, whose undefined symbols are left for the loader.
     pub fn link(&self, object: &[u8], cancel: &Cancel) -> Result<Vec<u8>> {
+        self.link_with(object, &[], cancel)
+    }
+
+    /// `others` are further files that the linker's command names.
+    pub fn link_with(&self, object: &[u8], others: &[LinkedFile], cancel: &Cancel) -> Result<Vec<u8>> {
         ensure!(!cancel.is_cancelled(), Cancelled);
-        let key = Key::of("plugin", &(&self.linker, blake3::hash(object).as_bytes()));
+        let files =
+            || others.iter().map(|(name, bytes)| (*name, &bytes[..])).chain([(Linker::INPUT, object)]);
+        let hashes: Vec<_> = files().map(|(_, bytes)| *blake3::hash(bytes).as_bytes()).collect();
+        let key = Key::of("plugin", &(&self.linker, hashes));
         if let Some(((), plugin)) = self.cache.get(&key) {
             explain("link: cached");
             return Ok(plugin);
         }
-        let write_object = |folder: &Path| fs_err::write(folder.join(Linker::INPUT), object);
-        let mut step = Step::start("link", self.workspace.path(), &self.linker.command, write_object)?;
+        let write_files =
+            |folder: &Path| files().try_for_each(|(name, bytes)| fs_err::write(folder.join(name), bytes));
+        let mut step = Step::start("link", self.workspace.path(), &self.linker.command, write_files)?;
         step.succeed(cancel, "cannot link the plugin")?;
         let plugin = fs_err::read(step.file(Linker::OUTPUT))?;
         self.cache.put(&key, &(), &plugin);

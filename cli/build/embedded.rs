@@ -108,27 +108,38 @@ fn write_all<'a>(folder: &Path, files: impl Iterator<Item = (PathBuf, &'a [u8])>
 fn runtime_source() -> String {
     let sources = module_files().map(|(name, _)| name).filter(|name| name.starts_with("src"));
     let sources = sources.filter(|name| name.extension().is_some_and(|end| end == "inc"));
-    let includes: String = sources.map(|name| format!("#include \"{}\"\n", name.display())).collect();
+    let includes = include_runtime(sources.collect(), |name| format!("\"{name}\""));
     let template = include_str!("../../cmake/livecpp_runtime.cpp.in");
     template.replace("@includes@", &includes).replace("@description@", r#" "exports=all\0""#)
 }
 
 /// Source that includes every `.cpp` file under `pch/`.
 pub fn support_includes() -> String {
-    include_sources("livecpp-pch", &PCH)
+    sources_under(&PCH).iter().map(|path| format!("#include <livecpp-pch/{}>\n", path.display())).collect()
 }
 
-/// Source that includes every `runtime/src/*.cpp`.
+/// Source that includes the runtime.
 pub fn runtime_includes() -> String {
-    include_sources("livecpp-runtime", RUNTIME.get_dir("src").expect("the runtime has sources"))
+    let sources = sources_under(RUNTIME.get_dir("src").expect("the runtime has sources"));
+    include_runtime(sources, |name| format!("<livecpp-runtime/{name}>"))
 }
 
-fn include_sources(folder: &str, dir: &Dir) -> String {
-    let sources = files_under(dir)
-        .into_iter()
-        .map(File::path)
-        .filter(|path| path.extension().is_some_and(|end| end == "cpp"));
-    sources.map(|path| format!("#include <{folder}/{}>\n", path.display())).collect()
+/// The portable sources come first. `src/platform.h`, which they include, chooses among the folders.
+fn include_runtime(sources: Vec<PathBuf>, quote: impl Fn(&str) -> String) -> String {
+    let include = |source: &PathBuf| {
+        let parts: Vec<_> = source.iter().map(|part| part.to_string_lossy()).collect();
+        let line = format!("#include {}\n", quote(&parts.join("/")));
+        match &parts[..] {
+            [_, folder, _] => format!("#ifdef LIVECPP_ON_{}\n{line}#endif\n", folder.to_uppercase()),
+            _ => line,
+        }
+    };
+    sources.iter().map(include).collect()
+}
+
+fn sources_under(dir: &Dir) -> Vec<PathBuf> {
+    let files = files_under(dir).into_iter().map(|file| file.path().to_owned());
+    files.filter(|path| path.extension().is_some_and(|end| end == "cpp")).collect()
 }
 
 fn files_under<'a>(dir: &'a Dir) -> Vec<&'a File<'a>> {

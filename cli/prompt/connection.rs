@@ -67,7 +67,7 @@ impl Connection {
     fn ends_at_once(&mut self) -> Result<Option<String>> {
         if !matches!(self.again.target, Target::Project(_))
             || self.again.run.paused
-            || self.symbols.insert(HostSymbols::of(self.host.pid())?).polls()
+            || self.symbols.insert(HostSymbols::of(&mut self.host)?).polls()
         {
             return Ok(None);
         }
@@ -81,7 +81,7 @@ impl Connection {
     /// Whether the host exposes locals somewhere, and has run no submission yet.
     pub fn is_starting(&mut self) -> bool {
         let exposes = |symbols: HostSymbols| symbols.exposes();
-        self.is_launched && self.support.is_some() && HostSymbols::of(self.host.pid()).is_ok_and(exposes)
+        self.is_launched && self.support.is_some() && HostSymbols::of(&mut self.host).is_ok_and(exposes)
     }
 
     pub fn ensure_alive(&mut self) -> Result<(), Failure> {
@@ -108,7 +108,7 @@ impl Connection {
         plugin: &mut Plugin,
         is_idle: impl Fn(&Plugin, &str) -> Result<bool>,
     ) -> Result<(), Failure> {
-        let mut symbols = self.symbols.take().map_or_else(|| HostSymbols::of(self.host.pid()), Ok)?;
+        let mut symbols = self.symbols.take().map_or_else(|| HostSymbols::of(&mut self.host), Ok)?;
         let outcome = symbols.bind(plugin, |names| self.missing(names), is_idle);
         self.symbols = Some(symbols);
         outcome
@@ -158,7 +158,7 @@ impl Connection {
         sink: &mut dyn Sink,
     ) -> Result<Outcome> {
         let Admission { id, bindings, redirects } = admission;
-        let path = self.plugins.path().join(format!("plugin-{}.so", id.0));
+        let path = self.plugins.path().join(format!("plugin-{}.{}", id.0, plugin.extension()));
         fs_err::write(&path, plugin.image(missing))?;
         let load = Load { id: *id, path: &path, initialisers: &plugin.initialisers, redirects, bindings };
         self.host.run(&load, &mut |event| relay(event, sink))

@@ -2,7 +2,7 @@
 
 use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
-use crate::binary::{Object, Plugin};
+use crate::binary::{LinkedFile, Linking, Object, Plugin};
 use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
 use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::syntax::Refusal;
@@ -206,10 +206,8 @@ impl Engine {
     }
 
     fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
-        let data = object.data();
-        let mut plugin = Plugin::parse(self.builder.link(&object.into_bytes(), cancel)?, LAST_STATEMENTS)?;
-        plugin.data = data;
-        Ok(plugin)
+        let run = |object: &[u8], others: &[LinkedFile]| self.builder.link_with(object, others, cancel);
+        object.link(&Linking { run: &run, last: LAST_STATEMENTS })
     }
 
     /// Whether a plugin with no code of its own would refer to this data just as often.

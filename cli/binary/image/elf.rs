@@ -11,7 +11,7 @@ use goblin::elf::{
 };
 
 use super::{Detail, Format, Image, Scope, Symbol, part, text_at};
-use crate::binary::elf_module::{definitions, is_stripped};
+use crate::binary::elf::module::{definitions, is_stripped};
 
 /// Each machine, with its copy relocation.
 const MACHINES: &[(u16, &str, u32)] = &[

@@ -1,18 +1,15 @@
 //! A 64-bit ELF object: its symbols, which section refers to which symbol, and edits before it is linked.
 
+use super::plugin;
+use crate::binary::Plugin;
+use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
 use anyhow::{Context, Result, ensure};
 use goblin::elf::section_header::{SHF_ALLOC, SHN_LORESERVE, SHT_INIT_ARRAY, SHT_SYMTAB, SHT_SYMTAB_SHNDX};
 use goblin::elf::{Elf, SectionHeader, reloc, sym};
 use goblin::elf64::{section_header::SectionHeader as RawSection, sym::Sym as RawSymbol};
-use std::collections::HashMap;
 use std::mem::offset_of;
 
-pub struct Object {
-    pub symbols: Vec<Symbol>,
-    /// For each section, the symbols that it refers to.
-    pub references: Vec<Vec<usize>>,
-    /// The sections that list initialisers.
-    pub initialisers: Vec<usize>,
+pub struct File {
     bytes: Vec<u8>,
     sections: Vec<SectionHeader>,
     section_table: usize,
@@ -21,45 +18,8 @@ pub struct Object {
     names: Vec<u8>,
 }
 
-#[derive(Debug, Clone)]
-pub struct Symbol {
-    pub name: String,
-    pub linkage: Linkage,
-    pub kind: SymbolKind,
-    /// None when another module must define it.
-    pub section: Option<usize>,
-    /// Used other than by a call or a virtual table.
-    pub address_taken: bool,
-    is_hidden_copy: bool,
-    offset: usize,
-}
-
-/// What an object tells of the data that it defines, and the linked plugin no longer does.
-#[derive(Default)]
-pub struct Data {
-    /// How often each is referred to.
-    pub references: HashMap<String, usize>,
-    /// Inline or instantiated data whose declaration makes it hidden.
-    pub hidden_copies: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Linkage {
-    /// No other module sees it.
-    Private,
-    Strong,
-    /// Inline or instantiated: every module that uses it may carry a copy.
-    Weak,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum SymbolKind {
-    Code,
-    Data,
-}
-
-impl Object {
-    pub fn parse(bytes: Vec<u8>) -> Result<Self> {
+impl File {
+    pub fn parse(bytes: Vec<u8>) -> Result<Object> {
         let elf = Elf::parse(&bytes).context("the compiler's output is not an ELF object")?;
         ensure!(
             elf.header.e_machine == goblin::elf::header::EM_X86_64 && elf.is_64,
@@ -110,15 +70,15 @@ impl Object {
         }
         let names = contents(sections[symbol_table].sh_link as usize).to_vec();
         let (initialisers, section_table) = (of_type(SHT_INIT_ARRAY), elf.header.e_shoff as usize);
-        let object =
-            Self { symbols, references, initialisers, bytes, sections, section_table, symbol_table, names };
-        Ok(object.with_hidden_callees_imported())
+        let mut file = Self { bytes, sections, section_table, symbol_table, names };
+        file.import_hidden_callees(&mut symbols, &references);
+        Ok(Object::new(symbols, references, initialisers, file))
     }
 
     /// The linker would refuse a call to a function that a header declares hidden.
-    fn with_hidden_callees_imported(mut self) -> Self {
-        for index in self.references.concat() {
-            let symbol = &mut self.symbols[index];
+    fn import_hidden_callees(&mut self, symbols: &mut [Symbol], references: &[Vec<usize>]) {
+        for &index in references.iter().flatten() {
+            let symbol = &mut symbols[index];
             if index > 0
                 && symbol.linkage == Linkage::Private
                 && symbol.section.is_none()
@@ -128,70 +88,6 @@ impl Object {
                 self.set(self.symbol_field(index, offset_of!(RawSymbol, st_other)), &[sym::STV_DEFAULT]);
             }
         }
-        self
-    }
-
-    pub fn data(&self) -> Data {
-        let mut data = Data::default();
-        let referred = self.references.iter().flatten().map(|&index| &self.symbols[index]);
-        for symbol in
-            referred.filter(|it| it.kind == SymbolKind::Data && it.section.is_some() && !it.name.is_empty())
-        {
-            let count = data.references.entry(symbol.name.clone()).or_default();
-            *count += 1;
-            if *count == 1 && symbol.is_hidden_copy {
-                data.hidden_copies.push(symbol.name.clone());
-            }
-        }
-        data
-    }
-
-    /// Whether the symbol is data that the code may change.
-    pub fn is_variable(&self, symbol: &Symbol) -> bool {
-        let is_writable = |section: usize| self.sections[section].is_writable();
-        symbol.kind == SymbolKind::Data && !symbol.name.is_empty() && symbol.section.is_some_and(is_writable)
-    }
-
-    /// The C string that a symbol holds.
-    pub fn text(&self, symbol: &Symbol) -> Option<&[u8]> {
-        let Some(contents) = self.sections[symbol.section?].file_range() else { return Some(b"") };
-        self.bytes[contents].get(symbol.offset..)?.split(|&byte| byte == 0).next()
-    }
-
-    pub fn rename(&mut self, symbol: usize, name: &str) {
-        self.set(
-            self.symbol_field(symbol, offset_of!(RawSymbol, st_name)),
-            &(self.names.len() as u32).to_le_bytes(),
-        );
-        self.names.extend(name.bytes().chain([0]));
-        self.symbols[symbol].name = name.to_owned();
-    }
-
-    /// Makes the plugin use its own copy of the symbol, and offer it to no one.
-    pub fn make_private(&mut self, symbol: usize) {
-        self.set(self.symbol_field(symbol, offset_of!(RawSymbol, st_other)), &[sym::STV_HIDDEN]);
-        self.symbols[symbol].linkage = Linkage::Private;
-    }
-
-    /// Puts `prefix` before a C string that has a section to itself, unless it starts so already.
-    pub fn prefix_text(&mut self, symbol: usize, prefix: u8) {
-        let found = &self.symbols[symbol];
-        let (Some(section), Some(text)) = (found.section, self.text(found)) else { return };
-        if text.first() == Some(&prefix) || self.sections[section].sh_size != text.len() as u64 + 1 {
-            return;
-        }
-        let contents = [&[prefix], text, &[0]].concat();
-        self.set(
-            self.symbol_field(symbol, offset_of!(RawSymbol, st_size)),
-            &(contents.len() as u64).to_le_bytes(),
-        );
-        self.replace_section(section, &contents);
-    }
-
-    pub fn into_bytes(mut self) -> Vec<u8> {
-        let names = std::mem::take(&mut self.names);
-        self.replace_section(self.sections[self.symbol_table].sh_link as usize, &names);
-        self.bytes
     }
 
     /// The new contents go at the end of the file, so that nothing else moves.
@@ -209,5 +105,41 @@ impl Object {
 
     fn set(&mut self, offset: usize, value: &[u8]) {
         self.bytes[offset..offset + value.len()].copy_from_slice(value);
+    }
+}
+
+impl Format for File {
+    fn is_writable(&self, section: usize) -> bool {
+        self.sections[section].is_writable()
+    }
+
+    fn contents(&self, section: usize) -> Option<&[u8]> {
+        self.bytes.get(self.sections[section].file_range()?)
+    }
+
+    fn rename(&mut self, symbol: usize, name: &str) {
+        self.set(
+            self.symbol_field(symbol, offset_of!(RawSymbol, st_name)),
+            &(self.names.len() as u32).to_le_bytes(),
+        );
+        self.names.extend(name.bytes().chain([0]));
+    }
+
+    fn make_private(&mut self, symbol: usize) {
+        self.set(self.symbol_field(symbol, offset_of!(RawSymbol, st_other)), &[sym::STV_HIDDEN]);
+    }
+
+    fn replace_contents(&mut self, symbol: usize, section: usize, contents: &[u8]) {
+        self.set(
+            self.symbol_field(symbol, offset_of!(RawSymbol, st_size)),
+            &(contents.len() as u64).to_le_bytes(),
+        );
+        self.replace_section(section, contents);
+    }
+
+    fn link(mut self: Box<Self>, _: &[Symbol], linking: &Linking) -> Result<Plugin> {
+        let names = std::mem::take(&mut self.names);
+        self.replace_section(self.sections[self.symbol_table].sh_link as usize, &names);
+        plugin::parse((linking.run)(&self.bytes, &[])?, linking.last)
     }
 }

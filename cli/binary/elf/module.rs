@@ -7,8 +7,8 @@ use std::time::SystemTime;
 use anyhow::Result;
 use goblin::elf::{Elf, Sym, Symtab, program_header, sym};
 
-use super::image::{self, Scope};
-use super::names;
+use crate::binary::image::{self, Scope};
+use crate::binary::names;
 
 pub struct Module {
     pub path: PathBuf,

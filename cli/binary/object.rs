@@ -1,0 +1,146 @@
+//! A compiled object of any format: its symbols, which section refers to which symbol, and edits before it is linked.
+
+use super::{Plugin, elf};
+use anyhow::Result;
+use std::collections::HashMap;
+
+pub struct Object {
+    /// Named as in ELF, with no prefix that the format adds.
+    pub symbols: Vec<Symbol>,
+    /// For each section, the symbols that it refers to. Each function and variable has a section of its own.
+    pub references: Vec<Vec<usize>>,
+    /// The sections that list initialisers.
+    pub initialisers: Vec<usize>,
+    file: Box<dyn Format>,
+}
+
+/// What each object format does in its own way. Symbols and sections are numbered as in the [`Object`].
+pub(super) trait Format {
+    fn is_writable(&self, section: usize) -> bool;
+    /// None for a section of zeros that takes no room in the file.
+    fn contents(&self, section: usize) -> Option<&[u8]>;
+    fn rename(&mut self, symbol: usize, name: &str);
+    fn make_private(&mut self, symbol: usize);
+    /// For a symbol that has the section to itself.
+    fn replace_contents(&mut self, symbol: usize, section: usize, contents: &[u8]);
+    /// A symbol that is not private means, in the plugin too, the first definition of its name in the host.
+    fn link(self: Box<Self>, symbols: &[Symbol], linking: &Linking) -> Result<Plugin>;
+}
+
+/// A file that the linker's command names, and its contents.
+pub type LinkedFile = (&'static str, Vec<u8>);
+
+/// Takes the object and any further files, and returns the linker's output.
+type RunLinker<'a> = dyn Fn(&[u8], &[LinkedFile]) -> Result<Vec<u8>> + 'a;
+
+pub struct Linking<'a> {
+    pub run: &'a RunLinker<'a>,
+    /// Names a function to call after the initialisers, if the object has it.
+    pub last: &'a str,
+}
+
+#[derive(Debug, Clone)]
+pub struct Symbol {
+    pub name: String,
+    pub linkage: Linkage,
+    pub kind: SymbolKind,
+    /// None when another module must define it.
+    pub section: Option<usize>,
+    /// Used other than by a call or a virtual table.
+    pub address_taken: bool,
+    pub(super) is_hidden_copy: bool,
+    pub(super) offset: usize,
+}
+
+/// What an object tells of the data that it defines, and the linked plugin no longer does.
+#[derive(Default)]
+pub struct Data {
+    /// How often each is referred to.
+    pub references: HashMap<String, usize>,
+    /// Inline or instantiated data whose declaration makes it hidden.
+    pub hidden_copies: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Linkage {
+    /// No other module sees it.
+    Private,
+    Strong,
+    /// Inline or instantiated: every module that uses it may carry a copy.
+    Weak,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SymbolKind {
+    Code,
+    Data,
+}
+
+impl Object {
+    pub fn parse(bytes: Vec<u8>) -> Result<Self> {
+        elf::object::File::parse(bytes)
+    }
+
+    pub(super) fn new(
+        symbols: Vec<Symbol>,
+        references: Vec<Vec<usize>>,
+        initialisers: Vec<usize>,
+        file: impl Format + 'static,
+    ) -> Self {
+        Self { symbols, references, initialisers, file: Box::new(file) }
+    }
+
+    pub fn link(self, linking: &Linking) -> Result<Plugin> {
+        let data = self.data();
+        Ok(Plugin { data, ..self.file.link(&self.symbols, linking)? })
+    }
+
+    pub fn data(&self) -> Data {
+        let mut data = Data::default();
+        let referred = self.references.iter().flatten().map(|&index| &self.symbols[index]);
+        for symbol in
+            referred.filter(|it| it.kind == SymbolKind::Data && it.section.is_some() && !it.name.is_empty())
+        {
+            let count = data.references.entry(symbol.name.clone()).or_default();
+            *count += 1;
+            if *count == 1 && symbol.is_hidden_copy {
+                data.hidden_copies.push(symbol.name.clone());
+            }
+        }
+        data
+    }
+
+    /// Whether the symbol is data that the code may change.
+    pub fn is_variable(&self, symbol: &Symbol) -> bool {
+        let is_writable = |section: usize| self.file.is_writable(section);
+        symbol.kind == SymbolKind::Data && !symbol.name.is_empty() && symbol.section.is_some_and(is_writable)
+    }
+
+    /// The C string that a symbol holds.
+    pub fn text(&self, symbol: &Symbol) -> Option<&[u8]> {
+        let Some(contents) = self.file.contents(symbol.section?) else { return Some(b"") };
+        contents.get(symbol.offset..)?.split(|&byte| byte == 0).next()
+    }
+
+    pub fn rename(&mut self, symbol: usize, name: &str) {
+        self.file.rename(symbol, name);
+        self.symbols[symbol].name = name.to_owned();
+    }
+
+    /// Makes the plugin use its own copy of the symbol, and offer it to no one.
+    pub fn make_private(&mut self, symbol: usize) {
+        self.file.make_private(symbol);
+        self.symbols[symbol].linkage = Linkage::Private;
+    }
+
+    /// Puts `prefix` before a C string that has a section to itself, unless it starts so already.
+    pub fn prefix_text(&mut self, symbol: usize, prefix: u8) {
+        let found = &self.symbols[symbol];
+        let (Some(section), Some(text)) = (found.section, self.text(found)) else { return };
+        let padding = self.file.contents(section).and_then(|all| all.strip_prefix(text));
+        if text.first() != Some(&prefix) && padding.is_some_and(|it| it.iter().all(|&byte| byte == 0)) {
+            let contents = [&[prefix], text, &[0]].concat();
+            self.file.replace_contents(symbol, section, &contents);
+        }
+    }
+}
