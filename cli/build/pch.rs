@@ -11,7 +11,7 @@ use super::embedded::{self, Embedded};
 use super::progress::{explain, with_spinner};
 use super::step::{LIST_INPUTS, Step};
 use super::{Cancel, Inputs, Workspace};
-use crate::toolchain::{PCH_FILE, PCH_HEADER, PCH_OVERLAY, Toolchain};
+use crate::toolchain::{PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OVERLAY, PCH_SOURCE, Toolchain};
 
 const GCC_EXTENSION: &str = include_str!("gcc_extension.cpp");
 
@@ -41,8 +41,10 @@ impl Pch {
         if let Some(objection) = toolchain.snapshot().objection(pch.inputs.files(), mirror) {
             bail!(objection);
         }
-        if toolchain.is_clang() {
+        if toolchain.is_clang() || toolchain.is_microsoft() {
             fs_err::write(pch.folder.path().join(PCH_HEADER), &header)?;
+        }
+        if toolchain.is_clang() {
             pch.copy_headers(embedded)?;
         }
         Ok(pch)
@@ -60,7 +62,7 @@ impl Pch {
 
     /// Puts the session's files where a compiler that runs in `folder` looks for them.
     pub fn link_into(&self, folder: &Path) -> std::io::Result<()> {
-        let mut files = [PCH_FILE, PCH_HEADER, PCH_OVERLAY]
+        let mut files = [PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OVERLAY]
             .into_iter()
             .filter(|name| self.folder.path().join(name).exists());
         files.try_for_each(|name| fs_err::hard_link(self.folder.path().join(name), folder.join(name)))
@@ -83,15 +85,19 @@ impl Pch {
         let recipe = Key::of("pch-inputs", &(toolchain.identity(), &command, header, GCC_EXTENSION));
         let key_of = |inputs: &Inputs| Key::of("pch", &(&recipe, inputs));
         let folder = tempfile::Builder::new().prefix("pch").tempdir_in(workspace.path())?;
-        let own_file = folder.path().join(PCH_FILE);
+        let products: &[&str] = if toolchain.is_microsoft() { &[PCH_FILE, PCH_OBJECT] } else { &[PCH_FILE] };
 
         let reason = match cache.get::<Inputs>(&recipe) {
             None => change_of_recipe(cache, header, &command),
             Some((inputs, _)) => {
                 let key = key_of(&inputs);
+                let fetch = |name: &&str| {
+                    let file = cache.file(&Key::of(name, &key));
+                    file.is_some_and(|file| std::fs::hard_link(file, folder.path().join(name)).is_ok())
+                };
                 if let Some(file) = inputs.first_change() {
                     format!("{} changed", file.display())
-                } else if cache.file(&key).is_some_and(|file| std::fs::hard_link(file, &own_file).is_ok()) {
+                } else if products.iter().all(fetch) {
                     return Ok(Pch { folder, key, inputs, reason: None });
                 } else {
                     "the cache had dropped them to make room".to_owned()
@@ -102,7 +108,7 @@ impl Pch {
         let reason = Some(reason);
 
         let step = with_spinner("Precompiling headers", || {
-            if !toolchain.is_clang() {
+            if !toolchain.is_clang() && toolchain.platform().is_native() && !toolchain.is_microsoft() {
                 match precompile_with_extension(toolchain, &command, header, workspace, cancel) {
                     Err(error) if !cancel.is_cancelled() => {
                         explain(format_args!("precompiling again: {error}"))
@@ -110,16 +116,22 @@ impl Pch {
                     outcome => return outcome,
                 }
             }
-            precompile(&command, header, workspace, cancel)
+            precompile(toolchain, &command, header, workspace, cancel)
         })?;
         let inputs = step.inputs(toolchain.include_dirs(), |_| true).unwrap_or_else(Inputs::unknown);
-        fs_err::hard_link(step.file(PCH_FILE), own_file)?;
+        for name in products {
+            // The cache may have had some of them.
+            let _ = std::fs::remove_file(folder.path().join(name));
+            fs_err::hard_link(step.file(name), folder.path().join(name))?;
+        }
         if inputs.is_doubtful() {
             // Nothing tells what this file holds, so what is built on it must match no other session.
             return Ok(Pch { key: Key::of("pch", &(&recipe, folder.path())), folder, inputs, reason });
         }
         let key = key_of(&inputs);
-        cache.put_file(&key, &step.file(PCH_FILE))?;
+        for name in products {
+            cache.put_file(&Key::of(name, &key), &step.file(name))?;
+        }
         cache.put(&recipe, &inputs, &[]);
         cache.put(&last_command_key(header), &command, &[]);
         Ok(Pch { folder, key, inputs, reason })
@@ -171,9 +183,18 @@ pub fn is_installed(header: &Path) -> bool {
     ["/usr/include", "/usr/lib", "/usr/bin", "/lib"].iter().any(|dir| header.starts_with(dir))
 }
 
-fn precompile(command: &[String], header: &str, workspace: &Workspace, cancel: &Cancel) -> Result<Step> {
-    let write_header = |folder: &Path| fs_err::write(folder.join(PCH_HEADER), header);
-    let mut step = Step::start("precompile", workspace.path(), command, write_header)?;
+fn precompile(
+    toolchain: &Toolchain,
+    command: &[String],
+    header: &str,
+    workspace: &Workspace,
+    cancel: &Cancel,
+) -> Result<Step> {
+    let write_header = |folder: &Path| {
+        fs_err::write(folder.join(PCH_SOURCE), "")?;
+        fs_err::write(folder.join(PCH_HEADER), header)
+    };
+    let mut step = Step::compile(toolchain, "precompile", workspace.path(), command, write_header)?;
     step.succeed(cancel, "cannot precompile the prelude")?;
     Ok(step)
 }
@@ -192,7 +213,7 @@ fn precompile_with_extension(
     let mut extension = Step::start("extension", workspace.path(), &build, write_source)?;
     extension.succeed(cancel, "cannot build the GCC extension")?;
     let command = [command, &[format!("-fplugin={}", extension.file("extension.so").display())]].concat();
-    precompile(&command, &format!("{header}#pragma livecpp instantiate\n"), workspace, cancel)
+    precompile(toolchain, &command, &format!("{header}#pragma livecpp instantiate\n"), workspace, cancel)
 }
 
 /// A relative path, such as `vector` or `fmt/core.h`, is looked up in the include folders.

@@ -12,6 +12,7 @@ use super::process::{self, Cancel, tool};
 use super::progress::explain;
 use super::{Inputs, depfile};
 use crate::os::group::{Group, OWN_FOLDER, command_line};
+use crate::toolchain::{Environment, Toolchain, included};
 
 /// The flags that make a compiler list what it read, for [`Step::inputs`].
 pub const LIST_INPUTS: [&str; 3] = ["-MD", "-MF", DEPFILE];
@@ -25,11 +26,35 @@ pub struct Step {
     group: Group,
     folder: TempDir,
     started: Moment,
+    include_note: Option<String>,
 }
 
 impl Step {
     /// Starts `command` in a new folder under `parent`, once `prepare` has put its files there.
     pub fn start(
+        name: &'static str,
+        parent: &Path,
+        command: &[String],
+        prepare: impl FnOnce(&Path) -> std::io::Result<()>,
+    ) -> Result<Step> {
+        Self::start_in(&Environment::new(), name, parent, command, prepare)
+    }
+
+    /// The same for one of the toolchain's commands, with flags of g++ added.
+    pub fn compile(
+        toolchain: &Toolchain,
+        name: &'static str,
+        parent: &Path,
+        command: &[String],
+        prepare: impl FnOnce(&Path) -> std::io::Result<()>,
+    ) -> Result<Step> {
+        let step =
+            Self::start_in(toolchain.environment(), name, parent, &toolchain.spelled(command), prepare)?;
+        Ok(Step { include_note: toolchain.include_note().map(String::from), ..step })
+    }
+
+    pub fn start_in(
+        environment: &Environment,
         name: &'static str,
         parent: &Path,
         command: &[String],
@@ -43,9 +68,9 @@ impl Step {
 
         let mut ninja = tool(find_ninja()?);
         ninja.current_dir(folder.path()).env("TMPDIR", folder.path()).env_remove("MAKEFLAGS");
-        ninja.stderr(File::create(folder.path().join(MESSAGES))?);
+        ninja.envs(environment.clone()).stderr(File::create(folder.path().join(MESSAGES))?);
         let group = Group::spawn(&mut ninja).context("cannot start ninja")?;
-        Ok(Step { name, group, folder, started })
+        Ok(Step { name, group, folder, started, include_note: None })
     }
 
     /// Sends `input` to the command, runs `meanwhile`, then waits. Returns whether it succeeded.
@@ -64,17 +89,29 @@ impl Step {
         Ok(())
     }
 
-    /// What the command wrote to stderr.
+    /// What the command printed, less any list of what it read.
     pub fn messages(&self) -> Result<String> {
+        let printed = self.printed()?;
+        let Some(note) = &self.include_note else { return Ok(printed) };
+        Ok(printed.split_inclusive('\n').filter(|line| !line.starts_with(note)).collect())
+    }
+
+    fn printed(&self) -> Result<String> {
         Ok(String::from_utf8_lossy(&fs_err::read(self.file(MESSAGES))?).into_owned())
     }
 
     /// The headers that the compiler read and `is_wanted` accepts, if it got as far as listing them.
     pub fn inputs(&self, search_dirs: &[PathBuf], is_wanted: impl Fn(&Path) -> bool) -> Option<Inputs> {
-        let rule = std::fs::read(self.file(DEPFILE)).ok()?;
-        let mut headers = depfile::parse(&String::from_utf8_lossy(&rule));
-        // The step's own files are no inputs.
-        headers.retain(|header| header.is_absolute() && !header.starts_with(OWN_FOLDER) && is_wanted(header));
+        let mut headers = match &self.include_note {
+            Some(note) => included(&self.printed().ok()?, note),
+            None => depfile::parse(&String::from_utf8_lossy(&std::fs::read(self.file(DEPFILE)).ok()?)),
+        };
+        let is_own = |header: &Path| header.starts_with(OWN_FOLDER) || header.starts_with(self.folder.path());
+        headers.retain(|header| header.is_absolute() && !is_own(header) && is_wanted(header));
+        // MSVC prints in the console's code page, so a name may not have come through.
+        if self.include_note.is_some() && !headers.iter().all(|header| header.exists()) {
+            return None;
+        }
         Some(Inputs::read_since(self.started, &headers, search_dirs))
     }
 

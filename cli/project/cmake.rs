@@ -8,7 +8,11 @@ use anyhow::{Context, Result, ensure};
 use duct::Expression;
 
 use super::file_api::Codemodel;
+use super::user_build::UserBuild;
 use crate::build::progress::{explain, progress_bar, with_spinner};
+use crate::toolchain::build_environment;
+
+const COMPILER: &str = "CMAKE_CXX_COMPILER";
 
 /// Holds the directory's lock, so that two prompts that start together take turns.
 pub struct Cmake {
@@ -38,7 +42,7 @@ impl Cmake {
     pub fn configure(&self, folder: &Path, arguments: &[String]) -> Result<()> {
         Codemodel::ask(&self.build_dir)?;
         // A default only: a preset or -G may choose another.
-        let command = self.command(arguments).dir(folder).env("CMAKE_GENERATOR", "Ninja");
+        let command = self.command(arguments)?.dir(folder).env("CMAKE_GENERATOR", "Ninja");
         let command = command.stdout_null().stderr_capture();
         let output = with_spinner("Configuring with CMake", || command.run())?;
         ensure!(
@@ -57,7 +61,7 @@ impl Cmake {
         if !config.is_empty() {
             arguments.extend(["--config", config].map(String::from));
         }
-        let command = self.command(&arguments).env("NINJA_STATUS", "[%p] ").env_remove("CLICOLOR_FORCE");
+        let command = self.command(&arguments)?.env("NINJA_STATUS", "[%p] ").env_remove("CLICOLOR_FORCE");
         let reader = command.stderr_to_stdout().reader()?;
         let bar = progress_bar(format!("Building {target}"));
         let mut messages = String::new();
@@ -81,9 +85,17 @@ impl Cmake {
         Ok(())
     }
 
-    fn command(&self, arguments: &[String]) -> Expression {
+    fn command(&self, arguments: &[String]) -> Result<Expression> {
         explain(format_args!("cmake {}", shell_words::join(arguments)));
-        duct::cmd(&self.program, arguments).stdin_null().unchecked()
+        let given = arguments.iter().rev().filter_map(|word| word.strip_prefix("-D")?.split_once('='));
+        let mut given = given.filter(|(name, _)| name.split(':').next() == Some(COMPILER));
+        let cache = UserBuild::read(&self.build_dir);
+        let compiler =
+            given.next().map(|(_, value)| value).or(cache.as_ref().and_then(|it| it.value(COMPILER)));
+        let command = duct::cmd(&self.program, arguments).stdin_null().unchecked();
+        Ok(build_environment(compiler)?
+            .iter()
+            .fold(command, |command, (name, value)| command.env(name, value)))
     }
 }
 

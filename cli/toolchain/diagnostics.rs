@@ -1,5 +1,9 @@
-//! Reads the errors and warnings that g++ and clang print.
+//! Reads the errors and warnings that g++, clang and MSVC print.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +46,11 @@ const LABELS: &[(&str, Option<Severity>)] = &[
     (": note: ", None),
 ];
 
+/// MSVC and its linker number each message, as in `file(1,2): error C2065: message`.
+static NUMBERED_LABEL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r" ?: (?:Command line )?((?:fatal )?error|warning) [A-Z]{1,3}\d{4} ?: ").expect("it is valid")
+});
+
 /// A compile that `failed` always yields at least one error.
 pub fn parse_diagnostics(output: &str, failed: bool) -> Vec<Diagnostic> {
     let output = output.replace(['‘', '’'], "'");
@@ -51,7 +60,7 @@ pub fn parse_diagnostics(output: &str, failed: bool) -> Vec<Diagnostic> {
     // GCC prints a chain of instantiations once, however many errors lie at its end.
     let mut instantiation: Vec<Note> = Vec::new();
     for line in output.lines() {
-        match labelled(line) {
+        match labelled(&unnumbered(line)) {
             Some((Some(severity), Note { location, message })) => {
                 let notes = [std::mem::take(&mut context), instantiation.clone()].concat();
                 diagnostics.push(Diagnostic { severity, location, message, notes });
@@ -85,6 +94,11 @@ pub fn parse_diagnostics(output: &str, failed: bool) -> Vec<Diagnostic> {
     diagnostics
 }
 
+fn unnumbered(line: &str) -> Cow<'_, str> {
+    let may_be_numbered = line.contains("): ") || line.contains(" : ");
+    if may_be_numbered { NUMBERED_LABEL.replace(line, ": $1: ") } else { line.into() }
+}
+
 /// `file:1:2: error: message`, or with a program's name in place of the location.
 fn labelled(line: &str) -> Option<(Option<Severity>, Note)> {
     let found = LABELS.iter().filter_map(|&(label, severity)| Some((line.find(label)?, label, severity)));
@@ -106,8 +120,16 @@ fn required_from(line: &str) -> Option<Note> {
     Some(Note { location: Some(location(place)?), message: message.trim().to_owned() })
 }
 
-/// `file:line` or `file:line:column`.
+/// `file:line` or `file:line:column`; from MSVC, `file(line)` or `file(line,column)`.
 fn location(text: &str) -> Option<Location> {
+    if let Some((file, numbers)) = text.strip_suffix(')').and_then(|text| text.rsplit_once('(')) {
+        let mut numbers = numbers.split(',').map(|number| number.parse().ok());
+        return Some(Location {
+            file: file.to_owned(),
+            line: numbers.next()??,
+            column: numbers.next().flatten(),
+        });
+    }
     let (before, last) = split_number(text)?;
     Some(match split_number(before) {
         Some((file, line)) => Location { file: file.to_owned(), line, column: Some(last) },

@@ -28,6 +28,10 @@ struct Verdict {
 
 /// `toolchain` has the flags of `host`.
 pub fn add_harmless(toolchain: &Toolchain, host: &HostBuild, request: &Request) -> Result<Toolchain> {
+    // The layouts are read from DWARF, which these compilers do not write.
+    if toolchain.has_microsoft_abi() {
+        return Ok(toolchain.clone());
+    }
     let last_word =
         host.flags.iter().rfind(|flag| ["-fexceptions", "-fno-exceptions"].contains(&flag.as_str()));
     let candidates = [

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::microsoft::find_cl;
+
 /// Programs that only forward to the compiler named after them.
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "icecc"];
 
@@ -13,7 +15,7 @@ pub fn default() -> Result<Vec<String>> {
     if let Some(name) = env::var("CXX").ok().filter(|name| !name.trim().is_empty()) {
         return named(&name, "CXX");
     }
-    let compiler = ["c++", "g++", "clang++"].into_iter().find_map(any_version).context(
+    let compiler = ["c++", "g++", "clang++"].into_iter().find_map(any_version).or_else(find_cl).context(
         "no C++ compiler found on PATH; install one (Debian, Ubuntu: `sudo apt install g++`) \
          or name one with --compiler",
     )?;
@@ -22,8 +24,8 @@ pub fn default() -> Result<Vec<String>> {
 
 /// The compiler that the setting `origin` names: a program, perhaps followed by arguments.
 pub fn named(name: &str, origin: &str) -> Result<Vec<String>> {
-    let mut words = match any_version(name) {
-        Some(_) => vec![name.to_owned()],
+    let mut words = match any_version(name).or_else(|| ["cl", "cl.exe"].contains(&name).then(find_cl)?) {
+        Some(program) => vec![program.display().to_string()],
         None => shell_words::split(name).with_context(|| format!("cannot read `{name}` from {origin}"))?,
     };
     words.retain(|word| !LAUNCHERS.iter().any(|launcher| Path::new(word).ends_with(launcher)));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Toolchain, find};
+use super::{Toolchain, find, microsoft};
 use crate::build::Inputs;
 use crate::build::cache::{Cache, Key};
 use crate::build::process::tool;
@@ -31,6 +31,10 @@ impl Linker {
     }
 
     pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
+        if toolchain.is_microsoft() {
+            let command = microsoft::link_command(toolchain, &[Self::INPUT], Self::OUTPUT)?;
+            return Ok(Linker { inputs: Inputs::as_of_now([command[0].clone().into()]), command });
+        }
         let program =
             if toolchain.platform().is_native() { Self::program()? } else { cross_program(toolchain)? };
         let key = Key::of("linker", &(toolchain.identity(), program.as_os_str()));

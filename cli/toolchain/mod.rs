@@ -7,6 +7,7 @@ mod find;
 mod gcc;
 mod host_flags;
 mod linker;
+mod microsoft;
 mod platform;
 mod probe;
 
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
 pub use linker::Linker;
+pub(crate) use microsoft::{Environment, included};
 pub use platform::{Architecture, Platform, System};
 use probe::Probe;
 
@@ -53,6 +55,8 @@ pub struct Toolchain {
 pub enum Compiler {
     Gcc,
     Clang,
+    Msvc,
+    ClangCl,
 }
 
 /// What differs between compiler families.
@@ -66,12 +70,16 @@ struct Family {
 /// The header to precompile and its result, as named in a build step's folder.
 pub const PCH_HEADER: &str = "livecpp-prelude.h";
 pub const PCH_FILE: &str = "livecpp-prelude.h.gch";
+/// MSVC and clang-cl precompile by way of an empty source, and each plugin links the object from that.
+pub const PCH_SOURCE: &str = "livecpp-prelude.cpp";
+pub const PCH_OBJECT: &str = "livecpp-prelude.obj";
 /// Tells clang where to find copies of the headers in [`PCH_FILE`].
 pub const PCH_OVERLAY: &str = "livecpp-overlay.json";
 
+const PLUGIN_DEFINITIONS: &[&str] = &["-DLIVECPP_ENABLED", "-DLIVECPP_PLUGIN"];
+
+/// For g++ and clang++.
 const PLUGIN_FLAGS: &[&str] = &[
-    "-DLIVECPP_ENABLED",
-    "-DLIVECPP_PLUGIN",
     "-pthread",
     "-pipe",
     // One section for each definition shows what each one refers to.
@@ -98,6 +106,16 @@ impl Request {
         let standard = self.standard.as_ref()?;
         let is_bare_year = standard.starts_with(|first: char| first.is_ascii_digit());
         Some(format!("-std={}{standard}", if is_bare_year { "c++" } else { "" }))
+    }
+}
+
+/// What a project's build needs beyond livecpp's own variables. Its `compiler` may not be chosen yet.
+pub fn build_environment(compiler: Option<&str>) -> Result<Environment> {
+    let driver = compiler.map_or_else(find::default, |name| find::named(name, "CMake"));
+    // CMake has more places to look, and its own words for finding nothing.
+    match driver.ok().filter(|driver| microsoft::is_driver(driver)) {
+        Some(driver) => microsoft::environment_of(Path::new(&driver[0])),
+        None => Ok(Environment::new()),
     }
 }
 
@@ -148,7 +166,10 @@ impl Toolchain {
     /// `flags` are those of an ordinary build that ran in `build_dir`.
     fn new(driver: Vec<String>, flags: &[String], build_dir: &Path, request: &Request) -> Result<Toolchain> {
         let host_flags::Kept { mut flags, mut include_dirs, forced_includes } =
-            host_flags::filter(flags, build_dir);
+            match microsoft::is_driver(&driver) {
+                true => host_flags::filter(&microsoft::normalise(flags), build_dir),
+                false => host_flags::filter(flags, build_dir),
+            };
         if let Some(standard) = request.standard_flag() {
             flags.retain(|flag| !flag.starts_with("-std="));
             flags.push(standard);
@@ -206,7 +227,8 @@ impl Toolchain {
     pub fn describe(&self) -> String {
         let platform =
             if self.platform().is_native() { String::new() } else { format!(" for {}", self.platform()) };
-        format!("{} {}{platform}, C++{}", self.family().name, self.probe.version, self.standard_year() % 100)
+        let name = if self.probe.is_apple { "Apple clang" } else { self.family().name };
+        format!("{} {}{platform}, C++{}", name, self.probe.version, self.standard_year() % 100)
     }
 
     pub fn platform(&self) -> Platform {
@@ -241,7 +263,36 @@ impl Toolchain {
     }
 
     pub fn is_clang(&self) -> bool {
-        self.probe.compiler == Compiler::Clang
+        matches!(self.probe.compiler, Compiler::Clang | Compiler::ClangCl)
+    }
+
+    /// Whether it is MSVC or clang-cl.
+    pub fn is_microsoft(&self) -> bool {
+        matches!(self.probe.compiler, Compiler::Msvc | Compiler::ClangCl)
+    }
+
+    /// Also true of a clang++ that builds for the libraries of MSVC.
+    pub fn has_microsoft_abi(&self) -> bool {
+        self.probe.has_microsoft_abi
+    }
+
+    /// One of the commands below, with flags of g++ added, as this compiler takes it.
+    pub(crate) fn spelled(&self, command: &[String]) -> Vec<String> {
+        if !self.is_microsoft() {
+            return command.to_vec();
+        }
+        let (driver, flags) = command.split_at(self.driver.len());
+        [driver, &microsoft::spell(self.probe.compiler, flags)].concat()
+    }
+
+    /// What the compiler and the linker need beyond livecpp's own variables.
+    pub(crate) fn environment(&self) -> &Environment {
+        &self.probe.environment
+    }
+
+    /// For a compiler that lists what it read among its messages: how each such line starts.
+    pub(crate) fn include_note(&self) -> Option<&str> {
+        self.probe.include_note.as_deref()
     }
 
     pub(crate) fn compiler(&self) -> &str {
@@ -278,7 +329,9 @@ impl Toolchain {
         let forced =
             self.forced_includes.iter().flat_map(|it| ["-include".to_owned(), it.display().to_string()]);
         let of_driver = self.driver.iter().filter(|word| word.starts_with('-'));
-        of_driver.chain(&self.flags).cloned().chain(folders).chain(forced).collect()
+        let flags =
+            if self.is_microsoft() { microsoft::only_portable(&self.flags) } else { self.flags.clone() };
+        of_driver.cloned().chain(flags).chain(folders).chain(forced).collect()
     }
 
     /// The start of a command that builds an ordinary program which plugins can join.
@@ -288,10 +341,11 @@ impl Toolchain {
 
     /// The start of a command that precompiles [`PCH_HEADER`] to [`PCH_FILE`].
     pub(crate) fn pch_command(&self) -> Vec<String> {
-        self.command_with(&[
-            self.family().create_pch_flags,
-            &["-x", "c++-header", PCH_HEADER, "-o", PCH_FILE],
-        ])
+        let files: &[&str] = match self.is_microsoft() {
+            true => &["-c", PCH_SOURCE, "-o", PCH_OBJECT],
+            false => &["-x", "c++-header", PCH_HEADER, "-o", PCH_FILE],
+        };
+        self.command_with(&[self.family().create_pch_flags, files])
     }
 
     /// The start of a command that compiles a plugin, in a folder that holds [`PCH_FILE`].
@@ -303,9 +357,9 @@ impl Toolchain {
         let mut command = self.program_command();
         command.push(format!("-O{}", self.optimisation));
         command.extend(self.include_dirs.iter().map(|dir| format!("-I{}", dir.display())));
-        let fixed =
-            [PLUGIN_FLAGS, &self.platform().plugin_flags(), self.family().plugin_flags, &extra.concat()]
-                .concat();
+        let shared = [PLUGIN_FLAGS, &self.platform().plugin_flags()].concat();
+        let shared = if self.is_microsoft() { &[][..] } else { &shared };
+        let fixed = [PLUGIN_DEFINITIONS, shared, self.family().plugin_flags, &extra.concat()].concat();
         command.extend(fixed.into_iter().map(String::from));
         command
     }
@@ -314,6 +368,8 @@ impl Toolchain {
         match self.probe.compiler {
             Compiler::Gcc => &gcc::FAMILY,
             Compiler::Clang => &clang::FAMILY,
+            Compiler::Msvc => &microsoft::CL,
+            Compiler::ClangCl => &microsoft::CLANG_CL,
         }
     }
 }

@@ -47,6 +47,11 @@ impl Platform {
         (!any(LOOKALIKES)).then_some(Platform { system, architecture })
     }
 
+    /// All that [`Platform::from_macros`] asks about.
+    pub(super) fn macros() -> Vec<&'static str> {
+        [&SYSTEMS.map(|it| it.1).concat(), &ARCHITECTURES.map(|it| it.1).concat(), LOOKALIKES].concat()
+    }
+
     /// Whether livecpp itself was built for it.
     pub fn is_native(self) -> bool {
         self.is_this_system() && self.architecture.name() == consts::ARCH

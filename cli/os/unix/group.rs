@@ -16,10 +16,10 @@ pub const INPUT_PATH: &str = "/dev/fd/0";
 
 /// The words as the text of a command that ninja runs.
 pub fn command_line(words: &[String]) -> String {
-    format!("exec {}", shell_words::join(words))
+    format!("exec {} >&2", shell_words::join(words))
 }
 
-/// A running tool and its children, whose stdout is lost. Dropping it kills them.
+/// A running tool and its children, whose stdout joins their stderr. Dropping it kills them.
 pub struct Group {
     leader: Child,
     reaped: bool,
