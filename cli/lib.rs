@@ -24,4 +24,6 @@ pub mod session;
 
 pub mod toolchain;
 
+pub mod watcher;
+
 mod whole_file;

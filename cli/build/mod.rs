@@ -26,5 +26,6 @@ pub use process::{Cancel, Cancelled};
 pub use progress::set_verbose;
 pub(crate) use snapshot::Snapshot;
 pub(crate) use step::find_ninja;
+pub use step::{LIST_INPUTS, Step};
 pub(crate) use trial::Trial;
 pub use workspace::Workspace;

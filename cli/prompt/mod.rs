@@ -22,6 +22,7 @@ mod settings;
 mod start;
 pub mod terminal;
 
+pub use diagnostics::Reporter;
 pub use evaluator::Evaluator;
 pub use reply::Failure;
 pub use start::{Log, Options, Target};

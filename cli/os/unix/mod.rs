@@ -8,6 +8,7 @@ pub mod group;
 mod kernel;
 pub mod launch;
 pub mod pipe;
+pub mod program;
 pub mod signals;
 pub mod stdio;
 
