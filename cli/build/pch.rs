@@ -41,9 +41,7 @@ impl Pch {
         if let Some(objection) = toolchain.snapshot().objection(pch.inputs.files(), mirror) {
             bail!(objection);
         }
-        if toolchain.is_clang() || toolchain.is_microsoft() {
-            fs_err::write(pch.folder.path().join(PCH_HEADER), &header)?;
-        }
+        fs_err::write(pch.folder.path().join(PCH_HEADER), &header)?;
         if toolchain.is_clang() {
             pch.copy_headers(embedded)?;
         }

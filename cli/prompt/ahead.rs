@@ -2,7 +2,7 @@
 
 use super::prepare::{Prepared, Shared};
 use super::reply::Failure;
-use crate::build::Cancel;
+use crate::build::{Cancel, Optimiser};
 use crate::session::syntax::ending::{Completeness, completeness};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -59,6 +59,8 @@ impl Ahead {
         let (engine, cancel, own_text) = (self.engine.clone(), Cancel::default(), text.clone());
         let own_cancel = cancel.clone();
         let thread = thread::spawn(move || {
+            // One who types will come to a loop sooner or later.
+            engine.read().optimiser.iter().for_each(Optimiser::start);
             if matches!(completeness(&own_text), Completeness::Open | Completeness::Unfinished) {
                 own_cancel.cancel();
             } else if !seems_finished(&own_text) {

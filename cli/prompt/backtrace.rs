@@ -5,7 +5,7 @@ use crate::binary::names;
 use crate::host::{Frame, Outcome, PluginId};
 use crate::session::syntax::token::Position;
 use crate::session::{Session, readable};
-use addr2line::Loader;
+use addr2line::{Loader, Location};
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
@@ -99,10 +99,20 @@ fn resolve(frames: &[Frame]) -> Vec<Call> {
         let loader = loaders.entry(&frame.module).or_insert_with(|| Loader::new(&frame.module).ok()).as_ref();
         let module = frame.module.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let symbol = loader.and_then(|loader| loader.find_symbol(frame.offset)).map(String::from);
-        let location = loader.and_then(|loader| loader.find_location(frame.offset).ok()?);
-        let file = location.as_ref().and_then(|location| location.file).map(String::from);
-        let line = location.and_then(|location| location.line).unwrap_or(0);
-        calls.push(Call { function: symbol, file, line, module, plugin: frame.plugin });
+        let call = |function, location: Option<&Location>| {
+            let file = location.and_then(|location| location.file).map(String::from);
+            let line = location.and_then(|location| location.line).unwrap_or(0);
+            Call { function, file, line, module: module.clone(), plugin: frame.plugin }
+        };
+        // The calls that were inlined into the frame's function come first, and that function last.
+        let mut inlined = loader.and_then(|loader| loader.find_frames(frame.offset).ok());
+        let mut inlined: Vec<_> = std::iter::from_fn(|| inlined.as_mut()?.next().ok()?).collect();
+        let own = inlined.pop().and_then(|own| own.location);
+        calls.extend(inlined.iter().map(|it| {
+            let name = it.function.as_ref().and_then(|function| function.raw_name().ok());
+            call(name.map(String::from), it.location.as_ref())
+        }));
+        calls.push(call(symbol, own.as_ref()));
     }
     calls
 }

@@ -5,6 +5,7 @@ use super::prepare::{Engine, SCOPE_COMMAND};
 use super::reply::{Failure, Reply, Sink};
 use super::settings::Settings;
 use super::{files, restart};
+use crate::build::Optimiser;
 use crate::session::{readable, string_literal};
 use std::path::Path;
 use std::time::Instant;
@@ -41,7 +42,7 @@ pub const COMMANDS: &[Command] = &[
         files::execute,
     ),
     command(".I", "[DIR]", "add an include folder, or list those added", include_dir),
-    command(".O", "[LEVEL]", "optimise later submissions: 0, 1, 2, 3, s or g", optimisation),
+    command(".O", "[LEVEL]", "optimise later submissions: auto, 0, 1, 2, 3, s or g", optimisation),
     command(".scope", "FILE", "show the private names of one of the host's source files", scope),
     command(".continue", "", "let a host started with --paused enter main", resume),
     command(".restart", "", "start the host again, with an empty session", restart::restart),
@@ -158,8 +159,10 @@ fn time(evaluator: &mut Evaluator, code: &str, sink: &mut dyn Sink) -> Reply {
     let started = Instant::now();
     let prepared = evaluator.prepare(code, None)?;
     let built = started.elapsed();
+    let is_hot = prepared.as_ref().is_some_and(|prepared| prepared.plan.is_hot());
     let ran = evaluator.run(prepared, sink)?;
-    let level = evaluator.settings.optimisation.as_deref().unwrap_or("0");
+    let level =
+        evaluator.settings.optimisation.as_deref().unwrap_or(if is_hot { Optimiser::LEVEL } else { "0" });
     sink.notice(&format!("ran in {:.2?}; built in {built:.0?} at -O{level}", ran.took));
     Ok(ran.value)
 }
@@ -226,9 +229,9 @@ fn include_dir(evaluator: &mut Evaluator, argument: &str, sink: &mut dyn Sink) -
 
 fn optimisation(evaluator: &mut Evaluator, level: &str, sink: &mut dyn Sink) -> Reply {
     match level {
-        "" => sink.line(evaluator.settings.optimisation.as_deref().unwrap_or("0")),
+        "" => sink.line(evaluator.settings.optimisation.as_deref().unwrap_or("auto")),
         _ => evaluator.change_settings(Settings {
-            optimisation: Some(level.to_owned()),
+            optimisation: (level != "auto").then(|| level.to_owned()),
             ..evaluator.settings.clone()
         })?,
     }

@@ -6,7 +6,7 @@ use super::reply::{Failure, FailureKind, Sink};
 use super::settings::Settings;
 use super::start::{self, Options, Started, Target};
 use crate::binary::{HostSymbols, Plugin, Unshareable};
-use crate::build::{Cancel, Workspace};
+use crate::build::{Cancel, Optimiser, Workspace};
 use crate::host::{Event, Host, Load, Outcome, Stream};
 use crate::reach::Reach;
 use crate::session::{Admission, Retraction, Session};
@@ -42,7 +42,9 @@ impl Connection {
     pub fn open(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<(Self, Engine)> {
         let Started { host, builder, prelude, again } = start::start(options, workspace, cancel)?;
         let reach = Reach::new(host.pid(), !matches!(options.target, Target::Empty));
-        let engine = Engine { session: Session::default(), builder, prelude, reach };
+        let optimiser = Some(Optimiser::beside(&builder, &prelude, workspace)?);
+        let (session, known_headers) = Default::default();
+        let engine = Engine { session, builder, optimiser, known_headers, prelude, reach };
         let mut connection = Self {
             host,
             is_launched: !matches!(options.target, Target::Attach(_) | Target::Console),

@@ -193,7 +193,7 @@ impl Evaluator {
     pub fn get_ready(&mut self) {
         if !self.has_quit {
             let engine = self.engine.read();
-            engine.builder.warm(engine.session.prefix());
+            engine.warm(&self.cancel());
             self.connection.stash_unless_hurried(&engine.session, &self.settings);
         }
     }

@@ -3,6 +3,7 @@
 mod ahead;
 mod backtrace;
 mod commands;
+mod compiling;
 mod completion;
 mod connection;
 pub mod console;

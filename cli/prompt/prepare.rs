@@ -1,9 +1,10 @@
 //! From text to a linked plugin. Changes neither the session nor the host, so it may run before Enter.
 
+use super::compiling::KnownHeaders;
 use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
 use crate::binary::{LinkedFile, Linking, Object, Plugin};
-use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
+use crate::build::{Builder, Cancel, Compiled, Inputs, Optimiser, Source};
 use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::syntax::Refusal;
 use crate::session::{self, Borrowed, Draft, LAST_STATEMENTS, Plan, Session};
@@ -16,6 +17,9 @@ pub const SCOPE_COMMAND: &str = ".scope ";
 pub struct Engine {
     pub session: Session,
     pub builder: Builder,
+    /// Unless `.O` has set one level for all submissions.
+    pub optimiser: Option<Optimiser>,
+    pub known_headers: KnownHeaders,
     /// The host's headers that every submission sees.
     pub prelude: Vec<PathBuf>,
     pub reach: Reach,
@@ -101,7 +105,7 @@ impl Engine {
         let mut attempt = Attempt::new(self.context(cancel), false);
         let (reading, mut object, compiled) = loop {
             let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
-            let mut compiled = self.builder.compile_with(&reading.source, attempt.flags(), cancel)?;
+            let mut compiled = self.compile_reading(&reading, attempt.flags(), cancel)?;
             if let Some(object) = compiled.object.take() {
                 let object = Object::parse(object)?;
                 if draft.learn_members(&reading, &object) || attempt.describe(&mut draft, &object)? {

@@ -2,7 +2,7 @@
 
 use super::reply::{Failure, FailureKind, Sink};
 use super::{Evaluator, backtrace};
-use crate::build::{Builder, link_libraries};
+use crate::build::{Builder, Optimiser, link_libraries};
 use crate::host::Outcome;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub include_dirs: Vec<PathBuf>,
+    /// None leaves it to each submission's text.
     pub optimisation: Option<String>,
     pub libraries: Vec<PathBuf>,
 }
@@ -32,13 +33,13 @@ impl Evaluator {
         let added: Vec<_> =
             settings.include_dirs.iter().filter(|dir| !self.settings.include_dirs.contains(dir)).collect();
         if !added.is_empty() || settings.optimisation != self.settings.optimisation {
-            let mut toolchain = added
+            let toolchain = added
                 .iter()
                 .fold(engine.builder.toolchain().clone(), |so_far, dir| so_far.with_include_dir(dir));
-            if let Some(level) = &settings.optimisation {
-                toolchain = toolchain.with_optimisation(level)?;
-            }
+            let toolchain = toolchain.with_optimisation(settings.optimisation.as_deref().unwrap_or("0"))?;
             engine.builder = Builder::new(toolchain, &engine.prelude, &self.workspace, &cancel)?;
+            let optimiser = Optimiser::beside(&engine.builder, &engine.prelude, &self.workspace)?;
+            engine.optimiser = settings.optimisation.is_none().then_some(optimiser);
         }
         self.settings = settings;
         Ok(())

@@ -39,6 +39,11 @@ pub struct Draft<'a> {
 /// One way to read the submission.
 pub struct Reading {
     pub source: Source,
+    /// Whether it may run for long.
+    pub is_hot: bool,
+    /// The two ways in which the source's prefix can differ from the session's.
+    pub(super) shows_bodies: bool,
+    pub(super) respells_session: bool,
     pub(super) history: History,
     pub(super) translation: Translation,
     pub(super) replacements: Vec<Replacement>,
@@ -176,9 +181,11 @@ impl<'a> Draft<'a> {
         let mut source = Source { prefix: String::new(), body: String::new() };
         let defines_template =
             history.parts[first..].iter().flat_map(|part| &part.declares).any(Declared::defines_template);
-        if defines_template && self.session.symbols.awaited_instantiations().next().is_some() {
+        let shows_bodies = defines_template && self.session.symbols.awaited_instantiations().next().is_some();
+        let respells_session = history.rewrites(serial) || !self.hiding.is_empty();
+        if shows_bodies {
             renderer.write_parts_with_bodies(0..first, &mut source.prefix);
-        } else if history.rewrites(serial) || !self.hiding.is_empty() {
+        } else if respells_session {
             renderer.write_parts(0..first, &mut source.prefix);
         } else {
             source.prefix += self.session.prefix();
@@ -186,7 +193,8 @@ impl<'a> Draft<'a> {
         for (offset, definition) in translation.definitions.iter().enumerate() {
             renderer.write(first + offset, definition, &mut source.body);
         }
-        Ok(Reading { source, history, translation, replacements })
+        let is_hot = self.session.is_hot(&self.tokens, &translation, &history);
+        Ok(Reading { source, is_hot, shows_bodies, respells_session, history, translation, replacements })
     }
 
     /// After errors about these names: lets the session's definitions hide the headers'. Returns whether

@@ -4,8 +4,11 @@ mod borrowed;
 mod code;
 mod draft;
 mod facts;
+mod header_words;
+mod heat;
 mod history;
 mod includes;
+mod narrow;
 pub mod outline;
 mod plan;
 mod preprocess;
@@ -17,8 +20,9 @@ mod translate;
 
 pub use borrowed::Borrowed;
 pub use code::string_literal;
-pub use draft::Draft;
+pub use draft::{Draft, Reading};
 pub use facts::{SCAFFOLDING_FILE, asked_type};
+pub use header_words::HeaderWords;
 pub use history::hide::Clash;
 pub use includes::Headers;
 pub use plan::Plan;
@@ -44,7 +48,14 @@ pub struct Session {
     lingering: Vec<PluginId>,
     next_plugin: u32,
     #[serde(skip)]
+    rendered: Rendered,
+}
+
+/// The history as source, written when first needed.
+#[derive(Default)]
+struct Rendered {
     prefix: OnceLock<String>,
+    excerpts: OnceLock<narrow::Excerpts>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,6 +66,8 @@ pub struct Submission {
     pub plugin: PluginId,
     serial: u32,
     redefines: bool,
+    #[serde(default)]
+    is_hot: bool,
     program: Vec<save::Passage>,
 }
 
@@ -99,7 +112,7 @@ impl Session {
 
     /// The declarations that every new submission is compiled after.
     pub fn prefix(&self) -> &str {
-        self.prefix.get_or_init(|| {
+        self.rendered.prefix.get_or_init(|| {
             let mut prefix = String::new();
             Renderer::new(&self.history).write_parts(0..self.history.parts.len(), &mut prefix);
             prefix
@@ -138,7 +151,7 @@ impl Session {
         self.submissions.push(Submission { plugin: id, ..plan.submission });
         if let Some(history) = plan.history {
             self.history = history;
-            self.prefix.take();
+            self.rendered = Rendered::default();
         }
         let mut needed = self.symbols.needs_to_run(id);
         // Where a thread's variable lies cannot be filled in later.
@@ -178,7 +191,7 @@ impl Session {
         if serial < self.history.next_serial() {
             self.history.cut_back(serial);
             self.symbols.cut_back(serial);
-            self.prefix.take();
+            self.rendered = Rendered::default();
         }
     }
 

@@ -24,6 +24,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn is_hot(&self) -> bool {
+        self.submission.is_hot
+    }
+
     /// What later submissions would be compiled after, unless that stays as it is.
     pub fn prefix(&self) -> Option<String> {
         let (history, mut prefix) = (self.history.as_ref()?, String::new());
@@ -35,7 +39,7 @@ impl Plan {
 impl Draft<'_> {
     /// Takes the compiler's answers from the object, and gives its symbols the session's names.
     pub fn plan(&self, reading: Reading, object: &mut Object, compares_type_names: bool) -> Plan {
-        let Reading { mut history, translation, replacements, .. } = reading;
+        let Reading { mut history, translation, replacements, is_hot, .. } = reading;
         let (first, serial) = (self.session.history.parts.len(), self.session.history.next_serial());
         let facts = facts::answers(object);
         let fact = |id: usize| facts.get(&id).cloned().unwrap_or_default();
@@ -86,6 +90,7 @@ impl Draft<'_> {
             serial,
             plugin: crate::host::PluginId(self.session.next_plugin),
             redefines: redefines || naming.redirects_something() || !self.borrowed.is_empty(),
+            is_hot,
             program: translation.program,
         };
         Plan { submission, history: declares.then_some(history), naming, shown_type, notes }

@@ -8,6 +8,10 @@ pub const FAMILY: Family = Family {
         "-gline-tables-only",
         // The table holds symbol indices, which go stale when an object's symbols are edited.
         "-fno-addrsig",
+        // Optimised or not, a null pointer faults, an empty loop spins and a backtrace has every call.
+        "-fno-delete-null-pointer-checks",
+        "-fno-finite-loops",
+        "-fno-optimize-sibling-calls",
         "-fno-caret-diagnostics",
         "-fno-crash-diagnostics",
         "-fdiagnostics-show-note-include-stack",

@@ -11,6 +11,9 @@ pub const FAMILY: Family = Family {
         // The same source must give the same bytes, since links are cached by them.
         "-gno-record-gcc-switches",
         "-frandom-seed=livecpp",
+        // Optimised or not, an empty loop spins and a backtrace has every call.
+        "-fno-finite-loops",
+        "-fno-optimize-sibling-calls",
         "-fno-diagnostics-show-caret",
         "-fdiagnostics-column-unit=byte",
         "-fmessage-length=0",

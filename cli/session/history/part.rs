@@ -70,6 +70,9 @@ pub struct Variable {
     pub copied: bool,
     pub constant: bool,
     pub array: bool,
+    /// Its initialiser is a list in braces.
+    #[serde(default)]
+    pub listed: bool,
     /// As the compiler settled it; empty until then.
     pub type_name: String,
 }

@@ -78,6 +78,7 @@ impl Translator<'_> {
             copied: is_local_like && !constant,
             constant,
             array: has("["),
+            listed: initialiser.0.iter().find(|token| !token.is("=")).is_some_and(|first| first.is("{")),
             type_name: String::new(),
         };
         let bounds_ignored =

@@ -1,0 +1,61 @@
+//! Chooses how a submission is compiled: optimised or not, after the whole session or only what it reaches.
+
+use super::prepare::Engine;
+use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
+use crate::session::{HeaderWords, Reading};
+use anyhow::Result;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The words of the headers that some directives bring in.
+#[derive(Default)]
+pub struct KnownHeaders(Mutex<Option<(String, Inputs, Option<Arc<HeaderWords>>)>>);
+
+impl Engine {
+    pub(super) fn compile_reading(
+        &self,
+        reading: &Reading,
+        flags: &[&str],
+        cancel: &Cancel,
+    ) -> Result<Compiled> {
+        let builder = self.builder_for(reading.is_hot, cancel)?;
+        let headers = self.headers_if_long(cancel)?;
+        if let Some(source) = headers.and_then(|headers| self.session.narrowed(reading, &headers)) {
+            let compiled = builder.compile_with(&source, flags, cancel)?;
+            if compiled.object.is_some() {
+                return Ok(compiled);
+            }
+        }
+        builder.compile_with(&reading.source, flags, cancel)
+    }
+
+    /// Has compilers wait for the next submission.
+    pub(super) fn warm(&self, cancel: &Cancel) {
+        let headers = self.headers_if_long(cancel).ok().flatten();
+        let prefix = self.session.likely_prefix(headers.as_deref());
+        let optimising = self.optimiser.as_ref().and_then(|optimiser| optimiser.ready());
+        [&self.builder].into_iter().chain(optimising).for_each(|builder| builder.warm(prefix));
+    }
+
+    pub(super) fn builder_for(&self, is_hot: bool, cancel: &Cancel) -> Result<&Builder> {
+        let optimising =
+            self.optimiser.as_ref().filter(|_| is_hot).map(|optimiser| optimiser.builder(cancel));
+        Ok(optimising.transpose()?.flatten().unwrap_or(&self.builder))
+    }
+
+    pub(super) fn headers_if_long(&self, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
+        self.session.directives_if_long().map_or(Ok(None), |directives| self.headers(directives, cancel))
+    }
+
+    /// None if the compiler cannot list them.
+    pub(super) fn headers(&self, directives: &str, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
+        let mut known = self.known_headers.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.as_ref().is_some_and(|(asked, inputs, _)| asked == directives && inputs.unchanged()) {
+            let source = Source { prefix: directives.to_owned(), body: String::new() };
+            let Compiled { object, inputs, .. } =
+                self.builder.compile_with(&source, &["-E", "-P", "-dD"], cancel)?;
+            let words = object.map(|text| Arc::new(HeaderWords::of(&String::from_utf8_lossy(&text))));
+            *known = Some((source.prefix, inputs, words));
+        }
+        Ok(known.as_ref().and_then(|(_, _, words)| words.clone()))
+    }
+}

@@ -1,0 +1,68 @@
+//! Tells the submissions that may run for long, and so are optimised, from those where only the time to compile counts.
+
+use super::Session;
+use super::history::History;
+use super::history::part::{Kind, Part};
+use super::syntax::token::{Token, words};
+use super::translate::Translation;
+use std::collections::{HashMap, HashSet};
+
+const LOOPS: &[&str] = &["for", "while", "goto"];
+
+impl Session {
+    /// `history` ends in the parts that `tokens` were translated to.
+    pub(super) fn is_hot(&self, tokens: &[Token], translation: &Translation, history: &History) -> bool {
+        !translation.function_names.is_empty()
+            || self.walks_long_range(tokens, history)
+            || reaches_loop(tokens, history)
+    }
+
+    /// A container whose elements were typed out is short, until a hot submission has had it.
+    fn walks_long_range(&self, tokens: &[Token], history: &History) -> bool {
+        let is_short = |range: &Token| {
+            let latest = history.declarations().filter(|(_, it)| it.name == range.text).last();
+            let mut hot = self.submissions.iter().filter(|submission| submission.is_hot);
+            latest.is_some_and(|(_, it)| matches!(&it.kind, Kind::Variable(variable) if variable.listed))
+                && !hot.any(|submission| words(&submission.text).any(|word| range.is(word)))
+        };
+        tokens.windows(5).any(|near| match near {
+            [range, dot, begin, ..] if dot.is_any(&[".", "->"]) => is_begin(begin) && !is_short(range),
+            [begin, open, range, ..] if is_begin(begin) && open.is("(") => !range.is(")") && !is_short(range),
+            [ranges, _, _, open, range] => ranges.is("ranges") && open.is("(") && !is_short(range),
+            _ => false,
+        })
+    }
+}
+
+fn is_begin(token: &Token) -> bool {
+    token.is_any(&["begin", "cbegin", "rbegin", "crbegin"])
+}
+
+/// Inline code is compiled where it is used, so a loop in a class or template counts for whoever names it.
+fn reaches_loop(tokens: &[Token], history: &History) -> bool {
+    let mut parts: HashMap<&str, Vec<&Part>> = HashMap::new();
+    for (index, declared) in history.declarations() {
+        parts.entry(&declared.name).or_default().push(&history.parts[index]);
+    }
+    let mut waiting: Vec<_> = code_words(tokens).collect();
+    let mut seen = HashSet::new();
+    while let Some(word) = waiting.pop() {
+        if LOOPS.contains(&word) {
+            return true;
+        }
+        for part in parts.get(word).filter(|_| seen.insert(word)).into_iter().flatten() {
+            let is_function = part.declares.iter().any(|declared| declared.kind.function().is_some());
+            if is_function && code_words(&part.code.0).filter(|it| *it == word).nth(1).is_some() {
+                return true;
+            }
+            waiting.extend(code_words(&part.code.0));
+        }
+    }
+    false
+}
+
+/// Those of macros too, but none from a string or the name of a header.
+fn code_words(tokens: &[Token]) -> impl Iterator<Item = &str> {
+    let is_code = |token: &&Token| token.is_directive(&["define"]) || !token.text.contains(['"', '\'', '#']);
+    tokens.iter().filter(is_code).flat_map(|token| words(&token.text))
+}
