@@ -38,7 +38,8 @@ impl Workspace {
         lock.lock()?;
         let paths = fs_err::read_dir(&parent)?.flatten().map(|file| file.path());
         let leftovers: Vec<_> = paths.filter(|path| is_leftover(path)).collect();
-        turn.unlock()?;
+        // Wine unlocks, then reports a failure. Closing the file unlocks it anyway.
+        let _ = turn.unlock();
 
         for path in leftovers {
             let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));

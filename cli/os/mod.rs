@@ -1,9 +1,13 @@
 //! All that livecpp asks of the system that it runs on. Each platform offers the same modules, and
 //! `unix` documents them. The system of the *host* may be another, and is no concern of this module.
 
+#[cfg(not(target_os = "linux"))]
+mod dependencies;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+#[cfg(test)]
+mod tests;
 
 pub use platform::*;
 
