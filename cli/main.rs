@@ -1,7 +1,13 @@
+mod bundled_tools;
+
 use clap::Parser;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    if let Some(path) = bundled_tools::search_path() {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var("PATH", path) };
+    }
     match livecpp::commands::Cli::parse().run() {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),

@@ -7,6 +7,7 @@
 mod bench;
 mod ci;
 mod demo;
+mod dist;
 mod real_projects;
 mod setup;
 mod workspace;
@@ -22,6 +23,8 @@ enum Task {
     Demo,
     /// Check formatting, lint, and run the tests
     Ci(ci::Options),
+    /// Build the crate, an archive and a wheel
+    Dist(dist::Options),
     /// Measure livecpp, beside clang-repl and cling
     #[cfg(target_os = "linux")]
     Bench(bench::Options),
@@ -44,6 +47,7 @@ fn run(task: Task) -> anyhow::Result<()> {
     match task {
         Task::Demo => demo::run(),
         Task::Ci(options) => ci::run(&options),
+        Task::Dist(options) => dist::run(&options),
         #[cfg(target_os = "linux")]
         Task::Bench(options) => bench::run(&options),
         Task::RealProjects(options) => real_projects::run(&options),

@@ -1,18 +1,23 @@
 //! `cargo xtask ci`: every check that a change must pass.
 
 mod cpp;
+mod foreign;
 mod timing;
 
+use crate::dist;
 use crate::setup::{self, Needs, for_tests, tools};
-use crate::workspace::cargo;
+use crate::workspace::{cargo, run_quietly};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use std::thread;
 use timing::Timing;
 
+/// `--all-targets` alone leaves out the tests that plain `cargo test` does not run.
+const EVERY_TARGET: &[&str] = &["--workspace", "--all-targets", "--test=packages", "--test=under_wine"];
+
 #[derive(Args)]
 pub struct Options {
-    /// The stages to run [default: all]
+    /// The stages to run [default: all on Linux, and `test` elsewhere]
     #[arg(value_enum)]
     stages: Vec<Stage>,
     /// Given to `cargo test` in place of `--workspace`, as in `cargo xtask ci test -- --test init`
@@ -24,15 +29,20 @@ pub struct Options {
 enum Stage {
     /// rustfmt and clang-format
     Format,
-    /// clippy and clang-tidy
+    /// clippy, clang-tidy and actionlint
     Lint,
     /// The tests, with g++ and clang
     Test,
+    /// livecpp for Windows under Wine, and type checks for macOS and MSVC
+    Foreign,
+    /// Each way to install livecpp
+    Packages,
 }
 
 /// A failure stops no other stage, so that one run shows all that is wrong.
 pub fn run(options: &Options) -> Result<()> {
-    let stages = if options.stages.is_empty() { Stage::value_variants() } else { &options.stages };
+    let all = if cfg!(target_os = "linux") { Stage::value_variants() } else { &[Stage::Test] };
+    let stages = if options.stages.is_empty() { all } else { &options.stages };
     let needs = stages.iter().fold(Needs::default(), |needs, stage| needs.and(stage.needs()));
     let timing = Timing::start();
     let has_tools = thread::scope(|scope| {
@@ -60,8 +70,14 @@ impl Stage {
         match self {
             Stage::Format => Needs::system(&[&tools::CLANG_FORMAT]),
             // clang-tidy reads the standard library that comes with g++.
-            Stage::Lint => Needs::system(&[&tools::CLANG_TIDY, &tools::GXX]),
+            Stage::Lint => {
+                Needs::system(&[&tools::CLANG_TIDY, &tools::GXX]).conda(&[("actionlint", "actionlint")])
+            }
             Stage::Test => Needs::system(for_tests::SYSTEM).conda(for_tests::CONDA).pypi(for_tests::PYPI),
+            Stage::Foreign => foreign::needs(),
+            Stage::Packages => Needs::system(&[&tools::GXX, &tools::CMAKE, &tools::NINJA, &tools::GIT])
+                .and(dist::needs())
+                .pypi(&["pipx"]),
         }
     }
 
@@ -75,18 +91,30 @@ impl Stage {
             }
             Stage::Lint => {
                 setup::require_rust_component("clippy", "clippy")?;
-                run_cargo(&["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"])
+                run_cargo(&[&["clippy"], EVERY_TARGET, &["--", "-D", "warnings"]].concat())
                     .context("clippy found problems")
             }
             Stage::Test => test("--no-run", options).context("the tests did not build"),
+            Stage::Foreign => foreign::type_check(),
+            Stage::Packages => Ok(()),
         }
     }
 
     fn with_tools(self, options: &Options) -> Result<()> {
         match self {
             Stage::Format => cpp::check_format(setup::require([&tools::CLANG_FORMAT])?[0]),
-            Stage::Lint => cpp::lint(setup::require([&tools::CLANG_TIDY])?[0]),
+            Stage::Lint => {
+                cpp::lint(setup::require([&tools::CLANG_TIDY])?[0])?;
+                run_quietly(duct::cmd!("actionlint", ".github/workflows/ci.yml"))
+                    .context("actionlint found problems")
+            }
             Stage::Test => test("--no-fail-fast", options).context("tests failed"),
+            Stage::Foreign => foreign::test_under_wine(),
+            Stage::Packages => {
+                // The dependencies are built already in this profile.
+                dist::build("dev")?;
+                run_cargo(&["test", "--workspace", "--test=packages"])
+            }
         }
     }
 }

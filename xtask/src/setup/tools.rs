@@ -24,6 +24,7 @@ pub const GXX: Tool = tool(&[variant("g++", "g++")], "gcc-c++", "gcc");
 pub const CMAKE: Tool = tool(&[variant("cmake", "cmake")], "cmake", "cmake");
 pub const NINJA: Tool = tool(&[variant("ninja", "ninja-build")], "ninja-build", "ninja");
 
+pub const GIT: Tool = debian("git", "git");
 pub const DPKG_SOURCE: Tool = tool(&[variant("dpkg-source", "dpkg-dev")], "dpkg-dev", "dpkg");
 
 pub const EIGEN: Tool = tool(&[variant("/usr/include/eigen3", "libeigen3-dev")], "eigen3-devel", "eigen");

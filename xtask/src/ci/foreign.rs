@@ -1,0 +1,79 @@
+//! livecpp for other systems, from Linux: built for Windows and run under Wine, and type-checked for the rest.
+
+use crate::setup::{Needs, local, tools};
+use crate::workspace::{cargo, root, run_quietly, target_dir};
+use anyhow::{Context, Result};
+use duct::{Expression, cmd};
+use std::path::{Path, PathBuf};
+
+const RUN: &str = "x86_64-pc-windows-gnu";
+const CHECKED: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+
+pub fn needs() -> Needs {
+    Needs::system(&[&tools::MINGW, &tools::WINE, &tools::GXX])
+}
+
+pub fn type_check() -> Result<()> {
+    let args = ["check", "--workspace", "--all-targets", "--features=blake3/pure"];
+    cargo_for(&CHECKED, &args)?.run().context("livecpp does not compile for macOS or MSVC")?;
+    Ok(())
+}
+
+pub fn test_under_wine() -> Result<()> {
+    let folder = folder()?;
+    fs_err::create_dir_all(&folder)?;
+    let (source, library) =
+        (root().join("xtask/fixtures/random-for-wine.c"), folder.join("bcryptprimitives.dll"));
+    run_quietly(cmd!("x86_64-w64-mingw32-gcc", "-shared", source, "-o", library))?;
+    let with_wine = |command: Expression| {
+        command
+            .env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine")
+            .env("WINEPREFIX", folder.with_file_name("tmp").join("wine"))
+            .env("WINEPATH", &folder)
+            .env("WINEDEBUG", "-all")
+            .env("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")
+            .env("LC_ALL", "C.UTF-8")
+            .env_remove("DISPLAY")
+    };
+    with_wine(cargo_for(&[RUN], &["test", "--lib"])?).run().context("the unit tests failed under Wine")?;
+    cargo_for(&[RUN], &["build"])?.run().context("livecpp did not build for Windows")?;
+    let tests = cargo(&["test", "--workspace", "--test=under_wine"]);
+    with_wine(tests).env("LIVECPP_FOR_WINDOWS", folder.join(RUN).join("debug/livecpp.exe")).run()?;
+    Ok(())
+}
+
+/// Apart from the usual build, which the settings below would make stale.
+fn folder() -> Result<PathBuf> {
+    Ok(target_dir()?.join("foreign"))
+}
+
+/// Unless rustup has added the targets, their standard library is built from its source.
+fn cargo_for(targets: &[&str], args: &[&str]) -> Result<Expression> {
+    let mut args = args.to_vec();
+    args.extend(targets.iter().flat_map(|target| ["--target", target]));
+    let libraries = Path::new(&cmd!("rustc", "--print=sysroot").read()?).join("lib/rustlib");
+    let command = if targets.iter().all(|target| libraries.join(target).exists()) {
+        cargo(&args)
+    } else {
+        args.push("-Zbuild-std");
+        cargo(&args).env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", standard_source()?)
+    };
+    eprintln!("Running cargo {}", args.join(" "));
+    Ok(command
+        .env("CARGO_TARGET_DIR", folder()?)
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .env("CARGO_INCREMENTAL", "0"))
+}
+
+fn standard_source() -> Result<PathBuf> {
+    let version = cmd!("rustc", "--version").read()?;
+    let version = version.split(' ').nth(1).context("rustc does not tell its version")?;
+    let prefix = local::folder(&format!("rust-src-{version}"))?;
+    let source = prefix.join("lib/rustlib/src/rust/library");
+    if !source.exists() {
+        local::micromamba(&prefix, &[&format!("rust-src={version}")]).with_context(|| {
+            format!("no standard library; run `rustup target add {RUN} {}`", CHECKED.join(" "))
+        })?;
+    }
+    Ok(source)
+}
