@@ -48,12 +48,22 @@ impl Step {
         command: &[String],
         prepare: impl FnOnce(&Path) -> std::io::Result<()>,
     ) -> Result<Step> {
-        let step =
-            Self::start_in(toolchain.environment(), name, parent, &toolchain.spelled(command), prepare)?;
+        Self::start_for(toolchain, name, parent, &toolchain.spelled(command), prepare)
+    }
+
+    /// The same for a command that is in the spelling of the toolchain's compiler or linker.
+    pub fn start_for(
+        toolchain: &Toolchain,
+        name: &'static str,
+        parent: &Path,
+        command: &[String],
+        prepare: impl FnOnce(&Path) -> std::io::Result<()>,
+    ) -> Result<Step> {
+        let step = Self::start_in(toolchain.environment(), name, parent, command, prepare)?;
         Ok(Step { include_note: toolchain.include_note().map(String::from), ..step })
     }
 
-    pub fn start_in(
+    fn start_in(
         environment: &Environment,
         name: &'static str,
         parent: &Path,
@@ -97,7 +107,9 @@ impl Step {
     }
 
     fn printed(&self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&fs_err::read(self.file(MESSAGES))?).into_owned())
+        // Only Microsoft's tools speak on stdout.
+        let stdout = if self.include_note.is_some() { self.group.stdout()? } else { Vec::new() };
+        Ok(String::from_utf8_lossy(&[fs_err::read(self.file(MESSAGES))?, stdout].concat()).into_owned())
     }
 
     /// The headers that the compiler read and `is_wanted` accepts, if it got as far as listing them.

@@ -9,6 +9,7 @@ namespace {
 
 uintptr_t* diverted_slot = nullptr;
 uintptr_t true_return_address = 0;
+uintptr_t false_return_address = 0;
 
 } // namespace
 
@@ -17,13 +18,13 @@ bool divert(uintptr_t* slot) {
         return false;
     diverted_slot = slot;
     true_return_address = *slot;
-    *slot = diversion_address();
+    *slot = false_return_address = diversion_for(slot);
     return true;
 }
 
 // A longjmp may have skipped the frame, and the slot may belong to another by now.
 LIVECPP_ATTRIBUTE(no_sanitize_address) void cancel_diversion() {
-    if (diverted_slot && *diverted_slot == diversion_address())
+    if (diverted_slot && *diverted_slot == false_return_address)
         *diverted_slot = true_return_address;
     forget_diversion();
 }

@@ -17,7 +17,7 @@ public:
     void jump_to(uintptr_t address);
     /// After a call through a bad pointer, goes back into the call instruction.
     void undo_call();
-    /// Whether SIGTRAP follows every instruction.
+    /// Whether SIGTRAP follows the next instruction, or at most the next run of them with no branch.
     void set_stepping(bool stepping);
 
     bool is_at_diversion() const;
@@ -36,9 +36,8 @@ private:
 
 /// Code that traps when it is returned to.
 uintptr_t diversion_address();
-
-/// Where a frame with this stack pointer keeps the address that its callee will return to.
-uintptr_t* return_address_slot(uintptr_t sp);
+/// The same, as a return address from the latest walk of the stack must hold it.
+uintptr_t diversion_for(const uintptr_t* slot);
 
 } // namespace detail
 } // namespace livecpp

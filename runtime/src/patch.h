@@ -7,8 +7,8 @@
 namespace livecpp {
 namespace detail {
 
-/// Does all that can fail, and leaves the function behaving as before. It must have been compiled with
-/// -fpatchable-function-entry=16,14 -fcf-protection=none.
+/// Does all that can fail, and leaves the function behaving as before. It must have been compiled with the
+/// flags in cli/toolchain/platform.rs.
 bool prepare_redirect(uintptr_t function);
 
 /// For a prepared function. A body of zero restores the original.

@@ -8,7 +8,22 @@ pub struct CrossTarget {
     pub transcripts: &'static [&'static str],
 }
 
-pub const CROSS_TARGETS: &[CrossTarget] = &[];
+pub const CROSS_TARGETS: &[CrossTarget] = &[AARCH64];
+
+pub const AARCH64: CrossTarget = CrossTarget {
+    name: "aarch64",
+    compiler: "aarch64-linux-gnu-g++",
+    // Signing return addresses in Arm's own way is too slow to emulate.
+    emulator: "qemu-aarch64 -cpu max,pauth-impdef=on -L /usr/aarch64-linux-gnu",
+    transcripts: &[
+        "later-definitions",
+        "redefined-functions",
+        "signals",
+        "statics-keep-state",
+        "thread-local",
+        "uncaught-exception",
+    ],
+};
 
 impl CrossTarget {
     /// For `repl`, with the empty host.

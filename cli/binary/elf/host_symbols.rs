@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::module::{Definition, Module};
 use crate::binary::readable::is_standard;
 use crate::binary::{Pin, Plugin, Unshareable, Use};
+use crate::os::process;
 use crate::project::{Description, Exports};
 
 pub struct HostSymbols {
@@ -27,12 +28,12 @@ const EXPORT_IT: &str = "give it default visibility, as the export macro does, a
 
 impl HostSymbols {
     pub fn of(pid: u32) -> Result<HostSymbols> {
-        let executable = PathBuf::from(format!("/proc/{pid}/exe"));
+        let executable = process::image(pid);
         let description = Description::of(&executable).ok();
         let exports = description.as_ref().map_or(Exports::All, Description::exports);
         let build_dir =
             description.map(|it| PathBuf::from(it.value("build_dir"))).filter(|dir| dir.is_absolute());
-        let own_folder = executable.read_link().ok().and_then(|path| Some(path.parent()?.to_owned()));
+        let own_folder = process::executable(pid).ok().and_then(|path| Some(path.parent()?.to_owned()));
         let project_folders = build_dir.into_iter().chain(own_folder).collect();
         Ok(HostSymbols { pid, exports, project_folders, modules: Module::loaded_in(pid, Vec::new())? })
     }

@@ -9,6 +9,7 @@ use goblin::elf::{Elf, Sym, Symtab, program_header, sym};
 
 use crate::binary::image::{self, Scope};
 use crate::binary::names;
+use crate::os::process;
 
 pub struct Module {
     pub path: PathBuf,
@@ -33,15 +34,23 @@ pub struct Definition {
 impl Module {
     /// The executable, then each library that is no plugin. Those in `known` are not read again.
     pub fn loaded_in(pid: u32, mut known: Vec<Module>) -> Result<Vec<Module>> {
-        let link = PathBuf::from(format!("/proc/{pid}/exe"));
+        let link = process::image(pid);
         // A host that has ended is reported by whoever talks to it next.
-        let (Ok(executable), Ok(maps)) = (link.read_link(), std::fs::read(link.with_file_name("maps")))
+        let (Ok(executable), Ok(maps)) =
+            (process::executable(pid), std::fs::read(format!("/proc/{pid}/maps")))
         else {
             return Ok(known);
         };
         let maps = String::from_utf8_lossy(&maps);
         let mut modules = Vec::new();
-        for (path, start) in mapped_code(&maps) {
+        let guest_machine = is_emulated(pid).then(|| machine_of(&link));
+        for (path, start) in mapped_code(&maps, guest_machine.is_some()) {
+            // The emulator and its own libraries lie among the host's.
+            if guest_machine
+                .is_some_and(|machine| path != executable && path.exists() && machine_of(path) != machine)
+            {
+                continue;
+            }
             let is_executable = path == executable;
             // A rebuild replaces the file, and the mapping is then named "... (deleted)".
             let linked_at = path.metadata().and_then(|file| file.modified()).ok();
@@ -71,7 +80,7 @@ impl Module {
     /// False once a rebuild has replaced the file that the host mapped.
     pub fn is_on_disk(&self, pid: u32) -> bool {
         let maps = std::fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
-        mapped_code(&String::from_utf8_lossy(&maps)).contains(&(&self.path, self.start))
+        mapped_code(&String::from_utf8_lossy(&maps), is_emulated(pid)).contains(&(&self.path, self.start))
     }
 
     /// Those of the `wanted` names that it offers the loader.
@@ -159,8 +168,16 @@ pub fn definitions<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<I
     })
 }
 
-/// Each file that has code mapped, with the address of its first byte.
-fn mapped_code(maps: &str) -> Vec<(&Path, u64)> {
+pub fn is_emulated(pid: u32) -> bool {
+    !process::image(pid).starts_with("/proc")
+}
+
+fn machine_of(file: &Path) -> Option<u16> {
+    Some(Elf::parse_header(&image::map(file).ok()?).ok()?.e_machine)
+}
+
+/// Each file that has code mapped, with the address of its first byte. An emulator maps code as data.
+fn mapped_code(maps: &str, is_emulated: bool) -> Vec<(&Path, u64)> {
     let mut starts = HashMap::new();
     let mut files = Vec::new();
     for line in maps.lines() {
@@ -178,7 +195,7 @@ fn mapped_code(maps: &str) -> Vec<(&Path, u64)> {
             // A small file's later segments may begin in its first page too.
             starts.entry(path).or_insert(start);
         }
-        if is_code && files.iter().all(|(known, _)| *known != path) {
+        if (is_code || is_emulated) && files.iter().all(|(known, _)| *known != path) {
             files.extend(starts.get(path).map(|&start| (path, start)));
         }
     }

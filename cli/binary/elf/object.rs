@@ -1,12 +1,15 @@
 //! A 64-bit ELF object: its symbols, which section refers to which symbol, and edits before it is linked.
 
+pub(super) mod machine;
+
 use super::plugin;
 use crate::binary::Plugin;
 use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use goblin::elf::section_header::{SHF_ALLOC, SHN_LORESERVE, SHT_INIT_ARRAY, SHT_SYMTAB, SHT_SYMTAB_SHNDX};
-use goblin::elf::{Elf, SectionHeader, reloc, sym};
+use goblin::elf::{Elf, SectionHeader, sym};
 use goblin::elf64::{section_header::SectionHeader as RawSection, sym::Sym as RawSymbol};
+use machine::Machine;
 use std::mem::offset_of;
 
 pub struct File {
@@ -21,11 +24,7 @@ pub struct File {
 impl File {
     pub fn parse(bytes: Vec<u8>) -> Result<Object> {
         let elf = Elf::parse(&bytes).context("the compiler's output is not an ELF object")?;
-        ensure!(
-            elf.header.e_machine == goblin::elf::header::EM_X86_64 && elf.is_64,
-            "the compiler targets {}, and livecpp runs x86-64 hosts only",
-            goblin::elf::header::machine_to_str(elf.header.e_machine)
-        );
+        let machine = Machine::of(&elf)?;
         let sections = elf.section_headers.clone();
         let of_type = |wanted: u32| {
             (0..sections.len()).filter(|&index| sections[index].sh_type == wanted).collect::<Vec<_>>()
@@ -65,7 +64,7 @@ impl File {
             for relocation in relocations {
                 references[target].push(relocation.r_sym);
                 symbols[relocation.r_sym].address_taken |=
-                    !is_vtable && relocation.r_type != reloc::R_X86_64_PLT32;
+                    !is_vtable && !machine.calls.contains(&relocation.r_type);
             }
         }
         let names = contents(sections[symbol_table].sh_link as usize).to_vec();

@@ -4,9 +4,10 @@ use std::mem::offset_of;
 
 use anyhow::{Context, Result};
 use goblin::elf::section_header::{SHF_WRITE, SHN_ABS};
-use goblin::elf::{Elf, Sym, reloc, sym};
+use goblin::elf::{Elf, Sym, sym};
 use goblin::elf64::{reloc::Rela, sym::Sym as RawSymbol};
 
+use super::object::machine::Machine;
 use crate::binary::object::Data;
 use crate::binary::{Pin, Use};
 
@@ -15,6 +16,7 @@ const EXECUTABLE_TLS_MODULE: u64 = 1;
 
 pub fn uses(bytes: &[u8], data: &Data) -> Result<Vec<Use>> {
     let elf = Elf::parse(bytes)?;
+    let machine = Machine::of(&elf)?;
     let is_data = |symbol: &Sym| [sym::STT_OBJECT, sym::STT_TLS].contains(&symbol.st_type());
     let new_use = |name: &str, symbol: Sym, index: usize, is_hidden: bool| {
         let section = elf.section_headers.get(symbol.st_shndx);
@@ -30,7 +32,7 @@ pub fn uses(bytes: &[u8], data: &Data) -> Result<Vec<Use>> {
             is_hidden,
             size: symbol.st_size,
             has_general_tls_model: symbol.st_type() == sym::STT_TLS
-                && kinds.any(|it| it == reloc::R_X86_64_DTPMOD64),
+                && kinds.any(|it| it == machine.tls_module),
             index,
         }
     };
@@ -54,6 +56,7 @@ pub fn uses(bytes: &[u8], data: &Data) -> Result<Vec<Use>> {
 /// Makes each symbol local and absolute, so that the loader takes its value with no search.
 pub fn pin(bytes: &mut [u8], pins: &[(&Use, Pin)]) -> Result<()> {
     let elf = Elf::parse(bytes)?;
+    let machine = Machine::of(&elf)?;
     let tables = &elf.dynamic.as_ref().context("the plugin has no dynamic section")?.info;
     let mut edits: Vec<(usize, Vec<u8>)> = Vec::new();
     for (symbol, pin) in pins {
@@ -71,10 +74,10 @@ pub fn pin(bytes: &mut [u8], pins: &[(&Use, Pin)]) -> Result<()> {
         edits.push((entry + offset_of!(RawSymbol, st_value), value.to_le_bytes().into()));
         // The slot for the module's number becomes a plain sum: the symbol's value, and the rest.
         for (number, relocation) in elf.dynrelas.iter().enumerate() {
-            if relocation.r_sym == symbol.index && relocation.r_type == reloc::R_X86_64_DTPMOD64 {
+            if relocation.r_sym == symbol.index && relocation.r_type == machine.tls_module {
                 let entry = tables.rela + number * size_of::<Rela>();
                 let rest = EXECUTABLE_TLS_MODULE.wrapping_sub(value);
-                edits.push((entry + offset_of!(Rela, r_info), reloc::R_X86_64_64.to_le_bytes().into()));
+                edits.push((entry + offset_of!(Rela, r_info), machine.address.to_le_bytes().into()));
                 edits.push((entry + offset_of!(Rela, r_addend), rest.to_le_bytes().into()));
             }
         }

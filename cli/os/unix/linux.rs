@@ -76,16 +76,39 @@ pub mod process {
 
     /// A path that opens the process's executable, even if a rebuild has replaced the file.
     pub fn image(pid: u32) -> PathBuf {
-        format!("/proc/{pid}/exe").into()
+        guest(pid).map_or(format!("/proc/{pid}/exe").into(), |(program, _)| program)
     }
 
     /// Where the process was started from.
     pub fn executable(pid: u32) -> io::Result<PathBuf> {
-        fs_err::read_link(image(pid))
+        guest(pid).map_or_else(|| fs_err::read_link(image(pid)), |(program, _)| Ok(program))
     }
 
     /// Without the program's name.
     pub fn arguments(pid: u32) -> io::Result<Vec<OsString>> {
+        guest(pid).map_or_else(|| own_arguments(pid), |(_, arguments)| Ok(arguments))
+    }
+
+    /// If the process is qemu, the program that it runs and that program's arguments. Once a rebuild has
+    /// replaced the program, the path opens nothing.
+    fn guest(pid: u32) -> Option<(PathBuf, Vec<OsString>)> {
+        let folder = PathBuf::from(format!("/proc/{pid}"));
+        let emulator = folder.join("exe").read_link().ok()?;
+        emulator.file_name()?.as_bytes().starts_with(b"qemu-").then_some(())?;
+        let maps = std::fs::read(folder.join("maps")).ok()?;
+        let mapped =
+            maps.split(|&byte| byte == b'\n').filter_map(|line| Some(&line[memchr::memchr(b'/', line)?..]));
+        let words = own_arguments(pid).ok()?;
+        words.iter().enumerate().find_map(|(index, word)| {
+            let named = folder.join("cwd").join(word).canonicalize().unwrap_or(word.into());
+            let is_named = |file: &&[u8]| {
+                file.strip_suffix(b" (deleted)").unwrap_or(file) == named.as_os_str().as_bytes()
+            };
+            Some((OsStr::from_bytes(mapped.clone().find(is_named)?).into(), words[index + 1..].to_vec()))
+        })
+    }
+
+    fn own_arguments(pid: u32) -> io::Result<Vec<OsString>> {
         let words = fs_err::read(format!("/proc/{pid}/cmdline"))?;
         let words = words.strip_suffix(&[0]).unwrap_or(&words).split(|&byte| byte == 0);
         Ok(words.skip(1).map(|word| OsStr::from_bytes(word).to_owned()).collect())

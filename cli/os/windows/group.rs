@@ -12,6 +12,7 @@ use super::job::{self, Job};
 
 /// In the tool's folder.
 pub const INPUT_PATH: &str = "input.txt";
+const STDOUT_FILE: &str = "stdout.txt";
 /// No absolute name is the same in every folder. Compilers ignore a relative PWD.
 pub const OWN_FOLDER: &str = ".";
 
@@ -38,14 +39,19 @@ pub struct Group {
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Group> {
         let job = Arc::new(Job::new()?.ending_with_us()?);
-        let leader = job.spawn_suspended(command.stdin(Stdio::null()).stdout(Stdio::null()))?;
         let input = command.get_current_dir().unwrap_or(Path::new(OWN_FOLDER)).join(INPUT_PATH);
+        let stdout = std::fs::File::create(input.with_file_name(STDOUT_FILE))?;
+        let leader = job.spawn_suspended(command.stdin(Stdio::null()).stdout(stdout))?;
         Ok(Group { leader, job, input })
     }
 
     pub fn feed(&mut self, input: &[u8]) -> io::Result<()> {
         fs_err::write(&self.input, input)?;
         job::resume(&self.leader)
+    }
+
+    pub fn stdout(&self) -> io::Result<Vec<u8>> {
+        fs_err::read(self.input.with_file_name(STDOUT_FILE))
     }
 
     pub fn wait(&mut self) {

@@ -1,7 +1,7 @@
 // glibc does not say where its locks are. So this takes each in turn, and sees which one it waits for.
-#include "heap.h"
+#include "../posix/heap.h"
 
-#include "signals.h"
+#include "../posix/signals.h"
 
 #include <climits>
 #include <csetjmp>

@@ -3,7 +3,8 @@
 
 #include "../machine.h"
 #include "../plugins.h"
-#include "unwinding.h"
+#include "../posix/unwinding.h"
+#include "frames.h"
 
 #include <algorithm>
 #include <csetjmp>
@@ -32,7 +33,8 @@ bool walk_stack(uintptr_t start, FrameVisitor visit, void* visit_state) {
         FrameVisitor visit;
         void* visit_state;
         bool complete;
-    } state = {start, visit, visit_state, false};
+        Callee callee;
+    } state = {start, visit, visit_state, false, {0, 0, false}};
     const _Unwind_Trace_Fn step = [](_Unwind_Context* context, void* argument) -> _Unwind_Reason_Code {
         State& walked = *static_cast<State*>(argument);
         int interrupted = 0;
@@ -43,9 +45,10 @@ bool walk_stack(uintptr_t start, FrameVisitor visit, void* visit_state) {
         walked.complete = pc == reinterpret_cast<uintptr_t>(livecpp_entered);
         if (walked.complete || pc == 0)
             return _URC_END_OF_STACK;
-        uintptr_t* slot = interrupted != 0 ? nullptr : return_address_slot(_Unwind_GetCFA(context));
-        const StackFrame frame = {slot ? pc - 1 : pc, _Unwind_GetRegionStart(context),
-                                  slot && *slot == pc ? slot : nullptr};
+        const uintptr_t sp = _Unwind_GetCFA(context);
+        const StackFrame frame = {interrupted != 0 ? pc : pc - 1, _Unwind_GetRegionStart(context),
+                                  interrupted != 0 ? nullptr : return_slot_of(walked.callee, pc, sp)};
+        walked.callee = {sp, frame_pointer_of(context), interrupted != 0};
         return walked.visit(frame, walked.visit_state) ? _URC_NO_REASON : _URC_END_OF_STACK;
     };
     if (sigsetjmp(walk_exit, 0) != 0)

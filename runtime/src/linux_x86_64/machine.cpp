@@ -2,7 +2,9 @@
 #include "../machine.h"
 
 #include "../address.h"
-#include "../linux/unwinding.h"
+#include "../linux/frames.h"
+#include "../posix/system.h"
+#include "../posix/unwinding.h"
 
 #include <cerrno>
 #include <linux/futex.h>
@@ -93,19 +95,7 @@ bool Registers::was_woken() const {
 
 bool Registers::is_waiting_for_input() const {
     // The kernel has wound a restartable call back to its instruction, with its number in place.
-    switch (registers_in(context)[REG_RAX]) {
-    case SYS_read:
-    case SYS_readv:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_accept:
-    case SYS_accept4:
-    case SYS_wait4:
-    case SYS_waitid:
-        return is_syscall(pc());
-    default:
-        return false;
-    }
+    return waits_for_input(static_cast<uintptr_t>(registers_in(context)[REG_RAX])) && is_syscall(pc());
 }
 
 int* Registers::awaited_lock() const {
@@ -116,7 +106,16 @@ int* Registers::awaited_lock() const {
 
 uintptr_t diversion_address() { return reinterpret_cast<uintptr_t>(livecpp_diversion); }
 
-uintptr_t* return_address_slot(uintptr_t sp) { return pointer_to<uintptr_t>(sp) - 1; }
+bool finish_step(const siginfo_t& info, void*) {
+    return info.si_signo == SIGTRAP && info.si_code == TRAP_TRACE;
+}
+
+uintptr_t frame_pointer_of(_Unwind_Context*) { return 0; }
+
+uintptr_t* return_slot_of(const Callee&, uintptr_t pc, uintptr_t sp) {
+    uintptr_t* slot = pointer_to<uintptr_t>(sp) - 1;
+    return *slot == pc ? slot : nullptr;
+}
 
 } // namespace detail
 } // namespace livecpp

@@ -11,10 +11,10 @@
 
 #include "../address.h"
 #include "../lasting.h"
+#include "../relays.h"
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
 namespace livecpp {
 namespace detail {
@@ -25,34 +25,12 @@ const size_t entry_size = 2;
 const size_t jump_size = 6;
 const uint8_t nop = 0x90;
 
-struct Relays {
-    std::map<uintptr_t, uintptr_t> by_function;
-    Range unused = {0, 0};
-};
-
 void write_indirect_jump(uintptr_t at, uintptr_t word) {
     const auto distance = static_cast<uint32_t>(word - (at + jump_size));
     uint8_t* code = pointer_to<uint8_t>(at);
     code[0] = 0xff;
     code[1] = 0x25;
     std::memcpy(code + 2, &distance, sizeof distance);
-}
-
-/// A relay's word lies one page after it. Zero on failure.
-uintptr_t new_relay() {
-    Range& unused = lasting<Relays>().unused;
-    if (unused.begin == unused.end) {
-        const uintptr_t start = allocate_pages(2 * page_size());
-        if (start == 0)
-            return 0;
-        for (uintptr_t relay = start; relay < start + page_size(); relay += sizeof(uintptr_t))
-            write_indirect_jump(relay, relay + page_size());
-        if (!protect_pages(start, page_size(), Access::execute))
-            return 0;
-        unused = {start, start + page_size()};
-    }
-    unused.begin += sizeof(uintptr_t);
-    return unused.begin - sizeof(uintptr_t);
 }
 
 // GCC's entry is two one-byte NOPs, clang's is one of two bytes.
@@ -74,7 +52,7 @@ bool prepare_redirect(uintptr_t function) {
     Relays& relays = lasting<Relays>();
     if (relays.by_function.count(function) != 0)
         return true;
-    const uintptr_t relay = is_patchable(function) ? new_relay() : 0;
+    const uintptr_t relay = is_patchable(function) ? relays.take(write_indirect_jump) : 0;
     if (relay == 0 || !protect_entry(function, Access::write_and_execute))
         return false;
     relays.by_function[function] = relay;
@@ -89,8 +67,7 @@ bool prepare_redirect(uintptr_t function) {
 }
 
 void set_redirect(uintptr_t function, uintptr_t body) {
-    const uintptr_t word = lasting<Relays>().by_function[function] + page_size();
-    publish(word, body == 0 || body == function ? function + entry_size : body);
+    lasting<Relays>().aim(function, body == 0 || body == function ? function + entry_size : body);
 }
 
 } // namespace detail

@@ -32,7 +32,9 @@ pub fn lint(clang_tidy: &str) -> Result<()> {
 }
 
 fn compiler_flags(source: &Path) -> Vec<&'static str> {
-    let particular: &[&str] = if source.starts_with("runtime") {
+    let particular: &[&str] = if source.parent().is_some_and(|it| it.to_string_lossy().ends_with("aarch64")) {
+        &["-std=c++11", "--target=aarch64-linux-gnu"]
+    } else if source.starts_with("runtime") {
         &["-std=c++11"]
     } else if source.starts_with("pch") {
         &["-std=c++17", "-include", "pch/prelude.h"]

@@ -22,6 +22,8 @@ pub const SYSTEM: &[&Tool] = &[
     &tools::LLVM_DLLTOOL,
     &tools::MINGW,
     &tools::WINE,
+    &tools::GXX_AARCH64,
+    &debian("qemu-aarch64", "qemu-user"),
 ];
 
 /// From conda-forge: a program, and its package. The tests find it on PATH.

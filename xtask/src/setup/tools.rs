@@ -21,6 +21,7 @@ pub struct Variant {
 }
 
 pub const GXX: Tool = tool(&[variant("g++", "g++")], "gcc-c++", "gcc");
+pub const GXX_AARCH64: Tool = debian("aarch64-linux-gnu-g++", "g++-aarch64-linux-gnu");
 pub const CMAKE: Tool = tool(&[variant("cmake", "cmake")], "cmake", "cmake");
 pub const NINJA: Tool = tool(&[variant("ninja", "ninja-build")], "ninja-build", "ninja");
 

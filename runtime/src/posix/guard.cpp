@@ -9,6 +9,7 @@
 #include "exits.h"
 #include "heap.h"
 #include "signals.h"
+#include "system.h"
 #include "unwinding.h"
 
 #include <cerrno>
@@ -28,7 +29,7 @@ struct ExceptionState {
     void* caught;
     unsigned uncaught;
 };
-ExceptionState* exception_state() __asm__("__cxa_get_globals");
+ExceptionState* exception_state() LIVECPP_NAMED("__cxa_get_globals");
 
 namespace {
 
@@ -43,6 +44,7 @@ struct Call {
     int signal;
     int code;
     uintptr_t address;
+    bool has_address;
     bool overflowed;
     char stated_cause[1024];
     Backtrace backtrace;
@@ -70,12 +72,13 @@ void on_fault(const siginfo_t& info, Registers registers) {
     if (current_call.overflowed)
         abandon(Ending::fault);
     const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
-    const bool bad_access = info.si_signo == SIGSEGV && info.si_code > 0;
+    const bool bad_access = is_bad_access(info);
     if (bad_access && address == registers.pc())
         registers.undo_call();
     current_call.signal = info.si_signo;
     current_call.code = info.si_code;
     current_call.address = address;
+    current_call.has_address = names_address(info);
     current_call.overflowed =
         bad_access && Range{registers.sp() - page_size(), current_call.stack_floor}.contains(address);
     current_call.backtrace.record(registers.pc());
@@ -90,9 +93,10 @@ void on_signal(int signal, siginfo_t* info, void* context) {
     Registers registers(context);
     if (watch_heap_probe(*info, registers))
         return;
-    const bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
-    const bool is_stop = signal == stop_signal && info->si_code == SI_QUEUE && !from_outside;
-    const bool is_step = signal == SIGTRAP && (info->si_code == TRAP_TRACE || registers.is_at_diversion());
+    const bool from_outside = was_sent(*info) && info->si_pid != getpid();
+    const bool is_stop = signal == stop_signal && !from_outside && is_nudge(*info);
+    const bool is_step =
+        is_guarded() && (finish_step(*info, context) || (signal == SIGTRAP && registers.is_at_diversion()));
     if (!is_guarded() || from_outside || (signal == stop_signal && !is_stop)) {
         if (!is_stop)
             pass_to_host(signal, info, context);
@@ -131,7 +135,7 @@ std::string cause_of_fault(const Call& call) {
     if (call.stated_cause[0] != '\0')
         return call.stated_cause;
     char where[40] = "";
-    if ((call.signal == SIGSEGV || call.signal == SIGBUS) && call.code > 0 && call.code != SI_KERNEL)
+    if (call.has_address)
         std::snprintf(where, sizeof where, " at address 0x%zx", call.address);
     return name_of_fault(call) + std::string(where);
 }
@@ -212,7 +216,7 @@ bool is_guarded() {
            pthread_equal(guarded_thread, pthread_self()) != 0 && current_call.process == getpid();
 }
 
-void nudge_guarded_thread() { pthread_sigqueue(guarded_thread, stop_signal, sigval()); }
+void nudge_guarded_thread() { send_nudge(guarded_thread); }
 
 void call_catching(void (*body)(), void (*caught)(const char* type, const char* what)) {
     catcher ? catcher(body, caught) : body();

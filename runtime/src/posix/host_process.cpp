@@ -2,10 +2,10 @@
 #include "../host_process.h"
 
 #include "../destructors.h"
+#include "system.h"
 
 #include <livecpp/livecpp.h>
 
-#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <pthread.h>
@@ -15,12 +15,12 @@ namespace livecpp {
 namespace detail {
 
 // Under a name of ours, because the C++ libraries' headers disagree on its declaration.
-int cxa_atexit(void (*function)(void*), void* object, void* module) __asm__("__cxa_atexit");
+int cxa_atexit(void (*function)(void*), void* object, void* module) LIVECPP_NAMED("__cxa_atexit");
 
 __attribute__((constructor(101))) static void before_initialisers() { read_environment(); }
 
 std::string take_variable(const char* name) {
-    const char* found = secure_getenv(name);
+    const char* found = is_privileged() ? nullptr : std::getenv(name);
     std::string value = found ? found : "";
     unsetenv(name);
     return value;
@@ -30,11 +30,6 @@ std::string take_variable(const char* name) {
 bool receive_pipes(Connection&, Reader& reader) { return reader.well_formed(); }
 
 uint64_t process_id() { return static_cast<uint64_t>(getpid()); }
-
-std::string executable_path() {
-    char executable[PATH_MAX] = {};
-    return readlink("/proc/self/exe", executable, sizeof executable - 1) > 0 ? executable : "";
-}
 
 void call_after_fork(void (*function)()) { pthread_atfork(nullptr, nullptr, function); }
 
@@ -48,13 +43,3 @@ void end_host_at_once() { _exit(0); }
 
 } // namespace detail
 } // namespace livecpp
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap=main chooses these names.
-extern "C" int __real_main(int argc, char** argv, char** environment);
-extern "C" LIVECPP_EXPORT int __wrap_main(int argc, char** argv, char** environment);
-
-int __wrap_main(int argc, char** argv, char** environment) {
-    livecpp::detail::before_main();
-    return __real_main(argc, argv, environment);
-}
-// NOLINTEND(bugprone-reserved-identifier)

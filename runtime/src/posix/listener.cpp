@@ -1,6 +1,8 @@
 // Listens at <runtime folder>/livecpp-hosts-<uid>/<pid>. cli/host/attach.rs looks there.
 #include "../listener.h"
 
+#include "system.h"
+
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -33,17 +35,11 @@ int refuse_to_listen(const std::string& path, const char* reason) {
 
 const char* folder_for_sockets() {
     for (const char* variable : {"LIVECPP_SOCKET_DIR", "XDG_RUNTIME_DIR"}) {
-        const char* folder = secure_getenv(variable);
+        const char* folder = is_privileged() ? nullptr : std::getenv(variable);
         if (folder && *folder != '\0')
             return folder;
     }
     return "/tmp";
-}
-
-bool peer_is_this_user(int socket) {
-    ucred peer = {};
-    socklen_t size = sizeof peer;
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
 } // namespace
@@ -64,7 +60,7 @@ int open_listener() {
     path.copy(listener_address.sun_path, path.size());
     remove_socket_file(); // of a killed host that had this process id
 
-    const int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    const int listener = open_socket();
     if (listener < 0)
         return refuse_to_listen(path, std::strerror(errno));
     if (bind(listener, reinterpret_cast<sockaddr*>(&listener_address), sizeof listener_address) != 0 ||
@@ -78,7 +74,7 @@ int open_listener() {
 }
 
 int accept_peer(int listener) {
-    const int socket = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
+    const int socket = accept_socket(listener);
     if (socket < 0)
         ::poll(nullptr, 0, 10); // out of descriptors, most likely: do not spin
     else if (peer_is_this_user(socket))

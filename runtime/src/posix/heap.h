@@ -10,10 +10,10 @@
 namespace livecpp {
 namespace detail {
 
-/// Whether the innermost frames are in glibc's malloc or one of its kin.
+/// Whether the innermost frames are in malloc or one of its kin.
 bool is_in_allocator(const Backtrace& backtrace);
 
-/// For a thread that has just jumped out of glibc's allocator, while its signals are still borrowed.
+/// For a thread that has just jumped out of the allocator, while its signals are still borrowed.
 void unlock_heap();
 
 /// For the signal handler. False unless the signal is unlock_heap()'s own.

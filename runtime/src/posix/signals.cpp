@@ -1,6 +1,8 @@
 // Installs the guard's handlers and puts the host's back. Between jobs the runtime has none.
 #include "signals.h"
 
+#include "system.h"
+
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -14,17 +16,6 @@ const size_t reserve_size = 65536;
 struct sigaction host_actions[NSIG];
 char handler_stack[262144];
 Range held_reserve = {0, 0};
-
-Range find_stack() {
-    pthread_attr_t attributes;
-    void* start = nullptr;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &start, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    return {reinterpret_cast<uintptr_t>(start), reinterpret_cast<uintptr_t>(start) + size};
-}
 
 } // namespace
 
@@ -70,13 +61,13 @@ BorrowedSignals::~BorrowedSignals() {
 
 void pass_to_host(int signal, siginfo_t* info, void* context) {
     struct sigaction action = host_actions[signal];
-    const bool was_sent = info->si_code <= 0;
+    const bool sent = was_sent(*info);
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-        if (signal == stop_signal || (was_sent && action.sa_handler == SIG_IGN))
+        if (signal == stop_signal || (sent && action.sa_handler == SIG_IGN))
             return;
         // A fault happens again on return, so that a core dump shows the real instruction.
         sigaction(signal, &action, nullptr);
-        if (was_sent || signal == SIGTRAP)
+        if (sent || signal == SIGTRAP)
             raise(signal);
         return;
     }
@@ -93,7 +84,7 @@ void pass_to_host(int signal, siginfo_t* info, void* context) {
 }
 
 void hold_stack_reserve() {
-    static thread_local const Range stack = find_stack();
+    static thread_local const Range stack = stack_of_this_thread();
     const uintptr_t begin = page_of(stack.begin) + page_size();
     const Range roomy = {begin + 4 * reserve_size, stack.end};
     // Probing also makes the kernel extend the main thread's stack that far.

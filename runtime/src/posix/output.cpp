@@ -1,24 +1,16 @@
 // Switches the standard streams to the prompt for the length of a job.
 #include "../output.h"
 
+#include "system.h"
+
 #include <cstdio>
 #include <fcntl.h>
 #include <iostream>
-#include <stdio_ext.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 namespace livecpp {
 namespace detail {
 namespace {
-
-int stdout_buffering() {
-    if (__flbf(stdout) != 0)
-        return _IOLBF;
-    if (__fbufsize(stdout) == 0) // not used yet
-        return isatty(STDOUT_FILENO) != 0 ? _IOLBF : _IOFBF;
-    return __fbufsize(stdout) == 1 ? _IONBF : _IOFBF;
-}
 
 void set_stdout_buffering(int mode) {
     // Given no buffer, glibc would keep the single byte of an unbuffered stream.
@@ -59,8 +51,6 @@ CapturedOutput::~CapturedOutput() {
     set_buffered(std::clog, clog_was_buffered);
 }
 
-int open_output_file() { return memfd_create("livecpp-output", MFD_CLOEXEC); }
-
 std::string read_output_file(int file) {
     std::string all;
     char chunk[16384];
@@ -77,20 +67,6 @@ bool discard_output(int pipe) {
 }
 
 void buffer_stdout_by_line() { set_stdout_buffering(_IOLBF); }
-
-void unlock_streams() {
-    struct GlibcLock {
-        int word;
-        int depth;
-    };
-    for (FILE* stream : {stdin, stdout, stderr}) {
-        if (ftrylockfile(stream) != 0)
-            continue;
-        for (int depth = static_cast<const GlibcLock*>(stream->_lock)->depth; depth > 1; --depth)
-            funlockfile(stream);
-        funlockfile(stream);
-    }
-}
 
 } // namespace detail
 } // namespace livecpp

@@ -9,6 +9,9 @@ namespace detail {
 void borrow_terminate();
 void return_terminate();
 
+/// For a function that would end the process.
+void abandon_if_guarded(const char* function, int status, void* caller);
+
 } // namespace detail
 } // namespace livecpp
 

@@ -1,9 +1,10 @@
-// Channels are sockets, and bells are eventfds.
+// Channels are sockets.
 #include "../channel.h"
+
+#include "system.h"
 
 #include <cerrno>
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -30,7 +31,7 @@ ptrdiff_t receive_some(int channel, char* bytes, size_t size, std::vector<int>& 
     message.msg_iovlen = 1;
     message.msg_control = control;
     message.msg_controllen = sizeof control;
-    const ssize_t received = recvmsg(channel, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    const ssize_t received = receive_message(channel, message);
     if (received <= 0)
         return received < 0 && errno == EAGAIN ? 0 : -1;
     collect_descriptors(message, descriptors);
@@ -53,15 +54,6 @@ void send_all(int channel, const std::string& bytes) {
 }
 
 void close_channel(int channel) { close(channel); }
-
-int new_bell() { return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK); }
-
-void ring(int bell) { eventfd_write(bell, 1); }
-
-void silence(int bell) {
-    eventfd_t ignored = 0;
-    eventfd_read(bell, &ignored);
-}
 
 bool wait_for_any(std::vector<Watched>& watched, int milliseconds) {
     std::vector<pollfd> polled;

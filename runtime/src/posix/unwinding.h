@@ -1,6 +1,6 @@
 // The two frames that are written in assembly, and what the unwinder does with them.
-#ifndef LIVECPP_LINUX_UNWINDING_H
-#define LIVECPP_LINUX_UNWINDING_H
+#ifndef LIVECPP_POSIX_UNWINDING_H
+#define LIVECPP_POSIX_UNWINDING_H
 
 #include <cstdint>
 #include <unwind.h>

@@ -3,12 +3,12 @@
 
 #include "../address.h"
 #include "../threads.h"
+#include "system.h"
 
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <spawn.h>
-#include <sys/auxv.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,7 +20,7 @@ namespace {
 const int host_descriptor = 3;
 
 struct SocketPair {
-    SocketPair() { socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends); }
+    SocketPair() { open_socket_pair(ends); }
     SocketPair(const SocketPair&) = delete;
     SocketPair& operator=(const SocketPair&) = delete;
     ~SocketPair() {
@@ -39,7 +39,7 @@ struct SocketPair {
 
 /// Returns an error number, or zero.
 int spawn_console(pid_t& process, std::string program, int orders, int messages, int host) {
-    if (getauxval(AT_SECURE) != 0) // a setuid program must not run what its user's PATH leads to
+    if (is_privileged()) // a setuid program must not run what its user's PATH leads to
         return EPERM;
     if (orders < 0 || messages < 0 || host < 0)
         return EMFILE;
@@ -63,7 +63,7 @@ int spawn_console(pid_t& process, std::string program, int orders, int messages,
 
     char subcommand[] = "console";
     char* const words[] = {&program[0], subcommand, nullptr};
-    const int error = posix_spawnp(&process, words[0], &files, &attributes, words, environ);
+    const int error = posix_spawnp(&process, words[0], &files, &attributes, words, environment());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error;

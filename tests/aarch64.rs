@@ -1,0 +1,124 @@
+//! A project that is cross-built for AArch64 Linux, and whose host runs under qemu.
+
+mod support;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use std::time::{Duration, Instant};
+use support::{AARCH64, Project, Prompt, Reply, finish, livecpp};
+
+/// One host for all, since building it takes most of the time.
+#[test]
+fn a_cross_built_project_has_the_whole_prompt() {
+    let project = Project::unpack("crossing", "g++");
+    let prompt =
+        &mut project.prompt(&["app", "--cmake-arg=-DCMAKE_TOOLCHAIN_FILE=aarch64.cmake", "--", "a word"]);
+    prompt.ok("#ifndef __aarch64__\n#error\n#endif\n#include <unistd.h>\nstd::map<int, long> kept{{0, 0}, {1, 42}};");
+    it_shares_the_hosts_state(prompt);
+    the_host_calls_the_latest_body(prompt);
+    faults_end_only_the_submission(prompt);
+    interrupts_leave_no_lock_held(prompt);
+    assert_eq!(prompt.value("kept[1]"), "42");
+    assert_eq!(prompt.leave(), Some(0));
+}
+
+fn it_shares_the_hosts_state(prompt: &mut Prompt) {
+    assert_eq!(prompt.value("shared = 7; read_shared() + unused_by_the_program()"), "12");
+    assert_eq!(prompt.value("argument"), "\"a word\"");
+    assert!(prompt.value("(const char*)0x7000").starts_with("0x7000"));
+}
+
+fn the_host_calls_the_latest_body(prompt: &mut Prompt) {
+    prompt.ok("int answer() { return 1; } on_frame = answer;");
+    for (code, answer) in [("int answer() { return 2; }", "2"), ("int answer() { return 3; }", "3")] {
+        prompt.ok(code);
+        eventually(|| prompt.value("last_answer.load()") == answer);
+    }
+}
+
+fn faults_end_only_the_submission(prompt: &mut Prompt) {
+    prompt.ok("int* volatile nowhere = nullptr;\n\
+               int descend(int depth) { std::string name(100, 'x'); return descend(depth + 1) + name.size(); }");
+    for (code, kind, cause) in [
+        ("read_through(nowhere);", "signal", "as they were: read_through(int const*)"),
+        ("((void (*)())nowhere)();", "signal", "segmentation fault"),
+        ("descend(0);", "signal", "stack overflow"),
+        ("__builtin_trap();", "signal", "trap"),
+        ("{ void *big = malloc(9000), *next = malloc(9000); free(big); free(big); }", "signal", "abort()"),
+        ("std::stoi(\"x\");", "exception", "std::invalid_argument"),
+    ] {
+        let error = prompt.fails(&format!("++kept[0];\n{code}"), kind).error;
+        assert!(error.message.contains(cause) && error.line == Some(2), "{code}\n{error:?}");
+    }
+    assert_host_runs(prompt);
+}
+
+fn interrupts_leave_no_lock_held(prompt: &mut Prompt) {
+    prompt.ok("int ends[2]; pipe(ends); char byte;");
+    for (code, times) in [
+        ("for (;;) update_ledger();", 25),
+        ("for (;;) { std::lock_guard<std::mutex> lock(ledger_mutex); ++kept[0]; }", 25),
+        ("for (;;) { std::vector<std::string> names(9, std::string(3000, 'x')); }", 10),
+        ("for (;;) try { std::stoi(\"x\"); } catch (...) {}", 10),
+        // It keeps its return address in a register.
+        ("for (;;) spin(20000000);", 3),
+        ("for (;;) {}", 1),
+        ("sleep(1000);", 1),
+        ("read(ends[0], &byte, 1);", 1),
+    ] {
+        for _ in 0..times {
+            start_running(prompt, code);
+            let error = interrupt(prompt, Duration::from_secs(60)).expect(code).error;
+            assert!(
+                error.kind == "interrupted" && !error.message.contains("unfinished"),
+                "{code}\n{error:?}"
+            );
+        }
+        assert_host_runs(prompt);
+    }
+
+    start_running(prompt, "never_return();");
+    std::thread::sleep(Duration::from_millis(200));
+    assert!(interrupt(prompt, Duration::from_millis(300)).is_none());
+    let message = interrupt(prompt, Duration::from_secs(60)).unwrap().error.message;
+    assert!(message.contains("as they were: never_return()"), "{message}");
+}
+
+#[test]
+fn a_missing_emulator_is_named_before_anything_is_built() {
+    for (emulator, message) in [
+        (&[][..], "built for aarch64 Linux, which needs an emulator"),
+        (&["--emulator", "no-such-qemu -L /"], "the emulator `no-such-qemu` was not found"),
+    ] {
+        let finished = finish(livecpp(&["repl", "--compiler", AARCH64.compiler]).args(emulator), "1");
+        assert!(finished.status == 2 && finished.stderr.contains(message), "{finished:?}");
+    }
+}
+
+fn start_running(prompt: &mut Prompt, code: &str) {
+    let mark = format!("{}/running-{}", support::SCRATCH, prompt.child.id());
+    prompt.send(&format!("std::fclose(std::fopen({mark:?}, \"w\")); {code}"));
+    eventually(|| std::fs::remove_file(&mark).is_ok());
+    std::thread::sleep(Duration::from_micros(fastrand::u64(..5000)));
+}
+
+fn interrupt(prompt: &mut Prompt, patience: Duration) -> Option<Reply> {
+    kill(Pid::from_raw(prompt.child.id().cast_signed()), Signal::SIGINT).unwrap();
+    prompt.reply_within(patience)
+}
+
+/// The main thread still gets its lock.
+#[track_caller]
+fn assert_host_runs(prompt: &mut Prompt) {
+    let before = prompt.value("frames.load()");
+    eventually(|| prompt.value("frames.load()") != before);
+}
+
+#[track_caller]
+fn eventually(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
