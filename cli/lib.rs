@@ -20,6 +20,8 @@ pub mod prompt;
 
 pub mod reach;
 
+pub mod script;
+
 pub mod session;
 
 pub mod toolchain;

@@ -11,6 +11,7 @@ mod plugin;
 pub mod readable;
 
 pub use elf::module::Module;
+pub use elf::script as elf_script;
 pub use host_symbols::{HostSymbols, Unshareable};
 pub use object::{Linkage, LinkedFile, Linking, Object, Symbol, SymbolKind};
 pub use plugin::{Export, Import, Pin, Plugin, Use};

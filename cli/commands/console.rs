@@ -1,4 +1,4 @@
-//! `livecpp console`, which only `livecpp::Console` runs.
+//! `livecpp console`, which only a host runs: for a `livecpp::Console`, or to have its modules built.
 
 use crate::host::console::Console;
 use crate::prompt::{Options, Target, console, pipe};
@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 pub fn run() -> Result<bool> {
     let parent = Console::of_parent()?;
+    if parent.wants_modules() {
+        return crate::script::serve(&parent).map(|()| true);
+    }
     let options = Options {
         target: Target::Console,
         run: Default::default(),

@@ -9,6 +9,7 @@ mod implib;
 mod init;
 mod pch;
 mod repl;
+mod run;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -29,6 +30,8 @@ pub struct Cli {
 enum Command {
     /// Open a C++ prompt inside a program, or on its own
     Repl(repl::Arguments),
+    /// Run a C or C++ file as a script
+    Run(run::Arguments),
     /// Set a CMake project up for a prompt, or start one in an empty folder
     Init(init::Arguments),
     /// Check that plugins can reach a host or a library, and say why not
@@ -52,6 +55,7 @@ impl Cli {
         crate::build::set_verbose(self.verbose);
         match self.command {
             Command::Repl(arguments) => repl::run(arguments),
+            Command::Run(arguments) => run::run(arguments),
             Command::Init(arguments) => init::run(&arguments),
             Command::CheckExports(arguments) => check_exports::run(&arguments),
             Command::Implib(arguments) => implib::run(&arguments),

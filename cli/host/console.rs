@@ -1,5 +1,7 @@
 //! The two sockets that a `livecpp::Console` gives its child process. `runtime/src/child.cpp` makes them.
 
+use std::sync::Mutex;
+
 use anyhow::{Context, Result, bail};
 
 use super::Host;
@@ -15,19 +17,33 @@ pub enum Order {
     CleanUp,
 }
 
-pub struct Console(Connection);
+pub struct Console {
+    pub(super) socket: Connection,
+    /// The first order, which tells what this process is for.
+    first: Mutex<Option<Reader>>,
+}
 
 impl Console {
     /// Must come before the process opens anything.
     pub fn of_parent() -> Result<Console> {
         let socket = Connection::to_console()
             .context("this command is for livecpp::Console; for a prompt, use `livecpp repl`")?;
-        Ok(Console(socket))
+        Ok(Console { first: Mutex::new(Reader::receive(&socket).ok()), socket })
+    }
+
+    /// Whether the host wants modules built, rather than a prompt.
+    pub fn wants_modules(&self) -> bool {
+        self.first.lock().is_ok_and(|first| first.as_ref().is_some_and(|it| it.is_of(Reply::Module)))
+    }
+
+    pub(super) fn receive(&self) -> Option<Reader> {
+        let first = self.first.lock().ok()?.take();
+        first.or_else(|| Reader::receive(&self.socket).ok())
     }
 
     /// None once the console is gone.
     pub fn next_order(&self) -> Result<Option<Order>> {
-        let Ok(mut order) = Reader::receive(&self.0) else { return Ok(None) };
+        let Some(mut order) = self.receive() else { return Ok(None) };
         Ok(Some(match order.kind()? {
             Reply::Compile => Order::Compile {
                 section: *SECTIONS.get(order.number()? as usize).context(MALFORMED)?,
@@ -42,7 +58,7 @@ impl Console {
     pub fn answer(&self, status: u8, value: &str) -> Result<()> {
         let answer = Writer::new(Request::Finished).number(status).bytes(value.as_bytes()).framed()?;
         // If the console is gone, the next read says so.
-        let _ = self.0.send(&answer, &[]);
+        let _ = self.socket.send(&answer, &[]);
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ mod attach;
 pub mod console;
 mod job;
 mod launch;
+pub mod modules;
 mod output;
 mod wire;
 

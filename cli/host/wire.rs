@@ -41,6 +41,7 @@ pub enum Reply {
     Compile,
     Load,
     CleanUp,
+    Module,
 }
 
 pub struct Writer(Vec<u8>);
@@ -99,8 +100,12 @@ impl Reader {
 
     pub fn kind(&mut self) -> Result<Reply> {
         use Reply::*;
-        let kinds = [Hello, Answer, Waiting, InterruptPending, Outcome, Compile, Load, CleanUp];
+        let kinds = [Hello, Answer, Waiting, InterruptPending, Outcome, Compile, Load, CleanUp, Module];
         kinds.get(self.number()? as usize).copied().context(MALFORMED)
+    }
+
+    pub fn is_of(&self, kind: Reply) -> bool {
+        self.message.starts_with(&(kind as u64).to_ne_bytes())
     }
 
     pub fn expect(&mut self, kind: Reply) -> Result<&mut Reader> {

@@ -2,6 +2,7 @@
 
 mod clang;
 mod diagnostics;
+mod driver;
 mod extras;
 mod find;
 mod gcc;
@@ -10,6 +11,7 @@ mod linker;
 mod microsoft;
 mod platform;
 mod probe;
+mod tcc;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,10 +20,12 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
+pub use driver::{Driver, Language, Product};
 pub use linker::Linker;
 pub(crate) use microsoft::{Environment, included};
 pub use platform::{Architecture, Platform, System};
 use probe::Probe;
+pub use tcc::is_named as is_tcc;
 
 use crate::build::Snapshot;
 use crate::project::{HostBuild, normalised};
@@ -165,6 +169,7 @@ impl Toolchain {
 
     /// `flags` are those of an ordinary build that ran in `build_dir`.
     fn new(driver: Vec<String>, flags: &[String], build_dir: &Path, request: &Request) -> Result<Toolchain> {
+        ensure!(!is_tcc(&driver[0]), tcc::ONLY_C);
         let host_flags::Kept { mut flags, mut include_dirs, forced_includes } =
             match microsoft::is_driver(&driver) {
                 true => host_flags::filter(&microsoft::normalise(flags), build_dir),

@@ -8,18 +8,31 @@ namespace livecpp {
 namespace detail {
 
 bool Child::start(const std::string& program) {
+    const int host = launch(program, "give its path to livecpp::Console");
+    if (is_running())
+        serve_console(host, this);
+    return is_running();
+}
+
+bool Child::start_for_modules(const std::string& program) {
+    const int host = launch(program, "its path in LIVECPP_PROGRAM");
+    if (is_running())
+        close_channel(host);
+    return is_running();
+}
+
+int Child::launch(const std::string& program, const char* cure) {
     ConsoleProcess started = {};
     std::string error;
     if (!start_console(program, started, error)) {
-        messages += "error: cannot start `" + program + "`: " + error +
-                    "; put livecpp on PATH, or give its path to livecpp::Console\n";
-        return false;
+        messages +=
+            "error: cannot start `" + program + "`: " + error + "; put livecpp on PATH, or " + cure + "\n";
+        return -1;
     }
     process = started.process;
     orders = Connection(started.orders);
     message_socket = started.messages;
-    serve_console(started.host, this);
-    return true;
+    return started.host;
 }
 
 void Child::send(const Writer& order) { unsent += order.framed(); }

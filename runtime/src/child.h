@@ -20,6 +20,8 @@ public:
     /// The process joins the host as its prompt, and leaves its jobs to run_console_job(this).
     /// False, with a message, if it cannot be started.
     bool start(const std::string& program);
+    /// The process builds modules, and does not join the host.
+    bool start_for_modules(const std::string& program);
     bool is_running() const { return orders.socket >= 0; }
     void send(const Writer& order);
     /// Moves what is ready in both directions. True if that completed an answer.
@@ -32,6 +34,8 @@ public:
     std::string messages;
 
 private:
+    /// Returns the channel on which it may join the host, or -1.
+    int launch(const std::string& program, const char* cure);
     void dismiss();
 
     std::atomic<uintptr_t> process{0};

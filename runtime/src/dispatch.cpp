@@ -6,6 +6,7 @@
 #include "guard.h"
 #include "interrupt.h"
 #include "lasting.h"
+#include "modules.h"
 #include "threads.h"
 
 #include <livecpp/livecpp.h>
@@ -97,6 +98,7 @@ void queue_job(Job job, Sender sender) {
 
 LIVECPP_EXPORT void run_waiting_job() {
     const int host_errno = errno;
+    swap_waiting_scripts();
     Mailbox& box = lasting<Mailbox>();
     Lock lock(box.mutex);
     if (has_job_for(box, nullptr))

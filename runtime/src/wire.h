@@ -28,8 +28,18 @@ enum class Request : uint8_t {
     finished,
     modules
 };
-/// The last three are a Console's orders.
-enum class Reply : uint8_t { hello, answer, waiting, interrupt_pending, outcome, compile, load, clean_up };
+/// The last four are orders to a child: a Console's, and the one for a module.
+enum class Reply : uint8_t {
+    hello,
+    answer,
+    waiting,
+    interrupt_pending,
+    outcome,
+    compile,
+    load,
+    clean_up,
+    module
+};
 
 /// Builds one message.
 class Writer {

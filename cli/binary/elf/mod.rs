@@ -5,3 +5,4 @@ pub mod module;
 pub mod object;
 mod pins;
 mod plugin;
+pub mod script;

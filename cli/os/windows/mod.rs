@@ -8,6 +8,7 @@ pub mod launch;
 mod overlapped;
 pub mod pipe;
 pub mod process;
+pub mod program;
 mod security;
 pub mod signals;
 pub mod stdio;

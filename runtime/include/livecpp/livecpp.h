@@ -4,8 +4,10 @@
 
 #include "console.h"
 #include "expose.h"
+#include "script.h"
 
 #define LIVECPP_PEEK(flag) __atomic_load_n(&(flag), __ATOMIC_RELAXED)
+#define LIVECPP_POKE(flag, value) __atomic_store_n(&(flag), value, __ATOMIC_RELAXED)
 
 #ifdef LIVECPP_ENABLED
 
@@ -16,6 +18,7 @@ namespace livecpp {
 namespace detail {
 
 extern __attribute__((visibility("default"))) bool job_is_waiting;
+extern __attribute__((visibility("default"))) bool script_is_waiting;
 __attribute__((visibility("default"))) void run_waiting_job();
 __attribute__((visibility("default"))) bool note_that_host_polls();
 
@@ -28,10 +31,10 @@ template <typename T> const bool Polling<T>::noted = note_that_host_polls();
 } // namespace detail
 
 /// Runs the waiting submission, if there is one, on this thread. In a host that calls poll() anywhere,
-/// submissions run nowhere else.
+/// submissions run nowhere else. Also swaps in each Script that has been saved.
 template <typename T = void> inline void poll() {
     static_cast<void>(&detail::Polling<T>::noted);
-    if (LIVECPP_PEEK(detail::job_is_waiting))
+    if (LIVECPP_PEEK(detail::job_is_waiting) || LIVECPP_PEEK(detail::script_is_waiting))
         detail::run_waiting_job();
 }
 
@@ -47,6 +50,7 @@ namespace livecpp {
 namespace detail {
 
 extern __attribute__((weak, visibility("default"))) bool job_is_waiting;
+extern __attribute__((weak, visibility("default"))) bool script_is_waiting;
 __attribute__((weak, visibility("default"))) void run_waiting_job();
 __attribute__((weak, visibility("default"))) bool note_that_host_polls();
 
@@ -59,7 +63,8 @@ template <typename T> const bool Polling<T>::noted = &note_that_host_polls && no
 
 template <typename T = void> inline void poll() {
     static_cast<void>(&detail::Polling<T>::noted);
-    if (&detail::job_is_waiting && LIVECPP_PEEK(detail::job_is_waiting))
+    if (&detail::job_is_waiting &&
+        (LIVECPP_PEEK(detail::job_is_waiting) || LIVECPP_PEEK(detail::script_is_waiting)))
         detail::run_waiting_job();
 }
 inline void listen() {}

@@ -1,0 +1,85 @@
+//! How a module is compiled so that it suits the host that will load it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::build::embedded::Embedded;
+use crate::host::modules::ModuleOrder;
+use crate::os::process;
+use crate::project::{Description, HostBuild};
+use crate::toolchain::{Driver, Language, Request, Toolchain};
+
+/// A C compiler refuses these, or warns of them.
+const ONLY_FOR_CPP: &[&str] =
+    &["-std=", "-stdlib=", "-frtti", "-fno-rtti", "-fpermissive", "-fno-threadsafe-statics", "-fcoroutines"];
+
+/// The host's executable, even if a rebuild has replaced it. For an emulated host the process is the emulator.
+fn executable(order: &ModuleOrder) -> PathBuf {
+    let image = process::image(order.host_pid);
+    if Description::of(&image).is_ok() { image } else { order.host_path.clone() }
+}
+
+/// For a module that needs nothing of the host's, so that the host's build folder need not exist.
+pub fn own_driver(order: &ModuleOrder, language: Language) -> Result<Driver> {
+    let description = Description::of(&executable(order)).ok();
+    let Some(description) = description.filter(|it| Path::new(it.value("compiler")).is_file()) else {
+        return Driver::default(language);
+    };
+    let mut words = vec![description.value("compiler").to_owned()];
+    for arguments in description.values("compiler_arguments") {
+        words.extend(shell_words::split(arguments)?);
+    }
+    Ok(Driver::like_host(words, language))
+}
+
+/// The host's compiler and flags, and the headers that it was built with.
+pub struct HostFlags(pub Toolchain);
+
+impl HostFlags {
+    pub fn of(order: &ModuleOrder) -> Result<HostFlags> {
+        let (executable, request) = (executable(order), Request::default());
+        // The built-in empty host has no build to describe.
+        if Description::of(&executable).is_err() {
+            let headers = Embedded::in_cache()?.path("livecpp-runtime/include");
+            return Ok(HostFlags(Toolchain::detect(&request)?.with_include_dir(headers)));
+        }
+        let build = HostBuild::of(&executable)?;
+        let toolchain = Toolchain::for_host(&build, &request)?.with_headers_as_written(&build)?;
+        ensure!(!toolchain.is_microsoft(), "a script needs a host that was built with g++ or clang++");
+        Ok(HostFlags(toolchain))
+    }
+
+    pub fn driver(&self, language: Language) -> Driver {
+        Driver::like_host(vec![self.0.compiler().to_owned()], language)
+    }
+
+    pub fn flags(&self, language: Language) -> Vec<String> {
+        let mut flags = self.0.program_command().split_off(1);
+        flags.extend(self.0.include_dirs().iter().map(|dir| format!("-I{}", dir.display())));
+        flags.extend(["-DLIVECPP_ENABLED", "-DLIVECPP_PLUGIN", "-pthread", "-g"].map(String::from));
+        if language == Language::C {
+            flags.retain(|flag| !ONLY_FOR_CPP.iter().any(|start| flag.starts_with(start)));
+            return flags;
+        }
+        let forced = self.0.forced_includes().iter();
+        flags.extend(forced.flat_map(|header| ["-include".to_owned(), header.display().to_string()]));
+        flags
+    }
+
+    /// Makes a compile read the host's headers as they were, if one has been edited since.
+    pub fn with_kept_headers(&self, flags: Vec<String>) -> Result<Vec<String>> {
+        let mirror = self.0.snapshot().mirror(self.0.is_clang())?;
+        Ok(mirror.map_or(flags.clone(), |mirror| mirror.redirect(flags)))
+    }
+
+    /// Refuses a compile that read a header which no longer matches the host.
+    pub fn check_headers<'a>(
+        &self,
+        read: impl Iterator<Item = &'a Path>,
+        was_redirected: bool,
+    ) -> Result<()> {
+        let mirror = self.0.snapshot().mirror(self.0.is_clang())?.filter(|_| was_redirected);
+        self.0.snapshot().objection(read, mirror).map_or(Ok(()), |it| Err(anyhow::Error::msg(it)))
+    }
+}

@@ -1,0 +1,162 @@
+//! Compiles the text of one script with one command, and records what the result depends on.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::Settings;
+use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, is_installed};
+use crate::session::string_literal;
+use crate::toolchain::{Driver, Product};
+
+/// These read the clock, or files that the compiler does not list.
+const UNREPEATABLE: &[&str] = &["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed", ".incbin"];
+const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
+
+#[derive(Clone)]
+pub struct Unit<'a> {
+    pub driver: Driver,
+    /// The script's name in messages. If it is absolute, quoted includes look beside it.
+    pub file: &'a Path,
+    pub flags: Vec<String>,
+    /// The compiler, and the libraries and packages named, from before anything read them.
+    tools: Inputs,
+    workspace: &'a Workspace,
+    cancel: &'a Cancel,
+}
+
+#[derive(Default)]
+pub struct Built {
+    /// None if the compiler refused.
+    pub output: Option<PathBuf>,
+    pub messages: String,
+    pub origins: Origins,
+    /// The text of the script's headers, other than the system's.
+    pub own_headers: Vec<(PathBuf, Vec<u8>)>,
+    /// Holds `output`.
+    _step: Option<Step>,
+}
+
+/// The files that a build read, beyond the script.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Origins {
+    pub headers: Inputs,
+    tools: Inputs,
+    /// Where `__has_include` looked.
+    asked_for: Inputs,
+    is_unrepeatable: bool,
+}
+
+impl Built {
+    pub fn refused(messages: String) -> Built {
+        Built { messages, ..Built::default() }
+    }
+}
+
+impl Origins {
+    pub fn unchanged(&self) -> bool {
+        !self.is_unrepeatable && [&self.headers, &self.tools, &self.asked_for].iter().all(|it| it.unchanged())
+    }
+}
+
+impl<'a> Unit<'a> {
+    /// `flags` go before those in `settings`.
+    pub fn new(
+        driver: Driver,
+        file: &'a Path,
+        mut flags: Vec<String>,
+        settings: &Settings,
+        workspace: &'a Workspace,
+        cancel: &'a Cancel,
+    ) -> Result<Unit<'a>> {
+        let (own_flags, packages) = settings.all_flags()?;
+        let tools = [driver.program().to_owned()].into_iter().chain(packages).chain(libraries(&own_flags));
+        let tools = Inputs::as_of_now(tools);
+        if let Some(folder) = file.parent().filter(|folder| folder.is_absolute()) {
+            flags.splice(0..0, ["-iquote".to_owned(), folder.display().to_string()]);
+        }
+        // The loader finds a shared library where the linker did.
+        let found_at = |folder: &str| ["-Xlinker", "-rpath", "-Xlinker", folder].map(String::from);
+        let run_paths: Vec<_> = values_of("-L", &own_flags).flat_map(found_at).collect();
+        flags.extend(own_flags.into_iter().chain(run_paths));
+        Ok(Unit { driver, file, flags, tools, workspace, cancel })
+    }
+
+    /// The script as the compiler must see it: under its own name, and with no `#!` line.
+    pub fn located(&self, text: &[u8]) -> Vec<u8> {
+        let line = format!("#line 1 {}\n", string_literal(&self.file.to_string_lossy()));
+        [line.as_bytes(), super::without_shebang(text), b"\n\n"].concat()
+    }
+
+    /// An error in the source is part of the result; `Err` means that the tools failed.
+    pub fn build(&self, source: &[u8], product: Product) -> Result<Built> {
+        let flags = self.flags.iter().cloned().chain(LIST_INPUTS.map(String::from)).collect();
+        let command = self.driver.command(product, flags)?;
+        let mut step = Step::start("script", self.workspace.path(), &command, |folder| {
+            self.driver.prepare(folder)?;
+            fs_err::write(folder.join(self.driver.source_name()), source)
+        })?;
+        let succeeded = step.finish(&[], self.cancel, || ())?;
+        let [.., depfile] = LIST_INPUTS;
+        self.driver.mend(&step.file(depfile))?;
+        let headers = step.inputs(&self.search_folders(), |_| true).unwrap_or_else(Inputs::unknown);
+        let own = headers.files().filter(|header| !is_installed(header));
+        let own_headers: Vec<_> =
+            own.filter_map(|it| Some((it.to_owned(), std::fs::read(it).ok()?))).collect();
+        let texts = || own_headers.iter().map(|(_, text)| &text[..]).chain([source]);
+        let is_mentioned =
+            |word: &&str| texts().any(|it| memchr::memmem::find(it, word.as_bytes()).is_some());
+        let is_unrepeatable = UNREPEATABLE.iter().any(is_mentioned);
+        let asked_for = Inputs::as_of_now(texts().flat_map(|text| self.places_asked_for(text)));
+
+        let mut messages = step.messages()?;
+        let mut output = succeeded.then(|| step.file(Driver::OUTPUT));
+        // Only the preprocessor can tell whether tcc was given what it ignores, or was steered round it.
+        if succeeded && product != Product::Preprocessed && texts().any(|it| self.driver.may_object(it)) {
+            let objection = self.driver.objection(&self.preprocessed(source)?);
+            output.take_if(|_| objection.is_some());
+            messages.extend(objection.map(|it| format!("{}: error: {it}\n", self.file.display())));
+        }
+        let origins = Origins { headers, tools: self.tools.clone(), asked_for, is_unrepeatable };
+        Ok(Built { output, messages, origins, own_headers, _step: Some(step) })
+    }
+
+    /// Empty if the preprocessor fails, which the compile then reports.
+    pub fn preprocessed(&self, source: &[u8]) -> Result<Vec<u8>> {
+        let built = self.build(source, Product::Preprocessed)?;
+        Ok(built.output.as_ref().map(fs_err::read).transpose()?.unwrap_or_default())
+    }
+
+    fn places_asked_for(&self, text: &[u8]) -> Vec<PathBuf> {
+        let (text, mut places) = (String::from_utf8_lossy(text), Vec::new());
+        for (start, _) in text.match_indices("__has_include") {
+            let name =
+                Regex::new(r#"^\w+\s*\(\s*[<"]([^>"\n]+)"#).expect("is valid").captures(&text[start..]);
+            let folders = self.search_folders().into_iter().chain(SYSTEM_FOLDERS.map(PathBuf::from));
+            places.extend(folders.filter_map(|folder| Some(folder.join(&name.as_ref()?[1]))));
+        }
+        places
+    }
+
+    fn search_folders(&self) -> Vec<PathBuf> {
+        let takes_one = |pair: &&[String]| ["-iquote", "-isystem", "-idirafter"].contains(&&*pair[0]);
+        let separate = self.flags.windows(2).filter(takes_one).map(|pair| &*pair[1]);
+        separate.chain(values_of("-I", &self.flags)).map(PathBuf::from).collect()
+    }
+}
+
+fn values_of<'a>(option: &'a str, flags: &'a [String]) -> impl Iterator<Item = &'a str> {
+    flags.iter().filter_map(move |flag| flag.strip_prefix(option))
+}
+
+/// The libraries named by path, and each place in the `-L` folders where `-l` may find one.
+fn libraries(flags: &[String]) -> Vec<PathBuf> {
+    let names = values_of("-l", flags).flat_map(|name| match name.strip_prefix(':') {
+        Some(file) => vec![file.to_owned()],
+        None => ["a", "so", "dylib", "dll.a"].map(|end| format!("lib{name}.{end}")).into(),
+    });
+    let searched = names.flat_map(|name| values_of("-L", flags).map(move |it| Path::new(it).join(&name)));
+    searched.chain(flags.iter().map(PathBuf::from).filter(|path| path.is_absolute())).collect()
+}
