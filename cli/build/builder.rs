@@ -85,6 +85,11 @@ impl Builder {
         &self.toolchain
     }
 
+    /// The flags that find livecpp's own headers.
+    pub fn include_flags(&self) -> impl Iterator<Item = String> {
+        self.embedded.include_flags().into_iter()
+    }
+
     /// Why the prelude had to be precompiled, unless the cache had it.
     pub fn precompiled_because(&self) -> Option<&str> {
         self.pch.reason.as_deref()

@@ -65,7 +65,8 @@ impl HostArguments {
                 self.build == BuildOptions::default(),
                 "the options for a CMake build need a target; name one, or run `livecpp init`"
             );
-            return Ok((Target::Empty, run.clone()));
+            let startup = settings.run_options(&folder, run).startup;
+            return Ok((Target::Empty, RunOptions { startup, ..run.clone() }));
         };
         // The settings for starting a host are for their own target only.
         let is_kept = kept.is_none_or(|kept| kept == name);

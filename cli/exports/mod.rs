@@ -1,6 +1,7 @@
 //! Checks that plugins can reach what they should in a binary or a host, and says why they cannot.
 
 mod baseline;
+mod browse;
 mod build_files;
 mod cause;
 mod declared;
@@ -12,6 +13,8 @@ mod pattern;
 pub mod report;
 mod rules;
 mod subject;
+
+pub use browse::Api;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};

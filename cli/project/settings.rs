@@ -23,6 +23,7 @@ const KEYS: &[(&str, &str)] = &[
     ("cwd", r#""assets""#),
     ("env", r#"{ NAME = "value" }"#),
     ("paused", "true"),
+    ("startup", r#""startup.cpp""#),
     ("require", r#"["Scene::*"]"#),
     ("forbid", r#"["*::detail::*"]"#),
     ("headers", r#"["include"]"#),
@@ -45,6 +46,7 @@ pub struct Settings {
     pub cwd: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
     pub paused: bool,
+    pub startup: Option<PathBuf>,
     pub require: Vec<String>,
     pub forbid: Vec<String>,
     pub headers: Vec<PathBuf>,
@@ -77,6 +79,11 @@ pub struct RunOptions {
     /// Hold the host before main until .continue
     #[arg(long)]
     pub paused: bool,
+    /// Do not run the start-up file that livecpp.toml names
+    #[arg(long)]
+    pub no_startup: bool,
+    #[arg(skip)]
+    pub startup: Option<PathBuf>,
     /// The host's working folder
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
@@ -152,6 +159,8 @@ impl Settings {
     pub fn run_options(&self, folder: &Path, given: &RunOptions) -> RunOptions {
         RunOptions {
             paused: given.paused || self.paused,
+            no_startup: given.no_startup,
+            startup: self.startup.as_ref().map(|file| folder.join(file)),
             cwd: given.cwd.clone().or(self.cwd.as_ref().map(|dir| folder.join(dir))),
             env: self.env.clone().into_iter().chain(given.env.clone()).collect(),
             args: if given.args.is_empty() {

@@ -4,7 +4,7 @@ use super::prepare::{Prepared, Shared};
 use super::reply::Failure;
 use crate::build::{Cancel, Optimiser};
 use crate::session::syntax::ending::{Completeness, completeness};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -16,7 +16,10 @@ pub struct Ahead {
     engine: Shared,
     /// Of the line, and of its likely end.
     builds: Arc<Mutex<Vec<Build>>>,
+    listener: Arc<OnceLock<Listener>>,
 }
+
+type Listener = Box<dyn Fn(String, Failure) + Send + Sync>;
 
 pub struct Build {
     text: String,
@@ -26,7 +29,12 @@ pub struct Build {
 
 impl Ahead {
     pub fn new(engine: Shared) -> Self {
-        Self { engine, builds: Arc::default() }
+        Self { engine, builds: Arc::default(), listener: Arc::default() }
+    }
+
+    /// `listener` gets the text of each build that fails, on the build's thread.
+    pub fn on_failure(&self, listener: impl Fn(String, Failure) + Send + Sync + 'static) {
+        let _ = self.listener.set(Box::new(listener));
     }
 
     /// Tells it what the line now holds. Never waits.
@@ -57,7 +65,7 @@ impl Ahead {
 
     fn start(&self, text: String) -> Build {
         let (engine, cancel, own_text) = (self.engine.clone(), Cancel::default(), text.clone());
-        let own_cancel = cancel.clone();
+        let (own_cancel, listener) = (cancel.clone(), self.listener.clone());
         let thread = thread::spawn(move || {
             // One who types will come to a loop sooner or later.
             engine.read().optimiser.iter().for_each(Optimiser::start);
@@ -69,7 +77,10 @@ impl Ahead {
             if own_cancel.is_cancelled() {
                 return Ok(None);
             }
-            engine.read().prepare(&own_text, None, &own_cancel)
+            let built = engine.read().prepare(&own_text, None, &own_cancel);
+            built.inspect_err(|failure| {
+                listener.get().iter().for_each(|tell| tell(own_text.clone(), failure.clone()))
+            })
         });
         Build { text, cancel, thread }
     }

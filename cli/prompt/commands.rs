@@ -4,7 +4,7 @@ use super::evaluator::Evaluator;
 use super::prepare::{Engine, SCOPE_COMMAND};
 use super::reply::{Failure, Reply, Sink};
 use super::settings::Settings;
-use super::{files, restart};
+use super::{edit, files, help, restart};
 use crate::build::Optimiser;
 use crate::session::{readable, string_literal};
 use std::path::Path;
@@ -15,8 +15,8 @@ type Run = fn(&mut Evaluator, &str, &mut dyn Sink) -> Reply;
 pub struct Command {
     pub name: &'static str,
     /// Brackets mark an argument that may be left out.
-    argument: &'static str,
-    help: &'static str,
+    pub argument: &'static str,
+    pub help: &'static str,
     run: Run,
 }
 
@@ -25,7 +25,10 @@ const fn command(name: &'static str, argument: &'static str, help: &'static str,
 }
 
 pub const COMMANDS: &[Command] = &[
-    command(".help", "", "show this list", help),
+    command(".help", "", "show this list", list),
+    command("?", "NAME", "show a declaration, its comment and its place", help::describe),
+    command(".symbols", "[GLOB]", "list the host's functions and variables", help::symbols),
+    command(".edit", "[NAME|FILE]", "open the last code, a definition or a file in $EDITOR", edit::edit),
     command(".q", "", "leave; so does Ctrl-D", quit),
     command(".vars", "", "list the variables, with types and values", variables),
     command(".type", "EXPR", "show an expression's type without running it", type_of),
@@ -35,25 +38,22 @@ pub const COMMANDS: &[Command] = &[
     command(".source", "", "show the submissions so far", source),
     command(".save", "FILE", "write the session as a program, or as a script for .x", files::save),
     command(".L", "FILE", "load a source file or a shared library", files::load),
-    command(
-        ".x",
-        "FILE[(ARGS)]",
-        "load a file and call the function named after it, or replay a script",
-        files::execute,
-    ),
+    command(".x", "FILE[(ARGS)]", "load a file and call its function, or replay a script", files::execute),
     command(".I", "[DIR]", "add an include folder, or list those added", include_dir),
     command(".O", "[LEVEL]", "optimise later submissions: auto, 0, 1, 2, 3, s or g", optimisation),
-    command(".scope", "FILE", "show the private names of one of the host's source files", scope),
+    command(".scope", "FILE", "show the private names of a source file of the host", scope),
     command(".continue", "", "let a host started with --paused enter main", resume),
     command(".restart", "", "start the host again, with an empty session", restart::restart),
     command(".replay", "", "run the session from before .restart again", restart::replay),
 ];
 
-/// `.5 + 1` is code.
+/// `.5 + 1` is code, and so is an indented `? a : b`.
 pub fn is_command(text: &str) -> bool {
-    text.trim_start()
-        .strip_prefix('.')
-        .is_some_and(|rest| rest.starts_with(|c: char| c.is_alphabetic() || c == '?'))
+    text.starts_with('?')
+        || text
+            .trim_start()
+            .strip_prefix('.')
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_alphabetic() || c == '?'))
 }
 
 /// The C++ in a submission, which decides where the submission ends.
@@ -70,6 +70,7 @@ pub fn run(evaluator: &mut Evaluator, text: &str, sink: &mut dyn Sink) -> Reply 
     let name = match name {
         ".quit" | ".exit" => ".q",
         ".?" => ".help",
+        "?" if argument.is_empty() => ".help",
         name => name,
     };
     let Some(command) = COMMANDS.iter().find(|command| command.name == name) else {
@@ -87,16 +88,26 @@ pub fn run(evaluator: &mut Evaluator, text: &str, sink: &mut dyn Sink) -> Reply 
     (command.run)(evaluator, argument, sink)
 }
 
-fn split(text: &str) -> (&str, &str) {
+/// How `.help` names the argument of the command with this name.
+pub fn argument_of(name: &str) -> &'static str {
+    COMMANDS.iter().find(|command| command.name == name).map_or("", |command| command.argument)
+}
+
+/// The command's name and its argument.
+pub fn split(text: &str) -> (&str, &str) {
     let text = text.trim();
+    if let Some(name) = text.strip_prefix('?') {
+        return ("?", name.trim_start_matches(['?', ' ']));
+    }
     text.split_once(char::is_whitespace).map_or((text, ""), |(name, argument)| (name, argument.trim_start()))
 }
 
-fn help(_: &mut Evaluator, _: &str, sink: &mut dyn Sink) -> Reply {
+fn list(_: &mut Evaluator, _: &str, sink: &mut dyn Sink) -> Reply {
     sink.line("Type any C++. An expression with no closing semicolon prints its value.");
     for Command { name, argument, help, .. } in COMMANDS {
-        sink.line(&format!("  {:<16} {help}", format!("{name} {argument}")));
+        sink.line(&format!("  {:<17} {help}", format!("{name} {argument}").replace("? ", "?")));
     }
+    sink.line("Tab completes, Ctrl-R searches history, Alt-Enter breaks the line, F2 edits it.");
     Ok(None)
 }
 

@@ -116,6 +116,13 @@ impl Connection {
         outcome
     }
 
+    /// It has no modules if the host has ended.
+    pub fn api(&mut self) -> crate::exports::Api {
+        self.symbols = self.symbols.take().or_else(|| HostSymbols::of(&mut self.host).ok());
+        let modules = self.symbols.iter().flat_map(HostSymbols::paths).map(Path::to_owned).collect();
+        crate::exports::Api { pid: self.host.pid(), modules }
+    }
+
     /// Why the host lacks each symbol, with the cure. Empty if the host has ended.
     pub fn explain(&self, symbols: &[String]) -> Vec<(String, String)> {
         let modules = self.symbols.as_ref().map(HostSymbols::paths).unwrap_or_default();

@@ -125,6 +125,9 @@ impl Reporter<'_> {
             let elsewhere = || Level::NOTE.message(format!("in {}:{}", location.file, location.line)).into();
             group = group.element(self.snippet(location).unwrap_or_else(elsewhere));
         }
+        if let Some(cure) = super::standard_headers::suggest(&diagnostic.message) {
+            return group.element(Level::HELP.message(cure));
+        }
         let is_telling = |note: &&Note| {
             let is_trace = [
                 "required from",

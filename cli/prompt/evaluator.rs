@@ -1,12 +1,14 @@
 //! Evaluates a submission: builds it, runs it in the host, and keeps the session in step with what ran.
 
 use super::ahead::Ahead;
+use super::complete::Completer;
 use super::connection::Connection;
 use super::interrupts::Interrupts;
 use super::prepare::{Prepared, Shared};
 use super::reply::{Failure, FailureKind, Reply, Sink, Value};
 use super::settings::Settings;
 use super::start::{Options, Target};
+use super::startup::Startup;
 use super::{backtrace, commands};
 use crate::build::{Cancel, Workspace};
 use crate::host::Outcome;
@@ -25,6 +27,10 @@ pub struct Evaluator {
     pub(super) replayable: Vec<Submission>,
     pub(super) has_quit: bool,
     pub(super) interrupts: Interrupts,
+    pub(super) completer: Completer,
+    /// The last submission that was no command, even if it failed.
+    pub(super) last_code: String,
+    pub(super) startup: Startup,
     ahead: Ahead,
     script_depth: u32,
     // Last, since the fields above have files in it.
@@ -54,11 +60,15 @@ impl Evaluator {
             settings: Settings::default(),
             replayable: Vec::new(),
             has_quit: false,
+            completer: Completer::default(),
+            last_code: String::new(),
+            startup: Startup::default(),
             script_depth: 0,
             interrupts,
             workspace,
         };
         this.begin_with(settings, sink).map_err(Failure::into_error)?;
+        this.run_startup_file(sink);
         this.get_ready();
         Ok(this)
     }
@@ -94,6 +104,9 @@ impl Evaluator {
         let built_ahead = self.ahead.take(if has_changed { "" } else { &text });
         if commands::is_command(&text) {
             return commands::run(self, &text, sink);
+        }
+        if !text.trim().is_empty() {
+            self.last_code.clone_from(&text);
         }
         let built_ahead = built_ahead.and_then(|build| {
             self.interrupts.watch_build(build.cancel.clone());

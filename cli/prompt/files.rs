@@ -72,7 +72,7 @@ fn call_main(path: &Path, arguments: &str) -> String {
 }
 
 /// A script's submissions run one by one until one fails. Any other file is one submission.
-fn load_source(evaluator: &mut Evaluator, path: &Path, sink: &mut dyn Sink) -> Reply {
+pub fn load_source(evaluator: &mut Evaluator, path: &Path, sink: &mut dyn Sink) -> Reply {
     let text = with_includes_beside(&read(path)?, &existing(path)?);
     let mut scripted = text.split(&format!("\n{SUBMISSION_MARKER}\n")).collect::<Vec<_>>();
     if scripted.len() == 1 {
@@ -95,7 +95,7 @@ fn load_source(evaluator: &mut Evaluator, path: &Path, sink: &mut dyn Sink) -> R
     })
 }
 
-fn read(path: &Path) -> Result<String> {
+pub fn read(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     fs_err::File::open(path)?.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
     ensure!(
@@ -110,7 +110,7 @@ fn read(path: &Path) -> Result<String> {
 }
 
 /// A compiler looks for `#include "name"` beside the file first, but it never sees this file.
-fn with_includes_beside(text: &str, file: &Path) -> String {
+pub fn with_includes_beside(text: &str, file: &Path) -> String {
     let include = Regex::new(r#"(?m)^([ \t]*#[ \t]*include[ \t]*)"([^"\n]+)""#).expect("a valid pattern");
     let absolute = |found: &Captures| match file.with_file_name(&found[2]).to_str() {
         Some(beside) if Path::new(beside).is_file() && !beside.contains(['"', '\n']) => {

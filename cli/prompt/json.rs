@@ -1,7 +1,7 @@
 //! The front end for programs: one JSON object a line in, exactly one a line out.
 
 use super::reply::{Failure, Sink};
-use super::{Evaluator, Options, completion, pipe};
+use super::{Evaluator, Options, pipe};
 use crate::host::Stream;
 use crate::session::syntax::SIZE_LIMIT;
 use anyhow::Result;
@@ -16,6 +16,8 @@ const LONGEST_LINE: usize = SIZE_LIMIT * 6 + 1024;
 struct Request {
     code: Option<String>,
     complete: Option<String>,
+    #[serde(default)]
+    details: bool,
 }
 
 #[derive(Default)]
@@ -84,9 +86,9 @@ fn respond(evaluator: &mut Evaluator, request: Result<Request, String>) -> Value
     const USAGE: &str = r#"send {"code": "…"} or {"complete": "…"}"#;
     let mut captured = Captured::default();
     let reply = match request {
-        Ok(Request { code: Some(code), complete: None }) => evaluator.evaluate(&code, &mut captured),
-        Ok(Request { code: None, complete: Some(text) }) => {
-            return json!({"ok": true, "completions": completion::complete(&evaluator.engine.read().session, &text).1});
+        Ok(Request { code: Some(code), complete: None, .. }) => evaluator.evaluate(&code, &mut captured),
+        Ok(Request { code: None, complete: Some(text), details }) => {
+            return completions(evaluator, &text, details);
         }
         Ok(_) => Err(Failure::request(USAGE)),
         Err(cause) => Err(Failure::request(format_args!("{cause}; {USAGE}"))),
@@ -107,6 +109,17 @@ fn respond(evaluator: &mut Evaluator, request: Result<Request, String>) -> Value
         }
     }
     response
+}
+
+fn completions(evaluator: &mut Evaluator, text: &str, with_details: bool) -> Value {
+    let found = evaluator.query(text).answer();
+    let texts: Vec<_> = found.candidates.iter().map(|candidate| &candidate.text).collect();
+    match with_details {
+        true => {
+            json!({"ok": true, "completions": texts, "start": found.start, "details": found.candidates, "calls": found.calls})
+        }
+        false => json!({"ok": true, "completions": texts}),
+    }
 }
 
 fn plain(styled: &str) -> String {

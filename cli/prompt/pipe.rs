@@ -24,8 +24,9 @@ pub fn run_stdin(options: &Options) -> Result<bool> {
 }
 
 fn run(options: &Options, mut next: impl FnMut() -> Option<String>) -> Result<bool> {
-    let (mut streams, mut succeeded) = (StandardStreams::default(), true);
+    let mut streams = StandardStreams::default();
     let mut evaluator = Evaluator::start(options, &mut streams)?;
+    let mut succeeded = !evaluator.startup.has_failed;
     while let Some(text) = (!evaluator.has_quit()).then(&mut next).flatten() {
         let reply = evaluator.evaluate(&text, &mut streams);
         succeeded &= streams.reply(&reply);

@@ -86,6 +86,11 @@ pub trait Sink {
         self.output(Stream::Stdout, format!("{text}\n").as_bytes());
     }
 
+    /// A result with ANSI styles, for those who can show them.
+    fn styled(&mut self, text: &str) {
+        self.line(&anstream::adapter::strip_str(text).to_string());
+    }
+
     fn value(&mut self, value: &Value) {
         self.line(&format!("({}) {}", value.type_name, value.text));
     }
@@ -132,6 +137,11 @@ impl Sink for StandardStreams {
             self.mid_line = false;
         }
         let _ = writeln!(anstream::stderr(), "{text}");
+    }
+
+    fn styled(&mut self, text: &str) {
+        self.end_line();
+        let _ = writeln!(anstream::stdout(), "{text}");
     }
 
     fn value(&mut self, value: &Value) {

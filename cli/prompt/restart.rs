@@ -12,7 +12,8 @@ pub fn restart(evaluator: &mut Evaluator, _: &str, sink: &mut dyn Sink) -> Reply
             "this prompt did not start the host, so it will not end it; .reset empties the session",
         ));
     }
-    let earlier = evaluator.engine.read().session.submissions().to_vec();
+    let mut earlier = evaluator.engine.read().session.submissions().to_vec();
+    earlier.retain(|submission| Some(submission.plugin) > evaluator.startup.last_plugin);
     if !earlier.is_empty() {
         evaluator.replayable = earlier;
     }
@@ -26,6 +27,7 @@ pub fn restart(evaluator: &mut Evaluator, _: &str, sink: &mut dyn Sink) -> Reply
     for library in &settings.libraries {
         evaluator.open_library(library, sink)?;
     }
+    evaluator.run_startup_file(sink);
     sink.notice(&match evaluator.replayable.len() {
         0 => "the host has started again".to_owned(),
         count => format!("the host has started again; .replay runs the earlier {} in it", submissions(count)),

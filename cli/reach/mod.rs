@@ -71,6 +71,10 @@ impl Reach {
         std::mem::replace(&mut *known, exposed) != *known
     }
 
+    pub fn exposed(&self) -> Vec<Exposed> {
+        lock(&self.exposed).clone()
+    }
+
     fn program(&self) -> Result<Program> {
         let Read { modules, files } = &mut *lock(&self.read);
         *modules = Module::loaded_in(self.pid, std::mem::take(modules))?;

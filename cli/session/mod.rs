@@ -14,6 +14,7 @@ mod plan;
 mod preprocess;
 pub mod readable;
 mod save;
+mod sketch;
 mod symbols;
 pub mod syntax;
 mod translate;
@@ -27,6 +28,7 @@ pub use history::hide::Clash;
 pub use includes::Headers;
 pub use plan::Plan;
 pub use save::{SAVED_HEADING, SUBMISSION_MARKER};
+pub use sketch::sketch;
 pub use translate::LAST_STATEMENTS;
 
 use crate::binary::Plugin;

@@ -38,6 +38,12 @@ pub fn named(name: &str, origin: &str) -> Result<Vec<String>> {
     Ok(words)
 }
 
+impl super::Toolchain {
+    pub fn find_clangd() -> Option<PathBuf> {
+        any_version("clangd")
+    }
+}
+
 /// The program `name`, else the newest `name-N` on PATH, as Debian names clang and lld.
 pub fn any_version(name: &str) -> Option<PathBuf> {
     which::which(name).ok().or_else(|| {

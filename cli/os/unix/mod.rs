@@ -1,5 +1,6 @@
 //! Linux and macOS. `kernel` holds what differs between them.
 
+pub mod background;
 pub mod connection;
 pub mod files;
 pub mod group;

@@ -1,5 +1,6 @@
 //! Windows 10 and later. Each public item is documented in `unix`; comments here say what differs.
 
+pub mod background;
 pub mod connection;
 pub mod files;
 pub mod group;

@@ -1,5 +1,7 @@
 //! Text to tokens, in one pass: raw strings, digit separators, line splices and preprocessor lines.
 
+pub mod spans;
+
 use super::token::{Position, Token, TokenKind, is_word_character};
 use super::{Refusal, SIZE_LIMIT};
 

@@ -1,8 +1,7 @@
 //! Prints what a host logs above the line being typed, in whole lines.
 
-use super::Log;
-use rustyline::ExternalPrinter;
-use std::io::Write;
+use super::screen::Screen;
+use crate::prompt::Log;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread::{self, JoinHandle};
@@ -17,16 +16,9 @@ const BACKLOG: usize = 256;
 pub struct HostLog(Option<JoinHandle<()>>);
 
 impl HostLog {
-    /// A terminal that cannot edit lines has no `printer`.
-    pub fn start(mut printer: Option<impl ExternalPrinter + Send + 'static>) -> (Log, Self) {
+    pub fn start(screen: Screen) -> (Log, Self) {
         let (sender, chunks) = sync_channel(BACKLOG);
-        let print = move |bytes: Vec<u8>| {
-            let text = String::from_utf8_lossy(&bytes).into_owned();
-            if printer.as_mut().is_none_or(|printer| printer.print(text).is_err()) {
-                let _ = std::io::stdout().write_all(&bytes);
-            }
-        };
-        let thread = thread::spawn(move || pass_on(&chunks, print));
+        let thread = thread::spawn(move || pass_on(&chunks, |bytes| screen.print_above(&bytes)));
         (Arc::new(move |_, bytes: &[u8]| drop(sender.send(bytes.to_vec()))), Self(Some(thread)))
     }
 }

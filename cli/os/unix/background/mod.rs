@@ -1,0 +1,37 @@
+//! Work beside the prompt, and the prompt as one of the shell's jobs.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod ending;
+
+pub use ending::wait_for_end;
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::sys::termios::{OutputFlags, SetArg, tcgetattr, tcsetattr};
+
+/// Starts a helper at a low priority, where Ctrl-C does not reach it.
+pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    const NICENESS: i32 = 5;
+    let child = command.process_group(0).spawn()?;
+    // SAFETY: the calls take only integers. A helper that keeps our priority still works.
+    unsafe {
+        libc::setpriority(libc::PRIO_PGRP, child.id(), libc::getpriority(libc::PRIO_PROCESS, 0) + NICENESS)
+    };
+    Ok(child)
+}
+
+/// Does what Ctrl-Z does, and returns when the shell lets us go on.
+pub fn suspend() {
+    let _ = killpg(nix::unistd::getpgrp(), Signal::SIGTSTP);
+}
+
+/// In raw mode, has `\n` start a new line again, since other threads and processes still print.
+pub fn keep_line_breaks() -> io::Result<()> {
+    let mut modes = tcgetattr(io::stdout())?;
+    modes.output_flags.insert(OutputFlags::OPOST);
+    Ok(tcsetattr(io::stdout(), SetArg::TCSANOW, &modes)?)
+}

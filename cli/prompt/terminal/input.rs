@@ -1,0 +1,83 @@
+//! All that the editor waits for, as one queue. Nothing here wakes while the prompt is idle.
+
+use super::keys::{self, Action};
+use crate::prompt::complete::Completions;
+use crate::prompt::reply::Failure;
+use crate::session::syntax::normalise;
+use crossterm::event;
+use std::io;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+/// crossterm looks at no input when it is given no time at all.
+const GLANCE: Duration = Duration::from_micros(30);
+
+pub enum Event {
+    Keys(io::Result<Vec<Action>>),
+    /// For this text before the cursor.
+    Completed(String, Completions),
+    /// The build ahead of this text.
+    Failed(String, Failure),
+    HostEnded,
+}
+
+pub struct Input {
+    pub sender: Sender<Event>,
+    events: Receiver<Event>,
+    requests: Sender<()>,
+    is_reading: bool,
+}
+
+impl Input {
+    /// Keys are read only on request, so a submission or an editor that runs has the terminal to itself.
+    pub fn start() -> Self {
+        let ((sender, events), (requests, requested)) = (channel(), channel());
+        let keys = sender.clone();
+        std::thread::spawn(move || {
+            requested.iter().try_for_each(|()| keys.send(Event::Keys(read()))).is_ok()
+        });
+        Self { sender, events, requests, is_reading: false }
+    }
+
+    /// None at the deadline.
+    pub fn next(&mut self, deadline: Option<Instant>) -> Option<Event> {
+        if !std::mem::replace(&mut self.is_reading, true) {
+            let _ = self.requests.send(());
+        }
+        self.next_of_others(deadline)
+    }
+
+    /// Asks for no more keys.
+    pub fn next_of_others(&mut self, deadline: Option<Instant>) -> Option<Event> {
+        let event = match deadline {
+            Some(deadline) => {
+                self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
+            }
+            None => self.events.recv().ok(),
+        };
+        self.is_reading &= !matches!(event, Some(Event::Keys(_)));
+        event
+    }
+}
+
+/// The characters that have arrived, up to and with the first other key.
+fn read() -> io::Result<Vec<Action>> {
+    let mut typed = String::new();
+    let last = loop {
+        let action = match event::read()? {
+            event::Event::Key(key) if !key.is_release() => keys::action(key),
+            event::Event::Paste(text) => Some(Action::Paste(normalise(&text))),
+            event::Event::Resize(..) => Some(Action::Resize),
+            _ => None,
+        };
+        match action {
+            Some(Action::Type(letter)) => typed += &letter,
+            Some(other) => break Some(other),
+            None => {}
+        }
+        if !typed.is_empty() && !event::poll(GLANCE)? {
+            break None;
+        }
+    };
+    Ok((!typed.is_empty()).then_some(Action::Type(typed)).into_iter().chain(last).collect())
+}
