@@ -1,12 +1,14 @@
 //! The command line: one file for each subcommand.
 
 mod check_exports;
+mod completions;
 mod console;
 mod doctor;
 mod flags;
 mod host;
 mod implib;
 mod init;
+mod man;
 mod pch;
 mod repl;
 mod run;
@@ -44,6 +46,10 @@ enum Command {
     Flags(flags::Arguments),
     /// List the tools found, try a round trip, and give the fix for what fails
     Doctor(host::HostArguments),
+    /// Print the script that completes livecpp's arguments in a shell
+    Completions(completions::Arguments),
+    /// Write livecpp's manual pages
+    Man(man::Arguments),
     /// Compile for the livecpp::Console that started this process
     #[command(hide = true)]
     Console,
@@ -62,6 +68,8 @@ impl Cli {
             Command::Pch(arguments) => pch::run(&arguments),
             Command::Flags(arguments) => flags::run(&arguments),
             Command::Doctor(arguments) => doctor::run(&arguments),
+            Command::Completions(arguments) => completions::run(&arguments),
+            Command::Man(arguments) => man::run(&arguments),
             Command::Console => console::run(),
         }
     }
