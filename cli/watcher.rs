@@ -130,7 +130,12 @@ mod tests {
             fs_err::rename(at("new"), at("folder/file")).unwrap();
             expect(text);
         }
-        fs_err::remove_dir_all(at("folder")).unwrap();
+        // Wine keeps the name of a removed folder for as long as it is watched.
+        if cfg!(windows) {
+            fs_err::rename(at("folder"), at("old")).unwrap();
+        } else {
+            fs_err::remove_dir_all(at("folder")).unwrap();
+        }
         fs_err::create_dir(at("folder")).unwrap();
         fs_err::write(at("folder/file"), "new folder").unwrap();
         expect("new folder");

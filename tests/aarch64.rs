@@ -1,4 +1,5 @@
 //! A project that is cross-built for AArch64 Linux, and whose host runs under qemu.
+#![cfg(target_os = "linux")]
 
 mod support;
 

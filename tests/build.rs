@@ -1,12 +1,11 @@
 //! Builds plugins and hosts with the real compilers, and tries to get a stale result from the cache.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Once;
 use std::time::Duration;
 
-use livecpp::build::{Builder, Cancel, Cancelled, Compiled, Source, Workspace, empty_host};
+use livecpp::build::{Builder, Cancel, Compiled, Source, Workspace, empty_host};
 use livecpp::project::HostBuild;
 use livecpp::toolchain::{Location, Request, Severity, Toolchain};
 use tempfile::TempDir;
@@ -122,7 +121,9 @@ fn errors_point_at_the_typed_bytes_and_say_how_they_were_reached() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_repeat_runs_no_compiler_and_keeps_its_warnings() {
+    use std::os::unix::fs::PermissionsExt;
     each_compiler(|compiler, folder| {
         let wrapper = folder.join("logging compiler");
         write(&wrapper, &format!("#!/bin/sh\necho run >> \"$0.log\"\nexec {compiler} \"$@\"\n"));
@@ -219,6 +220,7 @@ fn a_session_keeps_its_prelude_and_the_next_one_gets_the_edit() {
 }
 
 #[test]
+#[cfg(unix)]
 fn cancelling_stops_an_endless_compile_and_leaves_nothing() {
     each_compiler(|compiler, folder| {
         let workspace = Workspace::create().unwrap();
@@ -233,7 +235,7 @@ fn cancelling_stops_an_endless_compile_and_leaves_nothing() {
             // Opening returns once the compiler has opened the other end.
             let mut pipe = std::fs::File::create(&never_ends).unwrap();
             cancel.cancel();
-            assert!(compiling.join().unwrap().unwrap_err().is::<Cancelled>());
+            assert!(compiling.join().unwrap().unwrap_err().is::<livecpp::build::Cancelled>());
             // Writing fails once the compiler is dead.
             while std::io::Write::write_all(&mut pipe, b" ").is_ok() {}
         });
@@ -242,7 +244,9 @@ fn cancelling_stops_an_endless_compile_and_leaves_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_new_workspace_sweeps_only_those_of_dead_prompts() {
+    use std::os::unix::fs::PermissionsExt;
     let _folder = folder();
     let living = Workspace::create().unwrap();
     let dead = living.path().with_extension("dead");

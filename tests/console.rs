@@ -55,12 +55,14 @@ impl App {
         assert!(messages.contains(wanted), "no `{wanted}` in: {messages}");
     }
 
+    #[cfg(target_os = "linux")]
     fn children(&self) -> Vec<i32> {
         let id = self.child.id();
         let list = fs_err::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
         list.split_whitespace().map(|pid| pid.parse().unwrap()).collect()
     }
 
+    #[cfg(target_os = "linux")]
     fn signal_child(&self, signal: nix::sys::signal::Signal) {
         nix::sys::signal::kill(nix::unistd::Pid::from_raw(self.children()[0]), signal).unwrap();
     }
@@ -122,6 +124,7 @@ fn failures_are_reported_and_lose_nothing() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn no_call_waits_for_the_child_and_the_session_outlives_it() {
     use nix::sys::signal::Signal::{SIGKILL, SIGSTOP};
     let mut app = App::start("g++", &[], LIVECPP);
@@ -157,6 +160,7 @@ fn it_does_nothing_when_livecpp_is_off() {
     assert_eq!(app.order("submit 1"), "refused");
     assert_eq!(app.order("finish"), "status -1");
     assert_eq!(app.order("load"), "failed []");
+    #[cfg(target_os = "linux")]
     assert!(app.children().is_empty());
 }
 

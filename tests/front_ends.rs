@@ -1,4 +1,5 @@
 //! What the terminal, the pipe, `-e` and `--json` each promise, and what happens when livecpp cannot start.
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
 
 mod support;
 
@@ -136,6 +137,7 @@ fn nothing_runs_before_enter_and_no_stale_build_after_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn history_outlasts_the_prompt_and_is_private() {
     use std::os::unix::fs::MetadataExt;
     let folder = folder();
@@ -149,6 +151,7 @@ fn history_outlasts_the_prompt_and_is_private() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn what_is_missing_is_named_with_its_remedy() {
     let only_compiler = folder();
     for tool in [on_path("g++"), on_path("as"), on_path("ld")] {

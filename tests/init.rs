@@ -2,7 +2,6 @@
 
 mod support;
 
-use std::os::unix::fs::PermissionsExt;
 use support::{Project, finish};
 
 #[test]
@@ -73,12 +72,14 @@ fn the_users_files_are_never_overwritten_or_removed() {
     fs_err::remove_file(project.root.join("cmake/livecpp/src")).unwrap();
 
     let lists = project.root.join("CMakeLists.txt");
-    fs_err::set_permissions(&lists, PermissionsExt::from_mode(0o640)).unwrap();
+    #[cfg(unix)]
+    fs_err::set_permissions(&lists, std::os::unix::fs::PermissionsExt::from_mode(0o640)).unwrap();
+    let permissions = lists.metadata().unwrap().permissions();
     project.write("livecpp.toml", "# mine\r\nconfig = 'Debug' # for now\r\n");
     project.write("cmake/livecpp/notes.txt", "mine");
     project.ok(&["init", "--yes"]);
     assert_eq!(project.read("livecpp.toml"), "# mine\r\nconfig = 'Debug' # for now\r\ntarget = \"app\"\r\n");
-    assert_eq!(lists.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(lists.metadata().unwrap().permissions(), permissions);
     project.write("livecpp_prelude.h", "// mine");
     project.ok(&["init", "--yes"]);
     project.ok(&["init", "--remove", "--yes"]);

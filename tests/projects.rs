@@ -59,6 +59,7 @@ fn check_shared_data(prompt: &mut Prompt) {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn hidden_symbols_are_reached_and_the_host_calls_what_it_did() {
     for (compiler, linker) in COMPILERS.into_iter().zip(["mold", "gold"]) {
         let project = Project::unpack("sharing", compiler);
@@ -156,6 +157,7 @@ fn the_users_build_directory_lends_its_options_or_is_used_itself() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_recipe_for_make_and_meson_works() {
     let project = Project::unpack("plain", "g++");
     project.write("livecpp_prelude.h", "#include \"app.h\"\n");

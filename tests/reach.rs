@@ -1,4 +1,5 @@
 //! Private members, file statics, header statics, exposed locals and modules, in a running host.
+#![cfg(target_os = "linux")]
 
 mod support;
 

@@ -53,10 +53,7 @@ fn no_text_causes_a_panic() {
 
 /// The thread's own time, which other tests do not disturb.
 fn now() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live timespec.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    cpu_time::ThreadTime::now().as_duration()
 }
 
 #[test]

@@ -1,4 +1,5 @@
 //! livecpp's own Windows build, under Wine. `cargo xtask ci foreign` builds it and runs these.
+#![cfg(target_os = "linux")]
 
 mod support;
 

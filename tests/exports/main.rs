@@ -1,4 +1,5 @@
 //! `livecpp check-exports` and `livecpp implib`, on real binaries of each format.
+#![cfg(target_os = "linux")]
 
 mod baseline;
 mod causes;

@@ -3,8 +3,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[cfg(target_os = "linux")]
 mod in_host;
 mod run;
+#[cfg(target_os = "linux")]
 mod tcc;
 
 use std::path::PathBuf;

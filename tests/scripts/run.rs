@@ -1,12 +1,8 @@
 //! `livecpp run`.
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
 
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
-
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
 use crate::Scripts;
 use crate::support::{COMPILERS, finish, succeed};
@@ -26,7 +22,9 @@ fn printing(value: &str) -> String {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_shebang_script_gets_its_arguments_and_stdin_and_gives_its_status() {
+    use std::os::unix::fs::PermissionsExt;
     let scripts = Scripts::new();
     scripts.write("echo", ECHO);
     fs_err::set_permissions(scripts.path("echo"), PermissionsExt::from_mode(0o755)).unwrap();
@@ -48,7 +46,11 @@ fn a_shebang_script_gets_its_arguments_and_stdin_and_gives_its_status() {
 }
 
 #[test]
+#[cfg(unix)]
 fn signals_reach_the_script_and_end_it() {
+    use nix::sys::signal::{Signal, kill};
+    use nix::unistd::Pid;
+    use std::os::unix::process::ExitStatusExt;
     let scripts = Scripts::new();
     scripts.write("yes.c", "#include <stdio.h>\nint main(void) { for (;;) puts(\"y\"); }");
     for signal in [Signal::SIGTERM, Signal::SIGPIPE] {

@@ -8,7 +8,7 @@ pub struct CrossTarget {
     pub transcripts: &'static [&'static str],
 }
 
-pub const CROSS_TARGETS: &[CrossTarget] = &[AARCH64];
+pub const CROSS_TARGETS: &[CrossTarget] = if cfg!(target_os = "linux") { &[AARCH64] } else { &[] };
 
 pub const AARCH64: CrossTarget = CrossTarget {
     name: "aarch64",

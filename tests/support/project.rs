@@ -63,11 +63,15 @@ impl Project {
     #[track_caller]
     pub fn run(&self, program: &str, arguments: &[&str]) -> String {
         let like = self.livecpp(&[]);
-        let folder = Path::new(like.get_program()).parent().unwrap().display().to_string();
+        let folder = Path::new(like.get_program()).parent().unwrap().to_owned();
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.root);
         command.envs(like.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        succeed(command.env("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())))
+        let path = std::env::var_os("PATH").unwrap();
+        succeed(command.env(
+            "PATH",
+            std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&path))).unwrap(),
+        ))
     }
 
     /// The stdout of a livecpp command that must succeed.

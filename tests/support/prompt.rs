@@ -107,10 +107,13 @@ impl Drop for Prompt {
     fn drop(&mut self) {
         if std::thread::panicking() {
             // A hang-up also ends the host.
+            #[cfg(unix)]
             let _ = nix::sys::signal::kill(
                 nix::unistd::Pid::from_raw(self.child.id() as i32),
                 nix::sys::signal::SIGHUP,
             );
+            #[cfg(windows)]
+            let _ = self.child.kill();
         }
         self.leave();
     }

@@ -1,4 +1,5 @@
 //! The host survives what is done to it at the prompt, and to the prompt.
+#![cfg(target_os = "linux")]
 
 #[path = "../support/mod.rs"]
 mod support;

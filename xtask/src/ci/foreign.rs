@@ -14,8 +14,9 @@ pub fn needs() -> Needs {
 }
 
 pub fn type_check() -> Result<()> {
-    let args = ["check", "--workspace", "--all-targets", "--features=blake3/pure"];
-    cargo_for(&CHECKED, &args)?.run().context("livecpp does not compile for macOS or MSVC")?;
+    // blake3's assembly would need each system's C compiler.
+    let args = ["check", "--keep-going", "--workspace", "--all-targets", "--features=blake3/pure"];
+    cargo_for(&CHECKED, &args)?.run().context("this does not compile for macOS or MSVC. Use cli/os, or give a test that is for Linux alone `#[cfg(target_os = \"linux\")]`")?;
     Ok(())
 }
 
