@@ -31,6 +31,10 @@ void advance_and_draw(Screen& screen);
 int main(int count, char** words) {
     if (count > 1 && words[1] == std::string("--console"))
         console.emplace(count > 2 ? words[2] : "livecpp");
+    // After each save of the file, poll() swaps the new function in.
+    livecpp::Script::Function<void(float)> update;
+    if (count > 2 && words[1] == std::string("--script"))
+        update = livecpp::Script(words[2]).function<void(float)>("update");
     for (const int signal : {SIGINT, SIGTERM, SIGHUP})
         std::signal(signal, [](int) { is_running = false; });
     Screen screen;
@@ -39,6 +43,8 @@ int main(int count, char** words) {
 
     while (is_running && (!console || console->update())) {
         const auto next_frame = std::chrono::steady_clock::now() + frame_time;
+        if (update)
+            update(std::chrono::duration<float>(frame_time).count());
         advance_and_draw(screen);
         ++frames;
         do {

@@ -81,6 +81,23 @@ fn it_runs_with_no_terminal() {
     assert_eq!(prompt.leave(), Some(0));
 }
 
+#[test]
+fn a_script_drives_the_scene_and_follows_its_file() {
+    let folder = support::folder();
+    let script = folder.path().join("script.cpp");
+    let text = include_str!("../host-example/script.cpp");
+    fs_err::write(&script, text).unwrap();
+    let mut prompt = Prompt::start(&[&host("g++"), "--", "--script", script.to_str().unwrap()]);
+    for (text, count) in [(text.to_owned(), "3"), (text.replace("< 3", "< 5"), "5")] {
+        fs_err::write(&script, text).unwrap();
+        let start = std::time::Instant::now();
+        while prompt.value("getObjects().size()") != count {
+            assert!(start.elapsed().as_secs() < 60, "there were never {count} objects");
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+    }
+}
+
 fn host(compiler: &str) -> String {
     build_project("host-example", compiler, &[]).join("host-example").display().to_string()
 }

@@ -60,6 +60,8 @@ fn command(launch: &Launch) -> Command {
     if let [_, options @ ..] = &launch.emulator[..] {
         command.args(options).arg(&launch.program);
     }
+    // Its scripts and modules are then built by this livecpp, on PATH or not.
+    command.envs(std::env::current_exe().map(|program| ("LIVECPP_PROGRAM", program)));
     command.envs(launch.env.clone());
     if let Some(folder) = &launch.cwd {
         command.current_dir(folder);

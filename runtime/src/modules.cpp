@@ -4,12 +4,14 @@
 #include "channel.h"
 #include "child.h"
 #include "host_process.h"
+#include "lasting.h"
 
 #include <livecpp/livecpp.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
 namespace livecpp {
 namespace detail {
@@ -28,11 +30,11 @@ struct Courier {
     int bell = -1;
 };
 
-Courier*& courier() {
-    static Courier* instance = [] {
-        // A forked process has no such thread, and must not wait for it.
-        call_after_fork([] { courier() = new Courier(); });
-        return new Courier();
+Courier& courier() {
+    static Courier& instance = []() -> Courier& {
+        // A forked process has no such thread, and must wait neither for it nor for its lock.
+        call_after_fork([] { new (&lasting<Courier>()) Courier(); });
+        return lasting<Courier>();
     }();
     return instance;
 }
@@ -70,7 +72,7 @@ void deliver_answer(const std::string& message) {
     for (size_t count = reader.count(); count > 0; --count)
         answer.symbols.push_back(reader.text());
     const Lock lock = lock_modules();
-    for (Ticket* ticket : courier()->tickets) {
+    for (Ticket* ticket : courier().tickets) {
         if (ticket->id == id && ticket->serial == serial)
             return give_answer(*ticket, std::move(answer));
     }
@@ -81,15 +83,15 @@ void deliver_answer(const std::string& message) {
 bool send_orders(Child& child) {
     const Lock lock = lock_modules();
     bool has_sent = false;
-    for (Ticket* ticket : courier()->tickets) {
+    for (Ticket* ticket : courier().tickets) {
         if (ticket->is_sent || ticket->attempts_left == 0)
             continue;
         child.send(module_order(ticket->id, ticket->serial, ticket->order));
         has_sent = ticket->is_sent = true;
     }
-    for (const uint64_t id : courier()->forgotten)
+    for (const uint64_t id : courier().forgotten)
         child.send(module_order(id, 0, ModuleOrder{ModuleAction::forget, "", "", "", "", false, {}}));
-    courier()->forgotten.clear();
+    courier().forgotten.clear();
     return has_sent;
 }
 
@@ -97,7 +99,7 @@ bool send_orders(Child& child) {
 bool note_that_child_ended(const std::string& messages) {
     const Lock lock = lock_modules();
     bool has_orders = false;
-    for (Ticket* ticket : courier()->tickets) {
+    for (Ticket* ticket : courier().tickets) {
         if (ticket->is_sent && --ticket->attempts_left == 0) {
             const std::string reason = messages.empty() ? "error: livecpp ended unexpectedly\n" : messages;
             give_answer(*ticket, ModuleAnswer{reason, "", "", {}});
@@ -123,7 +125,7 @@ void serve_one_child(Child& child, const std::string& program, int bell) {
 
 void* carry_orders(void* own_program) {
     const std::string& program = *static_cast<const std::string*>(own_program);
-    const int bell = courier()->bell;
+    const int bell = courier().bell;
     for (;;) {
         Child child;
         silence(bell);
@@ -136,14 +138,14 @@ void* carry_orders(void* own_program) {
 
 } // namespace
 
-Lock lock_modules() { return Lock(courier()->mutex); }
+Lock lock_modules() { return Lock(courier().mutex); }
 
-void wait_for_modules(Lock& lock) { courier()->changed.wait(lock); }
+void wait_for_modules(Lock& lock) { courier().changed.wait(lock); }
 
-void wake_module_waiters() { courier()->changed.notify_all(); }
+void wake_module_waiters() { courier().changed.notify_all(); }
 
 void place_order(Ticket& ticket) {
-    Courier& all = *courier();
+    Courier& all = courier();
     if (std::find(all.tickets.begin(), all.tickets.end(), &ticket) == all.tickets.end()) {
         all.tickets.push_back(&ticket);
         ticket.id = ++all.last_id;
@@ -169,7 +171,7 @@ ModuleAnswer take_answer(Ticket& ticket) {
 }
 
 void withdraw_order(Ticket& ticket) {
-    Courier& all = *courier();
+    Courier& all = courier();
     const auto found = std::find(all.tickets.begin(), all.tickets.end(), &ticket);
     if (found == all.tickets.end())
         return;

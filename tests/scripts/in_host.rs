@@ -1,6 +1,7 @@
 //! `livecpp::Script` and `livecpp::Module`, in a host that works them by the orders on its stdin.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
@@ -8,8 +9,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::Scripts;
-use crate::support::{COMPILERS, Prompt, build_project};
+use crate::support::{COMPILERS, Prompt, ROOT, build_project, on_path, succeed};
 
+const FIXTURE: &str = "tests/fixtures/scripts";
 const LIVECPP: &str = env!("CARGO_BIN_EXE_livecpp");
 
 struct App {
@@ -20,9 +22,25 @@ struct App {
 
 impl App {
     fn start(compiler: &str, program: &str) -> App {
+        Self::of(&build_project(FIXTURE, compiler, &[]), program, Scripts::new())
+    }
+
+    /// From a copy of its sources, which lie among the scripts.
+    fn start_editable(compiler: &str) -> App {
         let scripts = Scripts::new();
-        let mut command =
-            Command::new(build_project("tests/fixtures/scripts", compiler, &[]).join("scripted"));
+        for name in ["CMakeLists.txt", "api.h", "main.cpp"] {
+            let text = fs_err::read_to_string(format!("{ROOT}/{FIXTURE}/{name}")).unwrap();
+            scripts.write(name, text.replace("../../../cmake/LiveCpp.cmake", "${ROOT}/cmake/LiveCpp.cmake"));
+        }
+        let mut configure = Command::new("cmake");
+        configure.args(["-GNinja", "-DLIVECPP=ON", &format!("-DROOT={ROOT}"), "-Bbuild"]);
+        succeed(configure.current_dir(scripts.path("")).env("CXX", on_path(compiler)));
+        succeed(Command::new("ninja").current_dir(scripts.path("build")));
+        Self::of(&scripts.path("build"), LIVECPP, scripts)
+    }
+
+    fn of(build: &Path, program: &str, scripts: Scripts) -> App {
+        let mut command = Command::new(build.join("scripted"));
         command.envs(scripts.command(&[]).get_envs().filter_map(|(name, value)| Some((name, value?))));
         command.env("LIVECPP_PROGRAM", program).current_dir(scripts.path("")).stderr(Stdio::null());
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -73,8 +91,7 @@ impl Drop for App {
 
 #[test]
 fn functions_follow_the_file_and_a_bad_version_changes_nothing() {
-    for compiler in COMPILERS {
-        let mut app = App::start(compiler, LIVECPP);
+    for mut app in [App::start_editable(COMPILERS[0]), App::start(COMPILERS[1], LIVECPP)] {
         let first = "#include \"api.h\"\nint score = host_twice(5);\n\
                      int step(int n) { shared_count += n; return score += n; }\n\
                      namespace game { int peek(int) { return score + host_hidden(); } }";
@@ -107,6 +124,13 @@ fn functions_follow_the_file_and_a_bad_version_changes_nothing() {
         assert_eq!(app.call("step", 0), "5", "only poll() swaps");
         assert_eq!([app.order(&["await"]), app.call("step", 0)], ["3", "6"]);
         assert_eq!([app.save("s.cpp", first), app.call("step", 1)], ["4", "11"]);
+
+        // A header of the host's stays as the host saw it.
+        if let Ok(api) = fs_err::read_to_string(app.scripts.path("api.h")) {
+            app.scripts.write("api.h", api.replace("int x, y;", "int x, y, z;"));
+            let sized = format!("#include \"api.h\"\nint step(int) {{ return sizeof(Point); }} {peek}");
+            assert_eq!([app.save("s.cpp", &sized), app.call("step", 0)], ["5", "8"]);
+        }
 
         assert!(app.maps().contains("/module-"));
         app.order(&["close"]);
@@ -159,7 +183,7 @@ fn modules_are_built_from_any_thread_and_unloaded_one_by_one() {
 fn both_work_at_a_prompt_with_no_project() {
     let scripts = Scripts::new();
     scripts.write("s.cpp", "int next(int n) { return n + 1; }");
-    let mut prompt = Prompt::of(scripts.command(&["repl", "--json"]).env("LIVECPP_PROGRAM", LIVECPP));
+    let mut prompt = Prompt::of(&mut scripts.command(&["repl", "--json"]));
     prompt.ok("#include <livecpp/livecpp.h>\n#include <livecpp/module.h>");
     let script = r#"livecpp::Script("s.cpp").function<int(int)>("next")(1)"#;
     let module = r#"*(int*)livecpp::Module::compile({"int n = 3;", "n.c"}).find("n")"#;

@@ -15,6 +15,8 @@ pub const SYSTEM: &[&Tool] = &[
     &debian("make", "make"),
     &debian("meson", "meson"),
     &debian("mold", "mold"),
+    &debian("pkg-config", "pkgconf"),
+    &debian("tcc", "tcc"),
     &tools::CMAKE,
     &tools::NINJA,
     &tools::GOLD,

@@ -1,7 +1,7 @@
 // Loads modules with the system's loader.
 #include "../modules.h"
 
-#include <cstdlib>
+#include <climits>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -20,10 +20,8 @@ void* find_in_module(void* module, const std::string& symbol) { return dlsym(mod
 void close_module(void* module) { dlclose(module); }
 
 std::string working_folder() {
-    char* found = getcwd(nullptr, 0);
-    std::string folder = found ? found : "";
-    std::free(found);
-    return folder;
+    char folder[PATH_MAX];
+    return getcwd(folder, sizeof folder) ? folder : "";
 }
 
 } // namespace detail
