@@ -24,9 +24,9 @@ State& state_in(void* signal_context);
 /// That of the guarded thread, in its latest signal handler. Null before the first.
 State* interrupted_state();
 
-/// A return address, less the signature that the processor may have put in it.
+/// A return address, less any signature in it. The hint is XPACLRI, which older assemblers do not know.
 inline uintptr_t unsigned_address(uintptr_t address) {
-    __asm__("mov x30, %0\n hint 7 // xpaclri\n mov %0, x30" : "+r"(address) : : "x30");
+    __asm__("mov x30, %0\n hint 7\n mov %0, x30" : "+r"(address) : : "x30");
     return address;
 }
 

@@ -2,6 +2,7 @@
 #include "../statics.h"
 
 #include "../guard.h"
+#include "../platform.h"
 
 #include <livecpp/livecpp.h>
 
@@ -9,9 +10,9 @@ namespace livecpp {
 namespace detail {
 
 // Under names of ours, because the C++ libraries' headers disagree on their declarations.
-int acquire_static(void* flag) __asm__("__cxa_guard_acquire");
-void release_static(void* flag) __asm__("__cxa_guard_release");
-void abort_static(void* flag) __asm__("__cxa_guard_abort");
+int acquire_static(void* flag) LIVECPP_NAMED("__cxa_guard_acquire");
+void release_static(void* flag) LIVECPP_NAMED("__cxa_guard_release");
+void abort_static(void* flag) LIVECPP_NAMED("__cxa_guard_abort");
 
 namespace {
 

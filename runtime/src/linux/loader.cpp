@@ -1,5 +1,7 @@
-// Loads and finds things with glibc's loader.
+// Asks glibc's loader where things lie.
 #include "../loader.h"
+
+#include "../posix/system.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -26,14 +28,6 @@ int measure_segments(dl_phdr_info* module, size_t, void* argument) {
     return 1;
 }
 
-void* open_globally(const std::string& path, std::string& error) {
-    // With lazy binding, a missing function would end the host at its first call.
-    void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-    if (!handle)
-        error = dlerror();
-    return handle;
-}
-
 } // namespace
 
 bool open_plugin(const std::string& path, Plugin& plugin, std::string& error) {
@@ -44,16 +38,6 @@ bool open_plugin(const std::string& path, Plugin& plugin, std::string& error) {
     plugin.base = module->l_addr;
     dl_iterate_phdr(measure_segments, &plugin);
     return true;
-}
-
-bool open_library(const std::string& path, std::string& error) {
-    return open_globally(path, error) != nullptr;
-}
-
-bool find_export(const std::string& name, uintptr_t& address) {
-    dlerror();
-    address = reinterpret_cast<uintptr_t>(dlsym(RTLD_DEFAULT, name.c_str()));
-    return address != 0 || !dlerror();
 }
 
 Module module_at(uintptr_t address) {
@@ -72,11 +56,6 @@ std::vector<Module> loaded_modules() {
     };
     dl_iterate_phdr(add, &modules);
     return modules;
-}
-
-bool bind_slot(uintptr_t slot, uintptr_t value) {
-    publish(slot, value);
-    return true;
 }
 
 } // namespace detail

@@ -4,9 +4,12 @@
 
 #include "../address.h"
 #include "../platform.h"
+#include "../stack.h"
 
 #include <csignal>
+#include <initializer_list>
 #include <pthread.h>
+#include <string>
 #include <sys/socket.h>
 
 namespace livecpp {
@@ -41,11 +44,22 @@ void send_nudge(pthread_t thread);
 /// For a stop signal from this process: whether send_nudge() sent it.
 bool is_nudge(const siginfo_t& info);
 
+/// As walk_stack(), which catches its faults.
+bool walk_frames(uintptr_t start, FrameVisitor visit, void* state);
+/// Whether the file is the C or C++ library, or a part of one.
+bool is_system_library(const char* path);
+
 /// One of the modes of setvbuf.
 int stdout_buffering();
 
 /// For the guarded thread's handler, before it reads the registers. Whether the signal ends a step.
 bool finish_step(const siginfo_t& info, void* context);
+
+// Defined in this folder, for the systems' own files.
+
+bool starts_with_any(const char* text, std::initializer_list<const char*> prefixes);
+/// Null, with a reason, if it cannot be loaded with all its imports bound.
+void* open_globally(const std::string& path, std::string& error);
 
 } // namespace detail
 } // namespace livecpp
