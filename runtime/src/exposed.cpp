@@ -26,10 +26,11 @@ struct ExposedLocals {
     std::list<ExposedLocal> all;
 };
 
-/// g++ ends the signature with `[with T = int]`, and clang with `[T = int]`.
+/// g++ ends the signature with `[with T = int]`, and clang with `[T = int]`. MSVC has `<int>(void)`.
 std::string type_in(const std::string& signature) {
-    const size_t start = signature.find("T = ") + 4;
-    return signature.substr(start, signature.size() - start - 1);
+    const bool is_gnu = signature.back() == ']';
+    const size_t start = is_gnu ? signature.find("T = ") + 4 : signature.find('<') + 1;
+    return signature.substr(start, signature.rfind(is_gnu ? ']' : '>') - start);
 }
 
 } // namespace

@@ -3,15 +3,20 @@
 #ifndef LIVECPP_PLATFORM_H
 #define LIVECPP_PLATFORM_H
 
+#include <livecpp/linkage.h>
+
 #if defined(__linux__)
 #define LIVECPP_ON_LINUX
 #define LIVECPP_ON_POSIX
 #define LIVECPP_LOCKS "standard_locks.h"
+#elif defined(_WIN32)
+#define LIVECPP_ON_WINDOWS
+#define LIVECPP_LOCKS "windows/locks.h"
 #else
 #error "the livecpp runtime does not support this operating system; configure with -DLIVECPP=OFF"
 #endif
 
-#if defined(__x86_64__)
+#if (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
 #define LIVECPP_ON_X86_64
 #elif defined(__aarch64__) && defined(LIVECPP_ON_POSIX)
 #define LIVECPP_ON_AARCH64
@@ -32,10 +37,8 @@
 #define LIVECPP_ON_ITANIUM
 #endif
 
-#if defined(__GNUC__) && !defined(_WIN32)
-#define LIVECPP_HIDDEN_CLASS __attribute__((visibility("hidden")))
-#else
-#define LIVECPP_HIDDEN_CLASS
+#ifdef __MINGW32__
+#define LIVECPP_ON_MINGW
 #endif
 
 // Gives a declaration the symbol of the C function `name`.
@@ -44,10 +47,13 @@
 #define LIVECPP_EXPANDED_TEXT(macro) LIVECPP_PLAIN_TEXT(macro)
 #define LIVECPP_PLAIN_TEXT(...) #__VA_ARGS__
 
-#ifdef __GNUC__
-#define LIVECPP_ATTRIBUTE(...) __attribute__((__VA_ARGS__))
+#ifdef _MSC_VER
+#include <intrin.h>
+#define LIVECPP_CALLER _ReturnAddress()
+#define LIVECPP_NOINLINE __declspec(noinline)
 #else
-#define LIVECPP_ATTRIBUTE(...)
+#define LIVECPP_CALLER __builtin_return_address(0)
+#define LIVECPP_NOINLINE __attribute__((noinline))
 #endif
 
 #endif

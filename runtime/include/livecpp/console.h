@@ -2,13 +2,15 @@
 #ifndef LIVECPP_CONSOLE_H
 #define LIVECPP_CONSOLE_H
 
+#include "linkage.h"
+
 #include <string>
 
 namespace livecpp {
 
 /// Compiles code in a child process and runs it on the caller's thread. Use it from one thread, and call
 /// new_compiler_output() every frame. No call waits for a compiler.
-class __attribute__((visibility("default"))) Console {
+class LIVECPP_API Console {
 public:
     /// How to read the code that comes before the first `// global`, `// vars` or `// once` line. Any mode
     /// but `automatic` puts that comment first, so messages count it as line 1.

@@ -2,25 +2,26 @@
 #ifndef LIVECPP_EXPOSE_H
 #define LIVECPP_EXPOSE_H
 
+#include "linkage.h"
+
 #if defined(LIVECPP_ENABLED) || defined(LIVECPP_LINKED)
 
 namespace livecpp {
 namespace detail {
 
 // Weak, since programs with no runtime link the host's libraries too.
-__attribute__((weak, visibility("default"))) void* add_exposed(const char* name, const volatile void* address,
-                                                               unsigned long size, const char* signature,
-                                                               const char* file);
-__attribute__((weak, visibility("default"))) void remove_exposed(void* entry);
+LIVECPP_OPTIONAL void* add_exposed(const char* name, const volatile void* address, unsigned long size,
+                                   const char* signature, const char* file);
+LIVECPP_OPTIONAL void remove_exposed(void* entry);
 
 // Its symbol tells the prompt to let the host start before it calls a name unknown.
-template <typename T> struct __attribute__((visibility("hidden"))) Exposing {
+template <typename T> struct LIVECPP_HIDDEN_CLASS Exposing {
     static const bool noted;
 };
-template <typename T> __attribute__((used)) const bool Exposing<T>::noted = true;
+template <typename T> LIVECPP_ATTRIBUTE(used) const bool Exposing<T>::noted = true;
 
 // Spells T even with no RTTI and no symbols.
-template <typename T> const char* signature_of() { return __PRETTY_FUNCTION__; }
+template <typename T> const char* signature_of() { return LIVECPP_SIGNATURE; }
 
 } // namespace detail
 
@@ -37,7 +38,7 @@ public:
     }
     ~Exposure() {
         if (entry)
-            detail::remove_exposed(entry);
+            LIVECPP_FIND(remove_exposed)(entry);
     }
 
 private:
@@ -46,13 +47,12 @@ private:
 
 /// `auto guard = livecpp::expose("world", world);` Of two live guards with one name, the later counts.
 template <typename T>
-__attribute__((warn_unused_result)) Exposure expose(const char* name, T& object,
-                                                    const char* file = __builtin_FILE()) {
+LIVECPP_ATTRIBUTE(warn_unused_result)
+Exposure expose(const char* name, T& object, const char* file = __builtin_FILE()) {
     static_cast<void>(&detail::Exposing<decltype(void(sizeof(T)))>::noted);
-    if (!&detail::add_exposed)
-        return Exposure(nullptr);
-    return Exposure(
-        detail::add_exposed(name, __builtin_addressof(object), sizeof(T), detail::signature_of<T>(), file));
+    const auto add = LIVECPP_FIND(add_exposed);
+    return Exposure(add ? add(name, __builtin_addressof(object), sizeof(T), detail::signature_of<T>(), file)
+                        : nullptr);
 }
 
 } // namespace livecpp

@@ -4,23 +4,18 @@
 
 #include "console.h"
 #include "expose.h"
+#include "linkage.h"
 #include "script.h"
 
-#define LIVECPP_PEEK(flag) __atomic_load_n(&(flag), __ATOMIC_RELAXED)
-#define LIVECPP_POKE(flag, value) __atomic_store_n(&(flag), value, __ATOMIC_RELAXED)
-
 #ifdef LIVECPP_ENABLED
-
-// `used` keeps a symbol that only plugins call through link-time optimisation.
-#define LIVECPP_EXPORT __attribute__((visibility("default"), used))
 
 namespace livecpp {
 namespace detail {
 
-extern __attribute__((visibility("default"))) bool job_is_waiting;
-extern __attribute__((visibility("default"))) bool script_is_waiting;
-__attribute__((visibility("default"))) void run_waiting_job();
-__attribute__((visibility("default"))) bool note_that_host_polls();
+extern LIVECPP_API bool job_is_waiting;
+extern LIVECPP_API bool script_is_waiting;
+LIVECPP_API void run_waiting_job();
+LIVECPP_API bool note_that_host_polls();
 
 // Initialised before main in any program that mentions poll(), however late its first call comes.
 template <typename T> struct Polling {
@@ -39,7 +34,7 @@ template <typename T = void> inline void poll() {
 }
 
 /// Lets the same user join with `livecpp repl --attach`. LIVECPP_LISTEN=1 in the environment does the same.
-__attribute__((visibility("default"))) void listen();
+LIVECPP_API void listen();
 
 } // namespace livecpp
 
@@ -49,23 +44,25 @@ __attribute__((visibility("default"))) void listen();
 namespace livecpp {
 namespace detail {
 
-extern __attribute__((weak, visibility("default"))) bool job_is_waiting;
-extern __attribute__((weak, visibility("default"))) bool script_is_waiting;
-__attribute__((weak, visibility("default"))) void run_waiting_job();
-__attribute__((weak, visibility("default"))) bool note_that_host_polls();
+extern LIVECPP_OPTIONAL bool job_is_waiting;
+extern LIVECPP_OPTIONAL bool script_is_waiting;
+LIVECPP_OPTIONAL void run_waiting_job();
+LIVECPP_OPTIONAL bool note_that_host_polls();
 
 template <typename T> struct Polling {
     static const bool noted;
 };
-template <typename T> const bool Polling<T>::noted = &note_that_host_polls && note_that_host_polls();
+template <typename T>
+const bool Polling<T>::noted = LIVECPP_FIND(note_that_host_polls) && LIVECPP_FIND(note_that_host_polls)();
 
 } // namespace detail
 
 template <typename T = void> inline void poll() {
     static_cast<void>(&detail::Polling<T>::noted);
-    if (&detail::job_is_waiting &&
-        (LIVECPP_PEEK(detail::job_is_waiting) || LIVECPP_PEEK(detail::script_is_waiting)))
-        detail::run_waiting_job();
+    const bool* job = LIVECPP_FIND(job_is_waiting);
+    const bool* script = LIVECPP_FIND(script_is_waiting);
+    if (job && (LIVECPP_PEEK(*job) || LIVECPP_PEEK(*script)))
+        LIVECPP_FIND(run_waiting_job)();
 }
 inline void listen() {}
 

@@ -2,6 +2,8 @@
 #ifndef LIVECPP_MODULE_H
 #define LIVECPP_MODULE_H
 
+#include "linkage.h"
+
 #include <string>
 #include <utility>
 
@@ -11,7 +13,7 @@ inline namespace off {
 #endif
 
 /// A shared library, which is unloaded with this object. Each has its own variables, even for the same text.
-class __attribute__((visibility("default"))) Module {
+class LIVECPP_API Module {
 public:
     struct Source {
         std::string text;

@@ -3,6 +3,8 @@
 #ifndef LIVECPP_SCRIPT_H
 #define LIVECPP_SCRIPT_H
 
+#include "linkage.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -15,7 +17,7 @@ struct ScriptState;
 struct ScriptSlot;
 
 // Spells T even with no RTTI.
-template <typename T> const char* script_signature() { return __PRETTY_FUNCTION__; }
+template <typename T> const char* script_signature() { return LIVECPP_SIGNATURE; }
 
 } // namespace detail
 
@@ -25,7 +27,7 @@ inline namespace off {
 
 /// Copies are one script. Its code, of every version, is unloaded with the last copy and the last Function.
 /// Any thread may use it.
-class __attribute__((visibility("default"))) Script {
+class LIVECPP_API Script {
 public:
     template <typename Type> class Function;
 

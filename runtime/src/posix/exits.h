@@ -5,10 +5,6 @@
 namespace livecpp {
 namespace detail {
 
-/// Between these two, std::terminate() on the guarded thread is a fault.
-void borrow_terminate();
-void return_terminate();
-
 /// For a function that would end the process.
 void abandon_if_guarded(const char* function, int status, void* caller);
 

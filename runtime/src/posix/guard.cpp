@@ -2,11 +2,11 @@
 #include "../guard.h"
 
 #include "../diversion.h"
+#include "../exceptions.h"
 #include "../interrupt.h"
 #include "../machine.h"
 #include "../output.h"
 #include "../statics.h"
-#include "exits.h"
 #include "heap.h"
 #include "signals.h"
 #include "system.h"
@@ -23,13 +23,6 @@
 
 namespace livecpp {
 namespace detail {
-
-/// The C++ ABI's record of the exceptions that a thread is handling.
-struct ExceptionState {
-    void* caught;
-    unsigned uncaught;
-};
-ExceptionState* exception_state() LIVECPP_NAMED("__cxa_get_globals");
 
 namespace {
 
@@ -174,7 +167,7 @@ Guard::~Guard() {
 
 Outcome Guard::call(Callback function, void* argument) const {
     Outcome outcome;
-    const ExceptionState exceptions = *exception_state();
+    const ExceptionState exceptions = exception_state();
     std::fenv_t floating_point;
     std::fegetenv(&floating_point);
     current_call = Call();
@@ -192,7 +185,7 @@ Outcome Guard::call(Callback function, void* argument) const {
         if (getpid() != current_call.process) // the submission forked, and this is the child
             _exit(0);
     } else {
-        *exception_state() = exceptions;
+        restore_exception_state(exceptions);
         std::fesetenv(&floating_point);
         if (is_in_allocator(current_call.backtrace))
             unlock_heap();

@@ -34,6 +34,11 @@ pub fn lint(clang_tidy: &str) -> Result<()> {
 fn compiler_flags(source: &Path) -> Vec<&'static str> {
     let particular: &[&str] = if source.parent().is_some_and(|it| it.to_string_lossy().ends_with("aarch64")) {
         &["-std=c++11", "--target=aarch64-linux-gnu"]
+    } else if ["windows", "mingw", "msvc"]
+        .iter()
+        .any(|it| source.parent().is_some_and(|dir| dir.ends_with(it)))
+    {
+        &["-std=c++11", "--target=x86_64-w64-mingw32", "-fms-extensions"]
     } else if source.starts_with("runtime") {
         &["-std=c++11"]
     } else if source.starts_with("pch") {

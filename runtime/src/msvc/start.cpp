@@ -1,0 +1,12 @@
+// Starts the runtime around the static initialisers, which the linker lists in the section .CRT$XCU.
+#include "../host_process.h"
+
+#pragma section(".CRT$XCT", read)
+#pragma section(".CRT$XCV", read)
+#pragma comment(linker, "/include:livecpp_before_initialisers")
+#pragma comment(linker, "/include:livecpp_after_initialisers")
+
+extern "C" __declspec(allocate(".CRT$XCT")) void (*const livecpp_before_initialisers)() =
+    livecpp::detail::read_environment;
+extern "C" __declspec(allocate(".CRT$XCV")) void (*const livecpp_after_initialisers)() =
+    livecpp::detail::before_main;
