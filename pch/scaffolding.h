@@ -17,13 +17,16 @@
 // Callers of an inline function that can be redefined must not depend on its body.
 #ifdef __clang__
 #define LIVECPP_REPLACEABLE __attribute__((noinline))
+#define LIVECPP_UNOPTIMISED __attribute__((optnone))
 #else
 #define LIVECPP_REPLACEABLE __attribute__((noipa))
+#define LIVECPP_UNOPTIMISED __attribute__((optimize("O0")))
 #endif
 
 #define LIVECPP_USED __attribute__((used))
 #define LIVECPP_HIDDEN __attribute__((visibility("hidden")))
 #define LIVECPP_ENTRY extern "C" LIVECPP_HIDDEN
+#define LIVECPP_STEP extern "C" LIVECPP_USED
 
 // clang initialises inline variables before the others, but among themselves in order.
 #if defined(__clang__) && __cplusplus >= 201703L

@@ -6,6 +6,7 @@
 #include <iosfwd>
 #include <type_traits>
 
+#include "scaffolding.h"
 #include "show/forms.h"
 
 namespace livecpp {
@@ -13,9 +14,10 @@ namespace detail {
 
 struct Show {};
 
-// The prompt reads the name of the value's type from this function's symbol.
+// The prompt reads the name of the value's type from this function's symbol. In a batch, the call tells
+// whose value it is, so it must outlast the optimiser.
 template <class T> struct Shown {
-    __attribute__((used)) static void mark() {}
+    LIVECPP_USED LIVECPP_REPLACEABLE static void mark() { __asm__(""); }
 };
 
 // `std::cout << 1` yields a stream, which nobody wants to see.

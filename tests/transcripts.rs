@@ -1,17 +1,18 @@
-//! Plays each file of `tests/transcripts` with each compiler, through `--json` and pasted into a terminal.
+//! Plays each file of `tests/transcripts` with each compiler through `--json`. One of them also gets it pasted into a
+//! terminal, and the other piped all at once into a long session.
 //!
 //! - `//--- submit` starts a submission that must succeed; the `//> ` lines after it are its exact stdout.
 //! - A `//= ` line is the value that it prints, as `(type) value`.
 //! - `//--- submit fails` starts one that must fail; its message must hold each `//! ` line.
 //! - A first line `//--- std c++20` sets the standard; otherwise C++17.
 //!
-//! Each of [`CROSS_TARGETS`] plays a few files too, or all of them with `LIVECPP_ALL_TRANSCRIPTS=1`.
+//! Each of [`CROSS_TARGETS`] plays a few files too. `LIVECPP_ALL_TRANSCRIPTS=1` plays every file in every way.
 
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
 use std::path::Path;
-use support::{COMPILERS, CROSS_TARGETS, Prompt, ROOT, Terminal, livecpp};
+use support::{COMPILERS, CROSS_TARGETS, Prompt, ROOT, Reply, Terminal, livecpp, padding};
 
 #[derive(Default)]
 struct Step {
@@ -37,9 +38,15 @@ fn main() {
                 Ok(())
             }));
         };
-        for compiler in COMPILERS {
+        let plays_all = std::env::var_os("LIVECPP_ALL_TRANSCRIPTS").is_some();
+        for (turn, compiler) in (stem.len()..).zip(COMPILERS) {
             add(format!("{compiler} json"), through_json, vec!["--compiler", compiler]);
-            add(format!("{compiler} terminal"), through_terminal, vec!["--compiler", compiler]);
+            if plays_all || turn % 2 == 0 {
+                add(format!("{compiler} terminal"), through_terminal, vec!["--compiler", compiler]);
+            }
+            if plays_all || turn % 2 == 1 {
+                add(format!("{compiler} piped"), piped_after_padding, vec!["--compiler", compiler]);
+            }
         }
         for target in CROSS_TARGETS.iter().filter(|target| target.plays(stem)) {
             add(target.name.to_owned(), through_json, target.arguments());
@@ -69,9 +76,20 @@ fn steps(text: &str) -> Vec<Step> {
 }
 
 fn through_json(arguments: &[&str], steps: &[Step]) {
+    check_replies(Prompt::start(arguments), steps, |prompt, step| prompt.submit(&step.code));
+}
+
+fn piped_after_padding(arguments: &[&str], steps: &[Step]) {
     let mut prompt = Prompt::start(arguments);
+    prompt.send(&padding());
+    steps.iter().for_each(|step| prompt.send(&step.code));
+    assert!(prompt.reply().ok);
+    check_replies(prompt, steps, |prompt, _| prompt.reply());
+}
+
+fn check_replies(mut prompt: Prompt, steps: &[Step], reply_to: fn(&mut Prompt, &Step) -> Reply) {
     for step in steps {
-        let reply = prompt.submit(&step.code);
+        let reply = reply_to(&mut prompt, step);
         let value =
             reply.type_name.zip(reply.value).map(|(type_name, value)| format!("({type_name}) {value}"));
         let (message, context) =

@@ -140,7 +140,12 @@ impl Call {
         let name = if is_top { "the submission".to_owned() } else { self.name() };
         // Submissions that declare nothing share a file name, so the plugin's own text comes first.
         let submissions = session.submissions().iter().rev();
-        let own = submissions.clone().find(|it| Some(it.plugin) == self.plugin && self.is_in(&it.origin));
+        // Those of a batch share their plugin too.
+        let in_batch =
+            self.function.as_ref().and_then(|name| submissions.clone().find(|it| it.has_step_in(name)));
+        let own = in_batch.filter(|it| self.is_in(&it.origin)).or_else(|| {
+            submissions.clone().find(|it| Some(it.plugin) == self.plugin && self.is_in(&it.origin))
+        });
         let typed =
             own.or_else(|| submissions.clone().find(|it| self.plugin.is_some() && self.is_in(&it.origin)));
         match (typed, &self.file) {

@@ -43,11 +43,12 @@ impl Engine {
     }
 
     pub(super) fn headers_if_long(&self, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
-        self.session.directives_if_long().map_or(Ok(None), |directives| self.headers(directives, cancel))
+        if self.session.is_long() { self.headers(cancel) } else { Ok(None) }
     }
 
     /// None if the compiler cannot list them.
-    pub(super) fn headers(&self, directives: &str, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
+    pub(super) fn headers(&self, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
+        let directives = self.session.directives();
         let mut known = self.known_headers.0.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.as_ref().is_some_and(|(asked, inputs, _)| asked == directives && inputs.unchanged()) {
             let source = Source { prefix: directives.to_owned(), body: String::new() };

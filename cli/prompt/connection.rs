@@ -93,8 +93,8 @@ impl Connection {
     pub fn load_support(&mut self, session: &mut Session, sink: &mut dyn Sink) -> Result<(), Failure> {
         self.ensure_alive()?;
         let Some(mut support) = self.support.take() else { return Ok(()) };
-        let admission =
-            Admission { id: session.take_plugin_id(), bindings: Vec::new(), redirects: Vec::new() };
+        let id = session.take_plugin_id();
+        let admission = Admission { id, file: id, bindings: Vec::new(), redirects: Vec::new() };
         let bound = self.bind(&mut support, |_, _| Ok(true));
         let outcome = bound.and_then(|()| Ok(self.load(&admission, &support, &[], sink)?));
         if matches!(outcome, Ok(Outcome::Done { .. })) {
@@ -166,9 +166,11 @@ impl Connection {
         missing: &[String],
         sink: &mut dyn Sink,
     ) -> Result<Outcome> {
-        let Admission { id, bindings, redirects } = admission;
-        let path = self.plugins.path().join(format!("plugin-{}.{}", id.0, plugin.extension()));
-        fs_err::write(&path, plugin.image(missing))?;
+        let Admission { id, file, bindings, redirects } = admission;
+        let path = self.plugins.path().join(format!("plugin-{}.{}", file.0, plugin.extension()));
+        if file == id {
+            fs_err::write(&path, plugin.image(missing))?;
+        }
         let load = Load { id: *id, path: &path, initialisers: &plugin.initialisers, redirects, bindings };
         self.host.run(&load, &mut |event| relay(event, sink))
     }

@@ -81,10 +81,8 @@ impl Reporter<'_> {
 
     /// Those that this submission caused.
     pub fn warnings(&self, diagnostics: &[Diagnostic]) -> Option<String> {
-        let is_shown = |warning: &&Diagnostic| {
-            self.own_location(warning).is_some()
-                && !OUR_WARNINGS.iter().any(|ours| warning.message.contains(ours))
-        };
+        let is_shown =
+            |warning: &&Diagnostic| self.own_location(warning).is_some() && !is_about_scaffolding(warning);
         let warnings: Vec<_> = diagnostics.iter().filter(is_shown).collect();
         (!warnings.is_empty()).then(|| self.render(&warnings))
     }
@@ -207,4 +205,8 @@ fn shorten(message: &str) -> String {
         true => format!("{}…", &message[..message.floor_char_boundary(LONGEST_MESSAGE)]),
         false => message,
     }
+}
+
+pub fn is_about_scaffolding(warning: &Diagnostic) -> bool {
+    OUR_WARNINGS.iter().any(|ours| warning.message.contains(ours))
 }

@@ -1,6 +1,7 @@
 //! Evaluates a submission: builds it, runs it in the host, and keeps the session in step with what ran.
 
 use super::ahead::Ahead;
+use super::batches::Batches;
 use super::complete::Completer;
 use super::connection::Connection;
 use super::interrupts::Interrupts;
@@ -10,10 +11,11 @@ use super::settings::Settings;
 use super::start::{Options, Target};
 use super::startup::Startup;
 use super::{backtrace, commands};
+use crate::binary::Plugin;
 use crate::build::{Cancel, Workspace};
 use crate::host::Outcome;
 use crate::session::syntax::normalise;
-use crate::session::{Submission, readable};
+use crate::session::{Plan, Submission, readable};
 use anyhow::Result;
 use std::time::Duration;
 
@@ -31,6 +33,7 @@ pub struct Evaluator {
     /// The last submission that was no command, even if it failed.
     pub(super) last_code: String,
     pub(super) startup: Startup,
+    pub(super) batches: Batches,
     ahead: Ahead,
     script_depth: u32,
     // Last, since the fields above have files in it.
@@ -63,6 +66,7 @@ impl Evaluator {
             completer: Completer::default(),
             last_code: String::new(),
             startup: Startup::default(),
+            batches: Batches::default(),
             script_depth: 0,
             interrupts,
             workspace,
@@ -146,27 +150,46 @@ impl Evaluator {
 
     /// `prepared` must have been built for the session as it is now.
     pub(super) fn run(&mut self, prepared: Option<Prepared>, sink: &mut dyn Sink) -> Result<Ran, Failure> {
-        let Some(Prepared { mut plan, mut plugin, warnings, .. }) = prepared else {
+        let Some(Prepared { plan, mut plugin, warnings, .. }) = prepared else {
             return Ok(Ran::default());
         };
         warnings.iter().for_each(|warnings| sink.notice(warnings));
+        let missing = self.bind(&mut plugin, sink)?;
+        self.load(plan, &plugin, &missing, sink)
+    }
+
+    /// Ties a plugin to the host. Returns the symbols that nothing defines.
+    pub(super) fn bind(&mut self, plugin: &mut Plugin, sink: &mut dyn Sink) -> Result<Vec<String>, Failure> {
         let mut engine = self.engine.write();
-        // Before `arrived` is asked, so that no Ctrl-C falls between the two.
         self.connection.host.forget_interrupts();
         self.connection.load_support(&mut engine.session, sink)?;
         let cancel = self.cancel();
-        engine.reach.bind::<Failure>(&mut plugin, &engine.session)?;
-        self.connection.bind(&mut plugin, |plugin, data| engine.is_idle(plugin, data, &cancel))?;
+        engine.reach.bind::<Failure>(plugin, &engine.session)?;
+        self.connection.bind(plugin, |plugin, data| engine.is_idle(plugin, data, &cancel))?;
+        let mut missing = self.connection.missing(engine.session.foreign_imports(plugin))?;
+        self.connection.bind_to_local_modules(plugin, &mut missing)?;
+        Ok(missing)
+    }
+
+    /// Runs a bound plugin, and takes the submission back if it fails.
+    pub(super) fn load(
+        &mut self,
+        mut plan: Plan,
+        plugin: &Plugin,
+        missing: &[String],
+        sink: &mut dyn Sink,
+    ) -> Result<Ran, Failure> {
+        let mut engine = self.engine.write();
         let session = &mut engine.session;
-        let mut missing = self.connection.missing(session.foreign_imports(&plugin))?;
-        self.connection.bind_to_local_modules(&mut plugin, &mut missing)?;
+        // Before `arrived` is asked, so that no Ctrl-C falls between the two.
+        self.connection.host.forget_interrupts();
         if self.interrupts.arrived() {
             return Err(Failure::not_started());
         }
         let (shown_type, notes) = (plan.shown_type.take(), std::mem::take(&mut plan.notes));
         let admission =
-            session.admit(plan, &plugin, &missing).map_err(|needed| undefined(&needed, &self.connection))?;
-        let outcome = self.connection.load(&admission, &plugin, &missing, sink);
+            session.admit(plan, plugin, missing).map_err(|needed| undefined(&needed, &self.connection))?;
+        let outcome = self.connection.load(&admission, plugin, missing, sink);
         let was_loaded = match &outcome {
             Ok(Outcome::Done { value, took }) => {
                 notes.iter().for_each(|note| sink.notice(&format!("note: {note}")));
@@ -206,7 +229,9 @@ impl Evaluator {
     pub fn get_ready(&mut self) {
         if !self.has_quit {
             let engine = self.engine.read();
-            engine.warm(&self.cancel());
+            if !self.batches.is_running() {
+                engine.warm(&self.cancel());
+            }
             self.connection.stash_unless_hurried(&engine.session, &self.settings);
         }
     }

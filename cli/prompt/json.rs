@@ -7,7 +7,7 @@ use crate::session::syntax::SIZE_LIMIT;
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::io::{BufRead, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 
 /// A submission at the size limit fits, even with every byte escaped.
 const LONGEST_LINE: usize = SIZE_LIMIT * 6 + 1024;
@@ -61,7 +61,7 @@ pub fn run(options: Options) -> Result<()> {
 }
 
 fn serve(evaluator: &mut Evaluator) -> Result<()> {
-    let mut stdin = std::io::stdin().lock();
+    let mut stdin = BufReader::with_capacity(pipe::LOOK_AHEAD, std::io::stdin().lock());
     while !evaluator.has_quit() {
         let mut line = Vec::new();
         if stdin.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut line)? == 0 {
@@ -76,17 +76,25 @@ fn serve(evaluator: &mut Evaluator) -> Result<()> {
             serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
                 .map_err(|error| error.to_string())
         };
-        writeln!(std::io::stdout(), "{}", respond(evaluator, request))?;
+        let upcoming = pipe::whole_lines(stdin.buffer());
+        let upcoming = upcoming.map_while(|line| serde_json::from_slice::<Request>(line).ok()?.code);
+        writeln!(std::io::stdout(), "{}", respond(evaluator, request, upcoming))?;
         evaluator.get_ready();
     }
     Ok(())
 }
 
-fn respond(evaluator: &mut Evaluator, request: Result<Request, String>) -> Value {
+fn respond(
+    evaluator: &mut Evaluator,
+    request: Result<Request, String>,
+    upcoming: impl Iterator<Item = String>,
+) -> Value {
     const USAGE: &str = r#"send {"code": "…"} or {"complete": "…"}"#;
     let mut captured = Captured::default();
     let reply = match request {
-        Ok(Request { code: Some(code), complete: None, .. }) => evaluator.evaluate(&code, &mut captured),
+        Ok(Request { code: Some(code), complete: None, .. }) => {
+            evaluator.evaluate_before(&code, upcoming, &mut captured)
+        }
         Ok(Request { code: None, complete: Some(text), details }) => {
             return completions(evaluator, &text, details);
         }

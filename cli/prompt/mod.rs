@@ -2,6 +2,7 @@
 
 mod ahead;
 mod backtrace;
+mod batches;
 mod commands;
 mod compiling;
 mod complete;

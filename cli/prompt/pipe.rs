@@ -1,7 +1,7 @@
 //! The front end for `-e` and for piped stdin: no banner, no prompt, and on after a failure.
 
 use super::lines::{Lines, next_submission};
-use super::reply::StandardStreams;
+use super::reply::{Reply, Sink, StandardStreams};
 use super::{Evaluator, Options};
 use crate::host::Stream;
 use crate::os::stdio;
@@ -11,29 +11,44 @@ use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 
+/// The most input that is read before its turn, so that it can be built in a batch.
+pub const LOOK_AHEAD: usize = 1 << 20;
+
 /// Returns whether every submission succeeded.
 pub fn run_arguments(options: &Options, submissions: &[String]) -> Result<bool> {
     let mut submissions = submissions.iter().cloned();
-    run(options, || submissions.next())
+    run(options, |evaluator, sink| {
+        Some(evaluator.evaluate_before(&submissions.next()?, submissions.clone(), sink))
+    })
 }
 
 pub fn run_stdin(options: &Options) -> Result<bool> {
     let mut stdin = StdinLines::new()?;
-    let succeeded = run(options, || next_submission(&mut stdin))?;
+    let succeeded = run(options, |evaluator, sink| {
+        let text = next_submission(&mut stdin)?;
+        let mut arrived = stdin.arrived().peekable();
+        Some(evaluator.evaluate_before(&text, std::iter::from_fn(|| next_submission(&mut arrived)), sink))
+    })?;
     stdin.error.map_or(Ok(succeeded), Err)
 }
 
-fn run(options: &Options, mut next: impl FnMut() -> Option<String>) -> Result<bool> {
+fn run(
+    options: &Options,
+    mut next: impl FnMut(&mut Evaluator, &mut dyn Sink) -> Option<Reply>,
+) -> Result<bool> {
     let mut streams = StandardStreams::default();
     let mut evaluator = Evaluator::start(options, &mut streams)?;
     let mut succeeded = !evaluator.startup.has_failed;
-    while let Some(text) = (!evaluator.has_quit()).then(&mut next).flatten() {
-        let reply = evaluator.evaluate(&text, &mut streams);
+    while let Some(reply) = (!evaluator.has_quit()).then(|| next(&mut evaluator, &mut streams)).flatten() {
         succeeded &= streams.reply(&reply);
         evaluator.get_ready();
     }
     evaluator.leave(&mut streams)?;
     Ok(succeeded)
+}
+
+pub fn whole_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"))
 }
 
 /// A reader that has gone away loses the output; the submission and the host carry on.
@@ -55,7 +70,13 @@ struct StdinLines {
 
 impl StdinLines {
     fn new() -> Result<Self> {
-        Ok(Self { reader: BufReader::new(stdio::stdin()?), peeked: None, error: None })
+        Ok(Self { reader: BufReader::with_capacity(LOOK_AHEAD, stdio::stdin()?), peeked: None, error: None })
+    }
+
+    /// The next lines, as far as they can be had without waiting. They stay unread.
+    fn arrived(&self) -> impl Iterator<Item = String> {
+        let lines = whole_lines(self.reader.buffer()).map_while(|line| str::from_utf8(line).ok());
+        self.peeked.iter().cloned().chain(lines.map(without_ending))
     }
 
     fn has_input(&self, wait: bool) -> bool {
@@ -77,7 +98,7 @@ impl StdinLines {
         if length > SIZE_LIMIT && !line.ends_with('\n') {
             self.reader.skip_until(b'\n')?;
         }
-        Ok((length > 0).then(|| normalise(&line).trim_end_matches('\n').to_owned()))
+        Ok((length > 0).then(|| without_ending(&line)))
     }
 }
 
@@ -93,4 +114,8 @@ impl Lines for StdinLines {
         }
         self.peeked.as_deref()
     }
+}
+
+fn without_ending(line: &str) -> String {
+    normalise(line).trim_end_matches('\n').to_owned()
 }

@@ -209,7 +209,7 @@ impl Engine {
         self.link(Object::parse(object)?, cancel)
     }
 
-    fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
+    pub(super) fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
         let run = |object: &[u8], others: &[LinkedFile]| self.builder.link_with(object, others, cancel);
         object.link(&Linking { run: &run, last: LAST_STATEMENTS })
     }

@@ -151,7 +151,8 @@ impl<'a> Draft<'a> {
         Source { prefix: self.session.prefix().to_owned(), body }
     }
 
-    pub fn read(&self) -> Result<Reading, Refusal> {
+    /// Returns the session's history with the submission's parts at its end.
+    pub(super) fn translate(&self) -> Result<(History, Translation, Vec<Replacement>), Refusal> {
         let tokens = Tokens::new(self.tokens.clone())?;
         let input = Input {
             tokens: &tokens,
@@ -164,9 +165,15 @@ impl<'a> Draft<'a> {
         let mut history = self.session.history.clone();
         let mut translation = translate::translate(&history, &input)?;
         borrowed::return_unneeded(&mut translation, &self.origin);
-        let (first, serial) = (history.parts.len(), history.next_serial());
+        let first = history.parts.len();
         history.parts.extend(std::mem::take(&mut translation.parts).into_iter().map(Arc::new));
         let replacements = history.redefine(first);
+        Ok((history, translation, replacements))
+    }
+
+    pub fn read(&self) -> Result<Reading, Refusal> {
+        let (mut history, mut translation, replacements) = self.translate()?;
+        let (first, serial) = (self.session.history.parts.len(), self.session.history.next_serial());
         // The session's `main` is an ordinary function, which can be called and overloaded.
         for (name, clash) in self.hiding.iter().chain([&("main".into(), Clash::Redeclared)]) {
             history.hide(name, *clash, first);

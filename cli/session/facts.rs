@@ -4,7 +4,7 @@ use super::code::{Code, code};
 use super::history::redefine::Replacement;
 use super::history::retired_name;
 use super::syntax::token::{Token, TokenKind};
-use crate::binary::{Object, names};
+use crate::binary::{Object, Symbol, names};
 use std::collections::HashMap;
 
 const PREFIX: &str = "livecpp_fact_";
@@ -132,17 +132,22 @@ pub fn answers(object: &Object) -> HashMap<usize, Fact> {
 }
 
 /// The type of the value that the submission prints.
-pub fn shown_type(object: &Object) -> Option<String> {
-    let symbol = object.symbols.iter().find(|symbol| symbol.name.starts_with("_ZN7livecpp6detail5ShownI"))?;
+pub fn shown_type<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> Option<String> {
+    let symbol = symbols.into_iter().find(|symbol| symbol.name.starts_with("_ZN7livecpp6detail5ShownI"))?;
     let demangled = names::demangle(&symbol.name).unwrap_or_default();
     let type_name = demangled.split_once('<').and_then(|(_, rest)| rest.strip_suffix(">::mark()"));
     Some(type_name.unwrap_or("auto").trim_end().to_owned())
 }
 
 impl Fact {
-    /// Whether the type holds a specialisation of the template `name`.
+    pub fn may_be_constant(&self) -> bool {
+        self.mangled.is_empty() || self.mangled.contains("4FactIK") || self.mangled.contains("4FactIVK")
+    }
+
+    /// Whether the type may hold a specialisation of the template `name`.
     pub fn names_template(&self, name: &str) -> bool {
-        self.mangled.contains(&format!("{}{name}I", name.len()))
+        self.mangled.is_empty()
+            || self.mangled.contains(&format!("{}{name}I", name.len()))
             || self.type_name.contains(&format!("::{name}<"))
     }
 

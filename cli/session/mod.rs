@@ -1,5 +1,6 @@
 //! What the submissions have declared so far, and the source that each new one becomes. No I/O.
 
+mod batch;
 mod borrowed;
 mod code;
 mod draft;
@@ -19,6 +20,7 @@ mod symbols;
 pub mod syntax;
 mod translate;
 
+pub use batch::{Batch, Turn, Unit};
 pub use borrowed::Borrowed;
 pub use code::string_literal;
 pub use draft::{Draft, Reading};
@@ -49,6 +51,9 @@ pub struct Session {
     /// Plugins that were taken back, but hold data that other plugins may still share.
     lingering: Vec<PluginId>,
     next_plugin: u32,
+    /// The latest plugin that had a file of its own.
+    #[serde(skip)]
+    latest_file: Option<PluginId>,
     #[serde(skip)]
     rendered: Rendered,
 }
@@ -70,10 +75,17 @@ pub struct Submission {
     redefines: bool,
     #[serde(default)]
     is_hot: bool,
+    /// The functions that ran it, if it was in a batch.
+    #[serde(default)]
+    steps: Vec<String>,
     program: Vec<save::Passage>,
 }
 
 impl Submission {
+    pub fn has_step_in(&self, symbol: &str) -> bool {
+        self.steps.iter().any(|step| symbol.contains(step))
+    }
+
     /// Where its text came from, when it was not typed.
     pub fn file(&self) -> Option<&str> {
         (*self.origin != typed_origin(self.serial)).then_some(&self.origin)
@@ -83,6 +95,8 @@ impl Submission {
 /// What the host must do along with loading a plugin.
 pub struct Admission {
     pub id: PluginId,
+    /// Whose file holds its code. In a batch, that is the first member.
+    pub file: PluginId,
     pub bindings: Vec<Binding>,
     pub redirects: Vec<Redirect>,
 }
@@ -106,6 +120,11 @@ impl Session {
     pub fn take_plugin_id(&mut self) -> PluginId {
         self.next_plugin += 1;
         PluginId(self.next_plugin - 1)
+    }
+
+    /// Changes with each plugin.
+    pub fn revision(&self) -> u32 {
+        self.next_plugin
     }
 
     pub fn submissions(&self) -> &[Submission] {
@@ -149,6 +168,7 @@ impl Session {
         missing: &[String],
     ) -> Result<Admission, Vec<String>> {
         let id = self.take_plugin_id();
+        let file = *self.latest_file.insert(self.latest_file.filter(|_| plan.is_sequel()).unwrap_or(id));
         self.symbols.add(id, &plan.naming, plugin, missing);
         self.submissions.push(Submission { plugin: id, ..plan.submission });
         if let Some(history) = plan.history {
@@ -164,7 +184,12 @@ impl Session {
             self.forget_last();
             return Err(needed.into_iter().collect());
         }
-        Ok(Admission { id, bindings: self.symbols.take_bindings(), redirects: self.symbols.take_redirects() })
+        Ok(Admission {
+            id,
+            file,
+            bindings: self.symbols.take_bindings(),
+            redirects: self.symbols.take_redirects(),
+        })
     }
 
     /// Takes back the last submission, whose plugin was never loaded.

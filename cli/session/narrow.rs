@@ -41,10 +41,14 @@ struct Excerpt {
 }
 
 impl Session {
-    /// The directives whose [`HeaderWords`] let a source be narrowed. None while the session is short.
-    pub fn directives_if_long(&self) -> Option<&str> {
-        let excerpts = (self.prefix().len() > SHORT).then(|| self.excerpts())?;
-        (excerpts.size(0..excerpts.tail.len()) > SHORT).then_some(&excerpts.directives)
+    /// Whether narrowing may pay.
+    pub fn is_long(&self) -> bool {
+        self.prefix().len() > SHORT && self.excerpts().size(0..self.excerpts().tail.len()) > SHORT
+    }
+
+    /// Those that decide the session's [`HeaderWords`].
+    pub fn directives(&self) -> &str {
+        &self.excerpts().directives
     }
 
     /// What the next submission will probably be compiled after.
@@ -170,7 +174,7 @@ fn names_in<'a>(part: &Part, text: &'a str) -> HashSet<&'a str> {
 
 /// Whether the part can matter to code that never names it.
 fn is_unnamed(part: &Part) -> bool {
-    part.declares.is_empty() && !(part.code.is_empty() && part.scope.opening.is_empty())
+    part.declares.is_empty() && part.is_kept()
         || part.declares.iter().any(|it| it.kind == Kind::Borrowed)
         || part.code.0.iter().any(|token| token.directive().is_some())
         || is_operator(part)

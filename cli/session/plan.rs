@@ -24,6 +24,19 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn text(&self) -> &str {
+        &self.submission.text
+    }
+
+    pub fn declares(&self) -> bool {
+        self.history.is_some()
+    }
+
+    /// Whether it runs from the plugin of the submission before it.
+    pub fn is_sequel(&self) -> bool {
+        self.naming.is_sequel
+    }
+
     pub fn is_hot(&self) -> bool {
         self.submission.is_hot
     }
@@ -61,7 +74,7 @@ impl Draft<'_> {
             (self.hiding.iter().filter(|(_, clash)| *clash == Clash::Redeclared))
                 .map(|(name, _)| format!("{name} now hides the {name} that a header declares")),
         );
-        let shown_type = facts::shown_type(object);
+        let shown_type = facts::shown_type(&object.symbols);
         let redefines = history.rewrites(serial);
         let change = symbols::Change {
             serial,
@@ -80,10 +93,7 @@ impl Draft<'_> {
                     Some(translation.definitions[part].clone());
             }
         }
-        let new_parts = &history.parts[first..];
-        let declares = new_parts
-            .iter()
-            .any(|it| !it.code.is_empty() || !it.declares.is_empty() || !it.scope.opening.is_empty());
+        let declares = history.parts[first..].iter().any(|part| part.is_kept());
         let submission = Submission {
             text: self.text.clone(),
             origin: self.origin.clone(),
@@ -91,6 +101,7 @@ impl Draft<'_> {
             plugin: crate::host::PluginId(self.session.next_plugin),
             redefines: redefines || naming.redirects_something() || !self.borrowed.is_empty(),
             is_hot,
+            steps: Vec::new(),
             program: translation.program,
         };
         Plan { submission, history: declares.then_some(history), naming, shown_type, notes }

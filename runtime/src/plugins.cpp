@@ -29,10 +29,6 @@ bool load_plugin(uint64_t id, const std::string& path, std::string& error) {
     Plugin plugin = {id, 0, {0, 0}, {0, 0}, {0, 0}, latest_plugin};
     if (!open_plugin(path, plugin, error))
         return false;
-    if (plugin_at(plugin.image.begin)) {
-        error = "the host has already loaded " + path;
-        return false;
-    }
     latest_plugin = new Plugin(plugin);
     return true;
 }

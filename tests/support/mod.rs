@@ -4,11 +4,13 @@
 #![allow(dead_code, unused_imports)]
 
 mod cross;
+mod padding;
 mod project;
 mod prompt;
 mod terminal;
 
 pub use cross::*;
+pub use padding::padding;
 pub use project::Project;
 pub use prompt::{Prompt, Reply};
 pub use terminal::Terminal;

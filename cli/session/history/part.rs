@@ -94,6 +94,13 @@ pub enum FunctionForm {
     Template,
 }
 
+impl Part {
+    /// Whether later submissions see anything of it.
+    pub fn is_kept(&self) -> bool {
+        !self.code.is_empty() || !self.declares.is_empty() || !self.scope.opening.is_empty()
+    }
+}
+
 impl Kind {
     pub fn is_type(&self) -> bool {
         matches!(self, Self::Class | Self::ClassTemplate | Self::Alias)

@@ -142,7 +142,7 @@ impl Symbols {
         {
             self.versions.entry(key.clone()).or_default().push(version.clone());
         }
-        self.generation += u32::from(!naming.versions.is_empty());
+        self.generation += u32::from(!naming.bodies.is_empty());
         let awaited = plugin.imports.iter().filter_map(|import| {
             let missing = missing.contains(&import.name);
             let (key, declared) = naming.imports.get(&import.name)?;

@@ -5,6 +5,7 @@ use super::reach::Graph;
 use super::{Ended, Symbols, VERSIONED, Version};
 use crate::binary::{Linkage, Object, Symbol, SymbolKind, names};
 use crate::host::WRAPPED;
+use crate::session::batch::STEP;
 use crate::session::history::History;
 use crate::session::translate::LAST_STATEMENTS;
 use std::collections::{HashMap, HashSet};
@@ -36,6 +37,8 @@ pub struct Naming {
     /// For each import that the session does not define: its key, and whether it was declared at the prompt.
     pub(super) imports: HashMap<String, (String, bool)>,
     pub(super) graph: Arc<Graph>,
+    /// Its definitions lie in the plugin of an earlier member of its batch.
+    pub is_sequel: bool,
 }
 
 impl Naming {
@@ -44,6 +47,24 @@ impl Naming {
         self.imports
             .keys()
             .any(|name| names::identifiers(name).any(&is_name) && meaning::entity(name).is_instantiation)
+    }
+
+    /// For a batch: gives each function and variable the serial of the member that defines it.
+    pub fn date_definitions(&mut self, history: &History) {
+        let serials = history.declarations().map(|(index, it)| (&*it.name, history.parts[index].serial));
+        let serials: HashMap<_, _> = serials.collect();
+        for (_, version) in self.versions.iter_mut().filter(|(_, version)| version.born == self.serial) {
+            let name = version.entity.path.first().map_or("", String::as_str);
+            version.born = serials.get(name).copied().unwrap_or(self.serial);
+        }
+    }
+
+    /// For a batch: takes out the share of the member with this serial, which is what was born before `end`.
+    /// The first member also gets all that concerns the plugin as a whole.
+    pub fn deal(&mut self, serial: u32, end: u32, is_sequel: bool) -> Self {
+        let versions = self.versions.extract_if(.., |(_, version)| version.born < end).collect();
+        let later = Self { versions: std::mem::take(&mut self.versions), ..Self::default() };
+        Self { serial, versions, is_sequel, ..std::mem::replace(self, later) }
     }
 
     pub fn redirects_something(&self) -> bool {
@@ -62,7 +83,10 @@ impl Symbols {
             change: &change,
             out: Naming::default(),
         };
-        for index in 0..object.symbols.len() {
+        // Definitions first: in a batch, an import may mean one of them.
+        let mut order = Vec::from_iter(0..object.symbols.len());
+        order.sort_by_key(|&index| object.symbols[index].section.is_none());
+        for index in order {
             let symbol = object.symbols[index].clone();
             let name = match symbol.section {
                 _ if symbol.linkage == Linkage::Private => None,
@@ -111,6 +135,10 @@ impl<'a> Namer<'a> {
         if let Some(version) = self.known(&meaning) {
             return version.name.clone();
         }
+        let own = self.out.versions.iter().find(|(key, _)| *key == meaning.key && meaning.before.is_none());
+        if let Some((_, version)) = own {
+            return version.name.clone();
+        }
         // The host's symbol of this name would belong to another type than the session's.
         let name = match meaning.mentions_type {
             true => format!("{}{VERSIONED}missing", symbol.name),
@@ -125,6 +153,9 @@ impl<'a> Namer<'a> {
 
     /// None for a symbol that the plugin keeps to itself.
     fn definition(&mut self, symbol: &Symbol, section: usize) -> Option<String> {
+        if symbol.name.contains(STEP) {
+            return symbol.name.starts_with(STEP).then(|| symbol.name.clone());
+        }
         // GCC exports the type information of a class that is local to a hidden function.
         if symbol.name.starts_with("__odr_asan") || symbol.name.contains(LAST_STATEMENTS) {
             return None;

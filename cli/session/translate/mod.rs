@@ -51,6 +51,8 @@ pub struct Translation {
     /// For each part, the code that this plugin compiles.
     pub definitions: Vec<Code>,
     pub variables: Vec<variable::Unsettled>,
+    /// Each run of statements, with the index of its part.
+    pub statements: Vec<(usize, Code)>,
     pub ambiguities: Vec<Ambiguity>,
     pub member_questions: Vec<MemberQuestion>,
     /// Each function and each variable that the submission defines: its last two names at most.
@@ -78,7 +80,7 @@ pub fn translate(history: &History, input: &Input) -> Result<Translation, Refusa
         names: Names::of(history),
         scope: Arc::default(),
         statements: Code::default(),
-        last_statements: None,
+        ends_in_statements: false,
         included: 0,
         out: Translation { has_inline_variables: has_inline_member(input.tokens), ..Translation::default() },
     };
@@ -104,8 +106,8 @@ struct Translator<'a> {
     scope: Arc<Scope>,
     /// Statements in a row, which share one function.
     statements: Code,
-    /// The latest such function, while no initialiser has followed it.
-    last_statements: Option<(usize, Code)>,
+    /// No initialiser has followed the latest such function.
+    ends_in_statements: bool,
     /// How many included files the piece at hand lies in.
     included: u32,
     out: Translation,
@@ -248,7 +250,7 @@ impl Translator<'_> {
             token.is_directive(&["warning"]) || token.directive() == Some(("pragma", "message"));
         if token.directive() != Some(("pragma", "once")) {
             let kept = if says_something { Code::default() } else { code![token] };
-            self.last_statements = None;
+            self.ends_in_statements = false;
             self.add(code![token], kept, Vec::new());
         }
     }

@@ -59,15 +59,16 @@ impl Translator<'_> {
             function,
             "(), 0);"
         ];
-        self.last_statements = Some((self.out.parts.len(), statements));
+        self.out.statements.push((self.out.parts.len(), statements));
+        self.ends_in_statements = true;
         self.out.program.push(Passage::EndOfScope);
         self.add(definition, Code::default(), Vec::new());
     }
 
     pub(super) fn finish_statements(&mut self) {
         self.end_statements();
-        if let Some((part, statements)) = self.last_statements.take() {
-            self.out.definitions[part] =
+        if let Some((part, statements)) = self.out.statements.last().filter(|_| self.ends_in_statements) {
+            self.out.definitions[*part] =
                 code!["LIVECPP_ENTRY void", LAST_STATEMENTS, "() {", statements, "}"];
         }
     }

@@ -95,7 +95,7 @@ impl Translator<'_> {
     fn add_class(&mut self, code: Code, class: Option<&Class>, declares: Vec<Declared>) {
         if code.0.iter().any(|token| token.is("inline")) {
             // It may have a static member to initialise.
-            self.last_statements = None;
+            self.ends_in_statements = false;
         }
         let mut members = class.map(|class| self.members(class)).unwrap_or_default();
         members.retain(|member| declares.iter().all(|declared| declared.name != *member));

@@ -39,7 +39,7 @@ impl Translator<'_> {
             Some(open) => (declarator.span.start..open, open..declarator.span.end),
             None => (declarator.span.clone(), declarator.initialiser.clone()),
         };
-        self.last_statements = None;
+        self.ends_in_statements = false;
         if !declaration.template_head.is_empty() || name.is_qualified(tokens) {
             return self.member_or_template(declaration, specifiers, name, declarator, initialiser);
         }
@@ -143,7 +143,7 @@ impl Translator<'_> {
         open: usize,
     ) {
         let tokens = self.tokens;
-        self.last_statements = None;
+        self.ends_in_statements = false;
         let names: Vec<_> =
             tokens.slice(&tokens.inside(open)).iter().filter(|token| token.is_identifier()).collect();
         let reference = tokens.slice(&(declarator.span.start..open));
@@ -220,6 +220,24 @@ impl Translator<'_> {
 }
 
 impl Unsettled {
+    pub fn name(&self) -> &Token {
+        &self.name
+    }
+
+    /// Whether the declarator tells the size of every array in it.
+    pub fn has_bounds(&self) -> bool {
+        self.unknown_bound().is_none()
+    }
+
+    /// The definition, as it could stand in a function.
+    pub fn as_static(&self) -> Code {
+        code![self.specifiers.with("LIVECPP_USED static"), self.declarator, self.initialiser, ";"]
+    }
+
+    fn unknown_bound(&self) -> Option<usize> {
+        self.declarator.0.windows(2).position(|pair| pair[0].is("[") && pair[1].is("]"))
+    }
+
     /// Writes the part's code, given the variable's type and a number: its array bound, or 1 for a constant.
     pub fn settle(&self, part: &mut Part, fact: &Fact) {
         let Self { name, specifiers, declarator, initialiser, .. } = self;
@@ -228,7 +246,6 @@ impl Unsettled {
             variable.type_name.clone_from(&fact.type_name);
             variable.array = is_array || variable.array;
         }
-        let unknown_bound = declarator.0.windows(2).position(|pair| pair[0].is("[") && pair[1].is("]"));
         if specifiers.has("constexpr")
             || fact.number == 1 && !declarator.0.iter().any(|token| token.is("[")) && !is_array
         {
@@ -240,7 +257,7 @@ impl Unsettled {
         let mut helper = Code::default();
         let mut external = if !specifiers.deduces() && !deduces_arguments {
             let mut declarator = declarator.clone();
-            if let Some(open) = unknown_bound.filter(|_| fact.number > 0) {
+            if let Some(open) = self.unknown_bound().filter(|_| fact.number > 0) {
                 declarator.0.insert(open + 1, word(&fact.number.to_string()));
             }
             code![specifiers.with("extern"), declarator]

@@ -4,10 +4,13 @@
 
 mod contender;
 mod exports;
+mod growth;
+mod hot_loop;
 mod json_prompt;
 mod latency;
 mod lines;
 mod overhead;
+mod pipes;
 mod reach;
 mod report;
 mod soak;
@@ -23,9 +26,9 @@ use contender::Contender;
 #[derive(Args)]
 pub struct Options {
     /// The sections to run
-    #[arg(value_enum, default_values_t = [Section::Latency, Section::Startup, Section::Overhead, Section::Exports, Section::Reach, Section::Soak])]
+    #[arg(value_enum, default_values_t = Section::value_variants().to_vec())]
     sections: Vec<Section>,
-    /// How often each line is timed, in the latency, startup, exports and reach sections
+    /// How often each line is timed
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
     /// How many submissions the soak makes
@@ -37,6 +40,12 @@ pub struct Options {
 enum Section {
     /// Time from Enter to output, beside clang-repl and cling ($CLING, on PATH, or from micromamba)
     Latency,
+    /// Time for 200 piped lines, beside the JITs
+    Pipes,
+    /// Time for a line at submission 1,000, beside submission 10
+    Growth,
+    /// Time that a loop typed at the prompt runs for, beside the JITs and -O2
+    HotLoop,
     /// Time from start to the first result in a project, beside clang-repl
     Startup,
     /// What the runtime costs its host
@@ -54,16 +63,15 @@ pub fn run(options: &Options) -> Result<()> {
         setup::require([&tools::GXX, &tools::CLANG, &tools::CMAKE, &tools::NINJA, &tools::GOLD])?;
     let livecpp = workspace::build_livecpp()?;
     report::print_machine(&[gxx, clang])?;
+    let contenders = || -> Result<_> {
+        let [with_gxx, with_clang] = [gxx, clang].map(|compiler| Contender::livecpp(&livecpp, compiler));
+        Ok([with_gxx, with_clang, Contender::clang_repl()?, Contender::cling()?])
+    };
     options.sections.iter().try_for_each(|section| match section {
-        Section::Latency => {
-            let contenders = [
-                Contender::livecpp(&livecpp, gxx),
-                Contender::livecpp(&livecpp, clang),
-                Contender::clang_repl()?,
-                Contender::cling()?,
-            ];
-            latency::run(&contenders, options.rounds)
-        }
+        Section::Latency => latency::run(&contenders()?, options.rounds),
+        Section::Pipes => pipes::run(&contenders()?, options.rounds),
+        Section::Growth => growth::run(&livecpp, &[gxx, clang], options.rounds),
+        Section::HotLoop => hot_loop::run(&contenders()?, &[gxx, clang], options.rounds),
         Section::Startup => startup::run(&livecpp, &[gxx, clang], options.rounds),
         Section::Overhead => overhead::run(&livecpp),
         Section::Exports => exports::run(&livecpp, clang, options.rounds),
