@@ -1,4 +1,5 @@
 //! Builds plugins and hosts with the real compilers, and tries to get a stale result from the cache.
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,6 +4,7 @@ mod support;
 
 use std::process::Command;
 
+use std::env::consts::EXE_EXTENSION;
 use support::{COMPILERS, Prompt, Terminal, build_project, livecpp};
 use vt100::Color;
 
@@ -40,7 +41,7 @@ fn a_submission_changes_the_scene_above_the_prompt() {
 
 #[test]
 fn a_private_member_a_file_static_and_a_local_are_within_reach() {
-    let host = build_project("host-example", "g++", &[]).join("host-example");
+    let host = build_project("host-example", "g++", &[]).join("host-example").with_extension(EXE_EXTENSION);
     let mut prompt = Prompt::start(&[host.to_str().unwrap()]);
     prompt.ok("time_scale = 0; addObject(0, 0).angle_ = 2; frames = 1000000;");
     while prompt.value("frames > 1000000") == "false" {}
@@ -99,7 +100,11 @@ fn a_script_drives_the_scene_and_follows_its_file() {
 }
 
 fn host(compiler: &str) -> String {
-    build_project("host-example", compiler, &[]).join("host-example").display().to_string()
+    build_project("host-example", compiler, &[])
+        .join("host-example")
+        .with_extension(EXE_EXTENSION)
+        .display()
+        .to_string()
 }
 
 fn repl(compiler: &str) -> Command {

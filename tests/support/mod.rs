@@ -77,7 +77,7 @@ pub fn build_project(source: &str, compiler: &str, cmake_arguments: &[&str]) -> 
     let name = blake3::hash(format!("{source} {compiler} {cmake_arguments:?}").as_bytes()).to_hex();
     let build = Path::new(SCRATCH).join("projects").join(&name[..12]);
     fs_err::create_dir_all(&build).unwrap();
-    let turn = std::fs::File::open(&build).unwrap();
+    let turn = livecpp::os::files::lock_of(&build).unwrap();
     turn.lock().unwrap();
     if !build.join("build.ninja").exists() {
         let mut configure = Command::new("cmake");
