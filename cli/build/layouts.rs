@@ -14,10 +14,11 @@ use super::{Cancel, Workspace, include_line};
 use crate::toolchain::Toolchain;
 
 /// For each class, its size, the place and type of each field, and the slot of each virtual function.
+#[derive(Default)]
 pub struct Layouts(BTreeMap<String, BTreeSet<String>>);
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
-type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
+pub type Reader<'a> = EndianSlice<'a, LittleEndian>;
+pub type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
 
 impl Layouts {
     /// `None` if the headers do not compile.
@@ -55,12 +56,15 @@ impl Layouts {
             let bytes = found.and_then(|section| library.get(section.file_range()?));
             gimli::Result::Ok(EndianSlice::new(bytes.unwrap_or_default(), LittleEndian))
         };
-        let dwarf = Dwarf::load(section)?;
-        let mut layouts = Layouts(BTreeMap::new());
+        Self::of_dwarf(&Dwarf::load(section)?)
+    }
+
+    pub fn of_dwarf(dwarf: &Dwarf<Reader>) -> Result<Layouts> {
+        let mut layouts = Layouts::default();
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
             let unit = dwarf.unit(header)?;
-            layouts.visit(unit.unit_ref(&dwarf), unit.entries_tree(None)?.root()?, "")?;
+            layouts.visit(unit.unit_ref(dwarf), unit.entries_tree(None)?.root()?, "")?;
         }
         Ok(layouts)
     }
@@ -80,6 +84,22 @@ impl Layouts {
                 // The standard library keeps its layouts across standards, but not its private names.
                 _ if scope.is_empty() && (name == "std" || name.starts_with("__")) => {}
                 dw::DW_TAG_namespace => self.visit(unit, child, &format!("{scope}::{name}"))?,
+                // C names a struct in this way.
+                dw::DW_TAG_typedef => {
+                    if let Some(class) = type_entry(unit, entry).filter(is_unnamed_class) {
+                        self.0.entry(format!("{scope}::{name}")).or_default().insert(layout_of(unit, &class));
+                    }
+                }
+                // A new enumerator changes no object, and a new value does.
+                dw::DW_TAG_enumerator if !scope.ends_with("::") => {
+                    let value = format!(
+                        "{:?}",
+                        entry
+                            .attr_value(dw::DW_AT_const_value)
+                            .map(|it| (it.udata_value(), it.sdata_value()))
+                    );
+                    self.0.entry(format!("{scope}::{name}")).or_default().insert(value);
+                }
                 dw::DW_TAG_structure_type
                 | dw::DW_TAG_class_type
                 | dw::DW_TAG_union_type
@@ -111,12 +131,64 @@ fn member<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>, name: &str) -> Optio
     let places =
         [dw::DW_AT_data_member_location, dw::DW_AT_data_bit_offset, dw::DW_AT_bit_offset, dw::DW_AT_bit_size];
     let place = places.map(|attribute| entry.attr(attribute).and_then(gimli::Attribute::udata_value));
-    let gimli::AttributeValue::UnitRef(offset) = entry.attr_value(dw::DW_AT_type)? else { return None };
-    let type_name = name_of(unit, &unit.entry(offset).ok()?);
-    place.iter().any(Option::is_some).then(|| format!("{type_name} {name} at {place:?}"))
+    let is_in_object = entry.tag() == dw::DW_TAG_inheritance
+        || entry.tag() == dw::DW_TAG_member && !entry.has_attr(dw::DW_AT_declaration);
+    is_in_object.then(|| format!("{} {name} at {place:?}", type_of(unit, entry)))
 }
 
-fn name_of<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> String {
+/// A class's size and members, as text to compare.
+pub fn layout_of<'a>(unit: UnitRef<Reader<'a>>, class: &Entry<'a>) -> String {
+    let size = class.attr(dw::DW_AT_byte_size).and_then(gimli::Attribute::udata_value);
+    format!("{size:?} {:?}", of_children(unit, class, |it| member(unit, it, &name_of(unit, it))))
+}
+
+/// The type of a variable, member or result, as text to compare. Aliases and qualifiers do not show.
+pub fn type_of<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> String {
+    let Some(type_) = type_entry(unit, entry) else { return "void".to_owned() };
+    let bound = |range: &Entry| {
+        [dw::DW_AT_count, dw::DW_AT_upper_bound].into_iter().find_map(|it| range.attr(it)?.udata_value())
+    };
+    match type_.tag() {
+        // Its layout is under the alias, which also ends the circle of a struct that points to its own kind.
+        dw::DW_TAG_typedef if type_entry(unit, &type_).is_some_and(|it| is_unnamed_class(&it)) => {
+            name_of(unit, &type_)
+        }
+        dw::DW_TAG_typedef | dw::DW_TAG_const_type | dw::DW_TAG_volatile_type => type_of(unit, &type_),
+        dw::DW_TAG_pointer_type | dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type => {
+            type_of(unit, &type_) + "*"
+        }
+        dw::DW_TAG_array_type => format!("{}{:?}", type_of(unit, &type_), of_children(unit, &type_, bound)),
+        _ if is_unnamed_class(&type_) => layout_of(unit, &type_),
+        _ => name_of(unit, &type_),
+    }
+}
+
+fn type_entry<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> Option<Entry<'a>> {
+    let gimli::AttributeValue::UnitRef(offset) = entry.attr_value(dw::DW_AT_type)? else { return None };
+    unit.entry(offset).ok()
+}
+
+fn is_unnamed_class(entry: &Entry) -> bool {
+    let classes = [dw::DW_TAG_structure_type, dw::DW_TAG_class_type, dw::DW_TAG_union_type];
+    classes.contains(&entry.tag()) && !entry.has_attr(dw::DW_AT_name)
+}
+
+pub fn of_children<'a, T>(
+    unit: UnitRef<Reader<'a>>,
+    parent: &Entry<'a>,
+    read: impl Fn(&Entry<'a>) -> Option<T>,
+) -> Vec<T> {
+    let (mut found, Ok(mut tree)) = (Vec::new(), unit.entries_tree(Some(parent.offset()))) else {
+        return Vec::new();
+    };
+    let Ok(mut children) = tree.root().map(gimli::EntriesTreeNode::children) else { return found };
+    while let Ok(Some(child)) = children.next() {
+        found.extend(read(child.entry()));
+    }
+    found
+}
+
+pub fn name_of<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> String {
     let name = entry.attr_value(dw::DW_AT_name).and_then(|name| unit.attr_string(name).ok());
     name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::output::{Pipes, is_readable};
 use super::wire::{Reader, Reply, Request, Writer};
-use super::{Host, PluginId};
+use super::{Host, PluginId, take_turn};
 use crate::os::connection::{Connection, listeners};
 use crate::os::{pipe, process};
 
@@ -37,8 +37,8 @@ impl Host {
         let deadline = Instant::now() + BUSY_PATIENCE;
         while Instant::now() < deadline {
             let pipes: Vec<_> = write_ends.iter().map(pipe::end_of).chain(host.output.read_ends()).collect();
-            host.socket.send(&Writer::new(Request::Join).framed()?, &pipes)?;
-            let mut answer = Reader::receive(&host.socket)?;
+            take_turn(&host.socket).send(&Writer::new(Request::Join).framed()?, &pipes)?;
+            let mut answer = Reader::receive(&take_turn(&host.socket))?;
             if answer.expect(Reply::Answer)?.flag()? {
                 host.first_free_id = PluginId(answer.number()?.try_into()?);
                 return Ok(host);

@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use super::wire::{MALFORMED, Reader, Reply, Request, Writer};
-use super::{Event, Frame, Host, Load, Outcome, Place, PluginId, Redirect};
+use super::{Event, Frame, Host, Load, Outcome, Place, PluginId, Redirect, take_turn};
+use crate::os::connection::Connection;
 use crate::os::pipe;
 
 /// A host that has ignored a forced interrupt this long is stuck, and one more interrupt gives it up.
@@ -63,23 +64,25 @@ impl Host {
     }
 
     fn perform(&mut self, request: &Writer, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
-        let outcome = match self.socket.send(&request.framed()?, &[]) {
-            Ok(()) => self.follow(events)?,
+        let shared = self.socket.clone();
+        let mut socket = take_turn(&shared);
+        let outcome = match socket.send(&request.framed()?, &[]) {
+            Ok(()) => self.follow(&mut socket, events)?,
             Err(_) => None,
         };
+        drop(socket);
         self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
         Ok(outcome.unwrap_or_else(|| Outcome::HostExited(self.note_ending())))
     }
 
     /// None when the host is lost.
-    fn follow(&mut self, events: &mut dyn FnMut(Event)) -> Result<Option<Outcome>> {
+    fn follow(&mut self, socket: &mut Connection, events: &mut dyn FnMut(Event)) -> Result<Option<Outcome>> {
         let mut interrupts = 0;
         let mut forced_at = None;
         loop {
-            let [replied, interrupted] =
-                self.output.wait([self.socket.end(), self.interrupts.receiver.end()])?;
+            let [replied, interrupted] = self.output.wait([socket.end(), self.interrupts.receiver.end()])?;
             if replied {
-                let Ok(mut reply) = Reader::receive(&self.socket) else { return Ok(None) };
+                let Ok(mut reply) = Reader::receive(socket) else { return Ok(None) };
                 match reply.kind()? {
                     Reply::Waiting => events(Event::Waiting),
                     Reply::InterruptPending => events(Event::InterruptPending),
@@ -90,12 +93,12 @@ impl Host {
                 interrupts += self.interrupts.take();
                 let force = interrupts > 1;
                 if force && forced_at.get_or_insert_with(Instant::now).elapsed() > FORCE_PATIENCE {
-                    self.socket.hang_up();
+                    socket.hang_up();
                     self.ending = Some("is stuck and cannot be interrupted".to_owned());
                     return Ok(None);
                 }
                 // If the host is gone, the next read says so.
-                let _ = self.socket.send(&Writer::new(Request::Interrupt).number(force).framed()?, &[]);
+                let _ = socket.send(&Writer::new(Request::Interrupt).number(force).framed()?, &[]);
             } else {
                 self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
             }
@@ -103,14 +106,14 @@ impl Host {
     }
 }
 
-fn write_redirect<'a>(request: &'a mut Writer, redirect: &Redirect) -> &'a mut Writer {
+pub(super) fn write_redirect<'a>(request: &'a mut Writer, redirect: &Redirect) -> &'a mut Writer {
     request
         .place(redirect.function)
         .number(redirect.body.is_some())
         .place(redirect.body.unwrap_or(redirect.function))
 }
 
-fn read_outcome(reply: &mut Reader, executable: &Path) -> Result<Outcome> {
+pub(super) fn read_outcome(reply: &mut Reader, executable: &Path) -> Result<Outcome> {
     let (ending, cause) = (reply.number()?, reply.text()?);
     let text = reply.flag()?.then_some(reply.text()?);
     let took = Duration::from_nanos(reply.number()?);

@@ -3,6 +3,7 @@
 
 mod attach;
 pub mod console;
+mod installer;
 mod job;
 mod launch;
 pub mod modules;
@@ -11,12 +12,14 @@ mod wire;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::os::connection::Connection;
+pub use installer::{Image, Install, Installer, UnderWay};
 pub use job::Interrupter;
 use launch::Process;
 use output::Pipes;
@@ -72,6 +75,12 @@ const NO_PLUGIN: PluginId = PluginId(u32::MAX);
 pub struct Place {
     pub plugin: PluginId,
     pub offset: u64,
+}
+
+impl Place {
+    pub fn in_host(address: u64) -> Self {
+        Self { plugin: NO_PLUGIN, offset: address }
+    }
 }
 
 /// A local that the host has named with `livecpp::expose`.
@@ -160,7 +169,8 @@ pub enum Outcome {
 
 /// Dropping one is the same as [`Host::leave`].
 pub struct Host {
-    socket: Connection,
+    /// Locked from a request to its answer.
+    socket: Arc<Mutex<Connection>>,
     pid: u32,
     executable: PathBuf,
     first_free_id: PluginId,
@@ -188,7 +198,7 @@ impl Host {
     /// How the host ended, as words to follow "the host", if it has.
     pub fn exited(&mut self) -> Option<String> {
         // Between requests the host sends nothing, so only the end of the connection is readable.
-        if self.ending.is_none() && output::is_readable(&self.socket, Duration::ZERO) {
+        if self.ending.is_none() && output::is_readable(&take_turn(&self.socket), Duration::ZERO) {
             self.note_ending();
         }
         self.ending.clone()
@@ -196,11 +206,9 @@ impl Host {
 
     /// Where each symbol is; None if nothing in the host exports it. Never waits for `poll()`.
     pub fn find(&mut self, symbols: &[&str]) -> Result<Vec<Option<Place>>> {
-        let mut request = Writer::new(Request::Missing);
-        request.list(symbols, |request, symbol| request.bytes(symbol.as_bytes()));
-        let mut answer = self.ask(&request)?;
-        let mut next = || Ok(answer.flag()?.then_some(Place { plugin: NO_PLUGIN, offset: answer.number()? }));
-        symbols.iter().map(|_| next()).collect()
+        let found = self.installer().find(symbols);
+        let addresses = found.map_err(|error| if self.exited().is_some() { self.gone() } else { error })?;
+        Ok(addresses.into_iter().map(|address| address.map(Place::in_host)).collect())
     }
 
     /// Lets a paused host enter `main`. False if it was not paused.
@@ -211,7 +219,8 @@ impl Host {
     /// Leaves a record in the host for the next prompt, in place of the last. Does not wait for an answer.
     pub fn stash(&mut self, bytes: &[u8]) -> Result<()> {
         let request = Writer::new(Request::Stash).bytes(bytes).framed()?;
-        self.socket.send(&request, &[]).map_err(|_| self.gone())
+        let sent = take_turn(&self.socket).send(&request, &[]);
+        sent.map_err(|_| self.gone())
     }
 
     pub fn stashed(&mut self) -> Result<Vec<u8>> {
@@ -252,7 +261,7 @@ impl Host {
             pid: hello.number()?.try_into()?,
             executable: hello.path()?,
             first_free_id: PluginId(0),
-            socket,
+            socket: Arc::new(Mutex::new(socket)),
             output,
             interrupts: job::Interrupts::new()?,
             process: None,
@@ -261,10 +270,7 @@ impl Host {
     }
 
     fn ask(&mut self, request: &Writer) -> Result<Reader> {
-        let sent = self.socket.send(&request.framed()?, &[]);
-        let mut answer = sent.and_then(|()| Reader::receive(&self.socket)).map_err(|_| self.gone())?;
-        answer.expect(Reply::Answer)?;
-        Ok(answer)
+        exchange(&self.socket, request)?.ok_or_else(|| self.gone())
     }
 
     fn gone(&mut self) -> anyhow::Error {
@@ -273,7 +279,7 @@ impl Host {
 
     fn note_ending(&mut self) -> String {
         let describe = || {
-            self.socket.hang_up();
+            take_turn(&self.socket).hang_up();
             match &mut self.process {
                 Some(process) => process.ending(),
                 None => "exited or closed the connection".to_owned(),
@@ -284,9 +290,22 @@ impl Host {
 
     fn end_process(&mut self) -> Result<()> {
         let Some(process) = self.process.take() else { return Ok(()) };
-        let asked = self.socket.send(&Writer::new(Request::Quit).framed()?, &[]).is_ok();
+        let asked = take_turn(&self.socket).send(&Writer::new(Request::Quit).framed()?, &[]).is_ok();
         process.end(asked)
     }
+}
+
+/// The answer, or None when the host is gone.
+fn exchange(socket: &Mutex<Connection>, request: &Writer) -> Result<Option<Reader>> {
+    let socket = take_turn(socket);
+    let sent = socket.send(&request.framed()?, &[]);
+    let Ok(mut answer) = sent.and_then(|()| Reader::receive(&socket)) else { return Ok(None) };
+    answer.expect(Reply::Answer)?;
+    Ok(Some(answer))
+}
+
+fn take_turn(socket: &Mutex<Connection>) -> MutexGuard<'_, Connection> {
+    socket.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Drop for Host {

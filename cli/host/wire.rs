@@ -28,6 +28,9 @@ pub enum Request {
     Quit,
     /// To a console, in answer to an order.
     Finished,
+    Modules,
+    Reserve,
+    Install,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -8,7 +8,8 @@ use super::cmake::Cmake;
 use super::file_api::{Codemodel, CompileGroup, Target};
 use super::{Description, HostBuild, dependencies};
 
-pub fn describe(description: &Description) -> Result<HostBuild> {
+/// The host's target, then the libraries linked into it.
+pub fn targets(description: &Description) -> Result<(Codemodel, Vec<Target>)> {
     let build_dir = Path::new(description.value("build_dir"));
     let name = description.value("target");
     let config = Some(description.value("config")).filter(|config| !config.is_empty());
@@ -21,8 +22,20 @@ pub fn describe(description: &Description) -> Result<HostBuild> {
         format!("{} no longer builds `{name}` as this host was built; build it again", build_dir.display())
     })?;
     let targets = model.with_libraries(host)?;
+    Ok((model, targets))
+}
 
-    let mut build = settings(&model, name, &targets)?;
+pub fn object_folders(build_dir: &Path, targets: &[Target]) -> Vec<PathBuf> {
+    let folder = |target: &Target| {
+        build_dir.join(&target.paths.build).join("CMakeFiles").join(format!("{}.dir", target.name))
+    };
+    targets.iter().map(folder).collect()
+}
+
+pub fn describe(description: &Description) -> Result<HostBuild> {
+    let build_dir = Path::new(description.value("build_dir"));
+    let (model, targets) = targets(description)?;
+    let mut build = settings(&model, description.value("target"), &targets)?;
     build.build_dir = build_dir.to_owned();
     build.compiler = vec![description.value("compiler").to_owned()];
     for arguments in description.values("compiler_arguments") {
@@ -30,10 +43,8 @@ pub fn describe(description: &Description) -> Result<HostBuild> {
     }
     build.emulator = description.values("emulator").map(String::from).collect();
     build.prelude.extend(description.values("prelude").map(header_path));
-    let object_folders = targets.iter().map(|target| {
-        build_dir.join(&target.paths.build).join("CMakeFiles").join(format!("{}.dir", target.name))
-    });
-    build.headers = dependencies::of_folders(build_dir, model.config(), &Vec::from_iter(object_folders))?;
+    build.headers =
+        dependencies::of_folders(build_dir, model.config(), &object_folders(build_dir, &targets))?;
     Ok(build)
 }
 

@@ -10,27 +10,31 @@ use super::launchable::upwards;
 use super::{HostBuild, PRELUDE_FILE, file_api};
 use crate::build::embedded::RUNTIME_SOURCE;
 
-const DATABASE: &str = "compile_commands.json";
+pub const DATABASE: &str = "compile_commands.json";
 
 #[derive(Deserialize)]
-struct Entry {
-    directory: PathBuf,
+pub struct Entry {
+    pub directory: PathBuf,
     file: PathBuf,
     command: Option<String>,
     arguments: Option<Vec<String>>,
 }
 
-pub fn describe(executable: &Path) -> Result<HostBuild> {
+pub fn database_of(executable: &Path) -> Result<PathBuf> {
     let executable = fs_err::canonicalize(executable)?;
     let working_dir = std::env::current_dir()?;
     let folders = upwards(&executable).skip(1).chain(upwards(&working_dir));
-    let database = folders.map(|folder| folder.join(DATABASE)).find(|file| file.is_file()).with_context(|| {
+    folders.map(|folder| folder.join(DATABASE)).find(|file| file.is_file()).with_context(|| {
         format!(
             "livecpp reads the flags of {} from {DATABASE}, and found none above it or the working folder; \
              write one (for Make: `bear -- make -B`)",
             executable.display()
         )
-    })?;
+    })
+}
+
+pub fn describe(executable: &Path) -> Result<HostBuild> {
+    let database = database_of(executable)?;
     let entries: Vec<Entry> = file_api::read(&database)?;
     let is_runtime = |entry: &&Entry| entry.file.ends_with(RUNTIME_SOURCE);
     let runtime = entries.iter().find(is_runtime).with_context(|| {
@@ -53,18 +57,31 @@ pub fn describe(executable: &Path) -> Result<HostBuild> {
 }
 
 impl Entry {
-    fn source(&self) -> PathBuf {
+    pub fn source(&self) -> PathBuf {
         normalised(&self.directory.join(&self.file))
     }
 
-    /// The compiler with any launcher, its flags, and the object that it writes.
-    fn split(&self) -> Result<(Vec<String>, Vec<String>, PathBuf)> {
-        let words = match &self.arguments {
+    /// The source as the command names it.
+    pub fn spelled(&self) -> PathBuf {
+        let word = self.words().into_iter().flatten().find(|word| self.is_input(word));
+        word.map_or_else(|| self.source(), PathBuf::from)
+    }
+
+    fn words(&self) -> Result<Vec<String>> {
+        Ok(match &self.arguments {
             Some(words) => words.clone(),
             None => shell_words::split(self.command.as_deref().unwrap_or_default())?,
-        };
-        let is_input = |word: &str| normalised(&self.directory.join(word)) == self.source();
-        let mut words = words.into_iter().peekable();
+        })
+    }
+
+    fn is_input(&self, word: &str) -> bool {
+        normalised(&self.directory.join(word)) == self.source()
+    }
+
+    /// The compiler with any launcher, its flags, and the object that it writes.
+    pub fn split(&self) -> Result<(Vec<String>, Vec<String>, PathBuf)> {
+        let is_input = |word: &str| self.is_input(word);
+        let mut words = self.words()?.into_iter().peekable();
         let compiler = std::iter::from_fn(|| words.next_if(|word| !word.starts_with('-') && !is_input(word)));
         let in_directory = |word: String| match word.contains('/') {
             true => self.directory.join(word).display().to_string(),

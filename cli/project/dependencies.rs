@@ -13,12 +13,7 @@ const SOURCE_EXTENSIONS: &[&str] = &["c", "cc", "cpp", "cxx", "c++", "C", "m", "
 /// The headers behind the objects in `folders`, in the order they were first read.
 /// Relative paths in the records start at `build_dir`.
 pub fn of_folders(build_dir: &Path, config: &str, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let folders: Vec<_> = folders.iter().map(|folder| normalised(folder)).collect();
-    let files = if build_dir.join(".ninja_deps").exists() {
-        from_ninja(build_dir, config, &folders)?
-    } else {
-        from_depfiles(&folders)
-    };
+    let files = records(build_dir, config, folders)?.into_iter().flat_map(|(_, files)| files);
     let files = distinct(files).into_iter().map(|file| normalised(&build_dir.join(file)));
     // The runtime is not part of the host's API.
     let is_ours = |file: &Path| {
@@ -32,28 +27,39 @@ pub fn of_folders(build_dir: &Path, config: &str, folders: &[PathBuf]) -> Result
     Ok(distinct(files.filter(is_header)))
 }
 
-fn from_ninja(build_dir: &Path, config: &str, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
+/// What each compile read, under the path of its object or depfile.
+pub type Records = Vec<(PathBuf, Vec<PathBuf>)>;
+
+pub fn records(build_dir: &Path, config: &str, folders: &[PathBuf]) -> Result<Records> {
+    let folders: Vec<_> = folders.iter().map(|folder| normalised(folder)).collect();
+    match build_dir.join(".ninja_deps").exists() {
+        true => from_ninja(build_dir, config, &folders),
+        false => Ok(from_depfiles(&folders)),
+    }
+}
+
+fn from_ninja(build_dir: &Path, config: &str, folders: &[PathBuf]) -> Result<Records> {
     let of_config = format!("build-{config}.ninja");
     let manifest = if build_dir.join(&of_config).exists() { &of_config } else { "build.ninja" };
     let listing =
         duct::cmd!(find_ninja()?, "-f", manifest, "-t", "deps").dir(build_dir).stderr_null().read()?;
-    let mut files = Vec::new();
-    let mut is_wanted = false;
+    let mut records = Records::new();
     for line in listing.lines() {
         if let Some(file) = line.strip_prefix("    ") {
-            files.extend(is_wanted.then(|| file.into()));
+            records.last_mut().into_iter().for_each(|(_, files)| files.push(file.into()));
         } else if let Some((object, _)) = line.rsplit_once(": #deps") {
-            is_wanted = folders.iter().any(|folder| build_dir.join(object).starts_with(folder));
+            records.push((build_dir.join(object), Vec::new()));
         }
     }
-    Ok(files)
+    records.retain(|(object, _)| folders.iter().any(|folder| object.starts_with(folder)));
+    Ok(records)
 }
 
-fn from_depfiles(folders: &[PathBuf]) -> Vec<PathBuf> {
+fn from_depfiles(folders: &[PathBuf]) -> Records {
     let files = folders.iter().flat_map(|folder| WalkDir::new(folder).sort_by_file_name()).flatten();
     let depfiles = files.filter(|file| file.path().extension().is_some_and(|end| end == "d"));
-    let rules = depfiles.filter_map(|file| std::fs::read_to_string(file.path()).ok());
-    rules.flat_map(|rule| depfile::parse(&rule)).collect()
+    let read = |file: PathBuf| std::fs::read_to_string(&file).ok().map(|rule| (file, depfile::parse(&rule)));
+    depfiles.filter_map(|file| read(file.into_path())).collect()
 }
 
 pub fn is_source(file: &Path) -> bool {

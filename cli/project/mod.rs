@@ -13,6 +13,7 @@ pub mod scaffold;
 mod seed;
 pub mod settings;
 mod targets;
+mod units;
 mod user_build;
 
 pub use cmake::find_cmake;
@@ -20,6 +21,7 @@ pub use dependencies::normalised;
 pub use description::{Description, Exports};
 pub use host_build::HostBuild;
 pub use launchable::{Project, upwards};
+pub use units::{Unit, units};
 
 /// The header that lists what a project's prompt precompiles.
 pub const PRELUDE_FILE: &str = "livecpp_prelude.h";

@@ -57,7 +57,8 @@ Ending run_job(Mailbox& box, Lock& lock) {
     lock.unlock();
     Outcome outcome;
     {
-        const CapturedOutput captured(box.sender.output);
+        // A save may come while the prompt is not reading.
+        const CapturedOutput captured(job.kind == Request::install ? OutputPipes{-1, -1} : box.sender.output);
         outcome = perform(job);
     }
     const Ending ending = outcome.ending;

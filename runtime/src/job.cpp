@@ -1,4 +1,4 @@
-// Runs a plugin, opens a library or retracts plugins, and puts requests and outcomes in wire form.
+// Runs a plugin, opens a library, installs code or retracts plugins, and reads and writes their messages.
 #include "job.h"
 
 #include "guard.h"
@@ -25,14 +25,17 @@ struct ReportedValue {
 
 Place read_place(Reader& reader) { return Place{reader.number(), reader.number()}; }
 
+/// The host's own code counts too, since prepare_redirect checks for the room that it needs.
+bool may_be_code(Place place) { return place.plugin == no_plugin ? is_mapped(place.offset) : is_code(place); }
+
 /// Changes nothing unless every place is sound.
 bool rewire(const Job& job) {
     for (const Binding& binding : job.bindings)
         if (!is_writable(binding.slot, sizeof(uintptr_t)) || address_of(binding.value) == 0)
             return false;
     for (const Redirect& redirect : job.redirects)
-        if (!is_code(redirect.function) || !prepare_redirect(address_of(redirect.function)) ||
-            (redirect.has_body && !is_code(redirect.body)))
+        if (!may_be_code(redirect.function) || !prepare_redirect(address_of(redirect.function)) ||
+            (redirect.has_body && !may_be_code(redirect.body)))
             return false;
     for (const Binding& binding : job.bindings)
         if (!bind_slot(address_of(binding.slot), address_of(binding.value)))
@@ -46,6 +49,20 @@ Outcome cannot_rewire() {
     return Outcome(Ending::not_loaded, "a function to redefine or a slot to bind could not be patched");
 }
 
+Outcome call_initialisers(const Job& job) {
+    const Guard guard;
+    Outcome outcome;
+    for (const Place initialiser : job.initialisers) {
+        if (stop_is_requested())
+            return Outcome(Ending::interrupted);
+        Outcome step = guard.call(reinterpret_cast<Callback>(address_of(initialiser)), nullptr);
+        if (step.ending != Ending::done)
+            return step;
+        outcome.took += step.took;
+    }
+    return outcome;
+}
+
 Outcome run_plugin(const Job& job) {
     std::string error;
     if (!load_plugin(job.plugin, job.path, error))
@@ -57,19 +74,26 @@ Outcome run_plugin(const Job& job) {
 
     ReportedValue& value = lasting<ReportedValue>();
     value.present = false;
-    const Guard guard;
-    Outcome outcome;
-    for (const Place initialiser : job.initialisers) {
-        if (stop_is_requested())
-            return Outcome(Ending::interrupted);
-        Outcome step = guard.call(reinterpret_cast<Callback>(address_of(initialiser)), nullptr);
-        if (step.ending != Ending::done)
-            return step;
-        outcome.took += step.took;
+    Outcome outcome = call_initialisers(job);
+    if (outcome.ending == Ending::done) {
+        outcome.has_text = value.present;
+        outcome.text.swap(value.text);
     }
-    outcome.has_text = value.present;
-    outcome.text.swap(value.text);
     return outcome;
+}
+
+/// New variables are initialised before any thread can reach the code that uses them.
+Outcome install(const Job& job) {
+    const auto is_installed = [](Place place) { return is_in_image(place.offset); };
+    if (!std::all_of(job.images.begin(), job.images.end(), place_image) ||
+        !std::all_of(job.initialisers.begin(), job.initialisers.end(), is_installed))
+        return Outcome(Ending::not_loaded, "the host could not make the new code executable");
+    Outcome outcome = job.initialisers.empty() ? Outcome() : call_initialisers(job);
+    if (outcome.ending != Ending::done)
+        return outcome;
+    outcome.has_text = true;
+    outcome.text = find_calls_under_way(job.functions);
+    return rewire(job) ? outcome : cannot_rewire();
 }
 
 // Not guarded: leaving a library's initialiser by a jump would keep the loader locked for good.
@@ -110,6 +134,8 @@ void describe_frame(Writer& writer, uintptr_t address) {
 Outcome perform(const Job& job) {
     if (job.kind == Request::run)
         return run_plugin(job);
+    if (job.kind == Request::install)
+        return install(job);
     return job.kind == Request::retract ? retract(job) : load_library(job);
 }
 
@@ -124,6 +150,13 @@ Job read_job(Request kind, Reader& reader) {
             const uint64_t size = reader.number();
             job.retraction.keep.push_back({start, start == 0 ? 0 : start + size});
         }
+    } else if (kind == Request::install) {
+        for (size_t left = reader.count(); left > 0; --left)
+            job.images.push_back(read_image(reader));
+        for (size_t left = reader.count(); left > 0; --left)
+            job.initialisers.push_back({no_plugin, reader.number()});
+        for (size_t left = reader.count(); left > 0; --left)
+            job.functions.push_back({reader.number(), reader.number()});
     } else {
         job.path = reader.text();
     }

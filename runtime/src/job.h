@@ -3,6 +3,7 @@
 #define LIVECPP_JOB_H
 
 #include "destructors.h"
+#include "install.h"
 #include "outcome.h"
 #include "plugins.h"
 #include "wire.h"
@@ -29,6 +30,9 @@ struct Job {
     std::vector<Binding> bindings;
     std::vector<Redirect> redirects;
     Retraction retraction;
+    std::vector<Image> images;
+    /// Those of which an install reports the calls under way.
+    std::vector<Range> functions;
 };
 
 Job read_job(Request kind, Reader& reader);

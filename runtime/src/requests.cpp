@@ -42,6 +42,7 @@ bool Prompt::serve(Request request, Reader& reader) {
     case Request::run:
     case Request::open_library:
     case Request::retract:
+    case Request::install:
         return start_job(request, reader);
     case Request::interrupt:
         interrupt(reader.number() != 0);
@@ -67,6 +68,9 @@ bool Prompt::serve(Request request, Reader& reader) {
         return reader.well_formed();
     case Request::modules:
         list_modules().send(socket);
+        return reader.well_formed();
+    case Request::reserve:
+        reserve_pages(reader).send(socket);
         return reader.well_formed();
     case Request::join:
     case Request::quit:

@@ -26,7 +26,9 @@ enum class Request : uint8_t {
     quit,
     /// To a Console, in answer to an order.
     finished,
-    modules
+    modules,
+    reserve,
+    install
 };
 /// The last four are orders to a child: a Console's, and the one for a module.
 enum class Reply : uint8_t {
