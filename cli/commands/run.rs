@@ -38,7 +38,7 @@ pub fn run(arguments: Arguments) -> Result<bool> {
     } else {
         let text = script::read(fs_err::File::open(given)?, given)?;
         // Its headers lie beside the file that a link leads to. A pipe has no such place.
-        let real = given.canonicalize().ok().filter(|real| real.is_file());
+        let real = dunce::canonicalize(given).ok().filter(|real| real.is_file());
         (real.map_or_else(|| std::path::absolute("stdin"), Ok)?, text)
     };
     let program = script::program(&file, &text, &settings)?;

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::pe::WindowsHost;
+use crate::build::cache::Cache;
 use crate::build::embedded::Embedded;
 use crate::host::modules::ModuleOrder;
 use crate::os::process;
 use crate::project::{Description, HostBuild};
-use crate::toolchain::{Driver, Language, Request, Toolchain};
+use crate::toolchain::{Driver, Language, Request, System, Toolchain};
 
 /// A C compiler refuses these, or warns of them.
 const ONLY_FOR_CPP: &[&str] =
@@ -34,7 +36,10 @@ pub fn own_driver(order: &ModuleOrder, language: Language) -> Result<Driver> {
 }
 
 /// The host's compiler and flags, and the headers that it was built with.
-pub struct HostFlags(pub Toolchain);
+pub struct HostFlags {
+    pub toolchain: Toolchain,
+    pub windows: Option<WindowsHost>,
+}
 
 impl HostFlags {
     pub fn of(order: &ModuleOrder) -> Result<HostFlags> {
@@ -42,34 +47,48 @@ impl HostFlags {
         // The built-in empty host has no build to describe.
         if Description::of(&executable).is_err() {
             let headers = Embedded::in_cache()?.path("livecpp-runtime/include");
-            return Ok(HostFlags(Toolchain::detect(&request)?.with_include_dir(headers)));
+            let toolchain = Toolchain::detect(&request)?.with_include_dir(headers);
+            return Self::new(toolchain, &executable);
         }
         let build = HostBuild::of(&executable)?;
         let toolchain = Toolchain::for_host(&build, &request)?.with_headers_as_written(&build)?;
-        ensure!(!toolchain.is_microsoft(), "a script needs a host that was built with g++ or clang++");
-        Ok(HostFlags(toolchain))
+        Self::new(toolchain, &executable)
+    }
+
+    fn new(toolchain: Toolchain, executable: &Path) -> Result<HostFlags> {
+        ensure!(!toolchain.has_microsoft_abi(), "scripts need a host that g++, clang++ or MinGW built");
+        let is_windows = toolchain.platform().system == System::Windows;
+        Ok(HostFlags { toolchain, windows: is_windows.then(|| WindowsHost::of(executable)).transpose()? })
     }
 
     pub fn driver(&self, language: Language) -> Driver {
-        Driver::like_host(vec![self.0.compiler().to_owned()], language)
+        Driver::like_host(vec![self.toolchain.compiler().to_owned()], language)
     }
 
-    pub fn flags(&self, language: Language) -> Vec<String> {
-        let mut flags = self.0.program_command().split_off(1);
-        flags.extend(self.0.include_dirs().iter().map(|dir| format!("-I{}", dir.display())));
+    pub fn flags(&self, language: Language, cache: &Cache) -> Result<Vec<String>> {
+        let mut flags = self.toolchain.program_command().split_off(1);
+        flags.extend(self.toolchain.include_dirs().iter().map(|dir| format!("-I{}", dir.display())));
         flags.extend(["-DLIVECPP_ENABLED", "-DLIVECPP_PLUGIN", "-pthread", "-g"].map(String::from));
+        if let Some(host) = &self.windows {
+            flags.extend([
+                "-Wl,--export-all-symbols".to_owned(),
+                host.import_library(cache)?.display().to_string(),
+            ]);
+        } else if self.toolchain.platform().system == System::MacOs {
+            flags.push("-Wl,-undefined,dynamic_lookup".to_owned());
+        }
         if language == Language::C {
             flags.retain(|flag| !ONLY_FOR_CPP.iter().any(|start| flag.starts_with(start)));
-            return flags;
+            return Ok(flags);
         }
-        let forced = self.0.forced_includes().iter();
+        let forced = self.toolchain.forced_includes().iter();
         flags.extend(forced.flat_map(|header| ["-include".to_owned(), header.display().to_string()]));
-        flags
+        Ok(flags)
     }
 
     /// Makes a compile read the host's headers as they were, if one has been edited since.
     pub fn with_kept_headers(&self, flags: Vec<String>) -> Result<Vec<String>> {
-        let mirror = self.0.snapshot().mirror(self.0.is_clang())?;
+        let mirror = self.toolchain.snapshot().mirror(self.toolchain.is_clang())?;
         Ok(mirror.map_or(flags.clone(), |mirror| mirror.redirect(flags)))
     }
 
@@ -79,7 +98,7 @@ impl HostFlags {
         read: impl Iterator<Item = &'a Path>,
         was_redirected: bool,
     ) -> Result<()> {
-        let mirror = self.0.snapshot().mirror(self.0.is_clang())?.filter(|_| was_redirected);
-        self.0.snapshot().objection(read, mirror).map_or(Ok(()), |it| Err(anyhow::Error::msg(it)))
+        let mirror = self.toolchain.snapshot().mirror(self.toolchain.is_clang())?.filter(|_| was_redirected);
+        self.toolchain.snapshot().objection(read, mirror).map_or(Ok(()), |it| Err(anyhow::Error::msg(it)))
     }
 }

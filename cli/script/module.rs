@@ -9,7 +9,9 @@ use anyhow::{Context, Result};
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::head::Head;
 use super::host_flags::{self, HostFlags};
+use super::pe::WindowsHost;
 use super::unit::{Built, Origins, Unit};
 use super::{Settings, circumstances, functions};
 use crate::binary::elf_script::{self, Binder};
@@ -17,7 +19,7 @@ use crate::binary::image::{Detail, Format, Image};
 use crate::build::cache::{Cache, Key};
 use crate::build::{Cancel, Workspace, is_installed};
 use crate::host::modules::{ModuleAnswer, ModuleOrder};
-use crate::toolchain::{Product, parse_diagnostics};
+use crate::toolchain::{Language, Product, parse_diagnostics};
 
 pub struct Modules {
     pub cancel: Cancel,
@@ -27,6 +29,22 @@ pub struct Modules {
     host: Mutex<Option<Arc<HostFlags>>>,
     binder: Mutex<Option<Binder>>,
     delivered: AtomicU64,
+}
+
+/// What the builds of one script have left for the next.
+#[derive(Default)]
+pub struct Past {
+    /// The headers in which an edit could change the answer.
+    pub read: BTreeSet<PathBuf>,
+    head: Option<Arc<Head>>,
+}
+
+struct Job<'a> {
+    unit: Unit<'a>,
+    host: Option<Arc<HostFlags>>,
+    /// It reads the kept copies of the host's headers, if there are any.
+    is_redirected: bool,
+    key: Key,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,57 +61,38 @@ impl Modules {
         Ok(Modules { cancel, cache, workspace, host, binder, delivered })
     }
 
-    /// Adds to `read` the headers in which an edit could change the answer.
-    pub fn build(
-        &self,
-        order: &ModuleOrder,
-        text: &[u8],
-        read: &mut BTreeSet<PathBuf>,
-    ) -> Result<ModuleAnswer> {
-        let mut settings = Settings::default();
-        settings
-            .take_all(shell_words::split(&order.flags).context("cannot read the flags")?, &order.folder)?;
-        let settings = settings.with_comments(&order.name, text)?;
-        let host = order.joins_host.then(|| self.host(order)).transpose()?;
-        let (unit, is_redirected) = self.unit(order, &settings, host.as_deref())?;
-
-        let recipe =
-            Key::of("module", &(circumstances(&order.name, text, &settings), &unit.driver, &unit.flags));
-        let key = Key::of("module", &(&recipe, &order.functions));
-        let (record, module, messages) = match self
-            .cache
-            .get::<Record>(&key)
-            .filter(|it| it.0.origins.unchanged())
-        {
-            Some((record, module)) => (record, module, String::new()),
+    pub fn build(&self, order: &ModuleOrder, past: &mut Past) -> Result<ModuleAnswer> {
+        let (Job { mut unit, host, is_redirected, key }, text) = (self.job(order)?, &order.text);
+        let cached = self.cache.get::<Record>(&key).filter(|(record, _)| record.origins.unchanged());
+        let mut messages = String::new();
+        let (record, mut module) = match cached {
+            Some(cached) => cached,
             None => {
-                let (name, source) = (order.name.to_string_lossy(), unit.located(text));
+                unit.head = past.head.clone().filter(|head| head.suits(&unit, text));
+                let source = unit.located(text);
                 let checks = functions::checks(&order.functions, &unit, &source)?;
                 let built = unit.build(&[&source, checks.as_bytes()].concat(), Product::Module)?;
-                read.extend(built.own_headers.iter().map(|(path, _)| path.clone()));
+                past.read.extend(built.own_headers.iter().map(|(path, _)| path.clone()));
                 let Some(output) = &built.output else {
-                    read.extend(suspects(&built, &order.name, text));
+                    past.read.extend(suspects(&built, &order.name, text));
+                    let name = order.name.to_string_lossy();
                     let messages = functions::explained(&built.messages, &order.functions, &name);
                     return Ok(ModuleAnswer { messages, ..ModuleAnswer::default() });
                 };
-                let module = fs_err::read(output)?;
-                let image = Image::parse(&module, Detail::Exports)?;
-                let symbols = functions::symbols(&order.functions, &image, &name)?;
-                let module =
-                    if image.format == Format::Elf { elf_script::make_loadable(&module)? } else { module };
+                let is_cpp = unit.driver.language == Language::Cpp;
+                let windows = host.as_ref().and_then(|host| host.windows.as_ref()).filter(|_| is_cpp);
+                let (module, symbols) = finish(fs_err::read(output)?, order, windows)?;
                 let record = Record { version: version(text, &built), origins: built.origins, symbols };
                 self.cache.put(&key, &record, &module);
-                (record, module, built.messages)
+                messages = built.messages;
+                (record, module)
             }
         };
-        read.extend(record.origins.headers.files().filter(|it| !is_installed(it)).map(Path::to_owned));
-        let module = match host {
-            Some(host) => {
-                host.check_headers(record.origins.headers.files(), is_redirected)?;
-                self.bind(module, order, &host)?
-            }
-            None => module,
-        };
+        past.read.extend(record.origins.headers().filter(|it| !is_installed(it)).map(Path::to_owned));
+        if let Some(host) = host {
+            host.check_headers(record.origins.headers(), is_redirected)?;
+            module = self.bind(module, order, &host)?;
+        }
         // A loader takes a file that it has seen, under any name, for the module that it has already.
         let number = self.delivered.fetch_add(1, Ordering::Relaxed);
         let path = self.workspace.path().join(format!("module-{number}.so"));
@@ -101,25 +100,38 @@ impl Modules {
         Ok(ModuleAnswer { messages, path, version: record.version, symbols: record.symbols })
     }
 
-    /// Also tells whether it reads the kept copies of the host's headers.
-    fn unit<'a>(
-        &'a self,
-        order: &'a ModuleOrder,
-        settings: &Settings,
-        host: Option<&HostFlags>,
-    ) -> Result<(Unit<'a>, bool)> {
+    /// Makes the next build of a text like this one quicker.
+    pub fn get_ready(&self, order: &ModuleOrder, past: &mut Past) -> Result<()> {
+        let (unit, text) = (self.job(order)?.unit, &order.text);
+        if !past.head.as_ref().is_some_and(|head| head.suits(&unit, text)) {
+            past.head = Head::precompile(&unit, text, &self.workspace)?;
+        }
+        Ok(())
+    }
+
+    fn job<'a>(&'a self, order: &'a ModuleOrder) -> Result<Job<'a>> {
+        let mut settings = Settings::default();
+        settings
+            .take_all(shell_words::split(&order.flags).context("cannot read the flags")?, &order.folder)?;
+        let settings = settings.with_comments(&order.name, &order.text)?;
+        let host = order.joins_host.then(|| self.host(order)).transpose()?;
         let language = settings.language_of(&order.name);
-        let driver = match (settings.driver(language)?, host) {
+        let driver = match (settings.driver(language)?, &host) {
             (Some(driver), _) => driver,
             (None, Some(host)) => host.driver(language),
             (None, None) => host_flags::own_driver(order, language)?,
         };
-        let flags = host.map(|host| host.flags(language)).unwrap_or_default();
-        let mut unit = Unit::new(driver, &order.name, flags, settings, &self.workspace, &self.cancel)?;
+        let flags =
+            host.as_ref().map(|host| host.flags(language, &self.cache)).transpose()?.unwrap_or_default();
+        let mut unit = Unit::new(driver, &order.name, flags, &settings, &self.workspace, &self.cancel)?;
         // Another compiler may not know the flags that redirect the host's.
-        let Some(host) = host.filter(|_| settings.compiler.is_none()) else { return Ok((unit, false)) };
-        unit.flags = host.with_kept_headers(unit.flags)?;
-        Ok((unit, true))
+        let is_redirected = settings.compiler.is_none();
+        if let Some(host) = host.as_ref().filter(|_| is_redirected) {
+            unit.flags = host.with_kept_headers(unit.flags)?;
+        }
+        let recipe = (circumstances(&order.name, &order.text, &settings), &unit.driver, &unit.flags);
+        let key = Key::of("module", &(recipe, &order.functions));
+        Ok(Job { unit, host, is_redirected, key })
     }
 
     fn host(&self, order: &ModuleOrder) -> Result<Arc<HostFlags>> {
@@ -129,13 +141,25 @@ impl Modules {
     }
 
     fn bind(&self, module: Vec<u8>, order: &ModuleOrder, host: &HostFlags) -> Result<Vec<u8>> {
-        if !host.0.platform().is_native() || !module.starts_with(b"\x7fELF") {
+        if !host.toolchain.platform().is_native() || !module.starts_with(b"\x7fELF") {
             return Ok(module);
         }
         let mut known = self.binder.lock().unwrap_or_else(PoisonError::into_inner);
         let binder = known.take().map_or_else(|| Binder::new(order.host_pid), Ok)?;
         known.insert(binder).bind(&module)
     }
+}
+
+/// The module as it is cached, and the symbol of each function.
+fn finish(
+    module: Vec<u8>,
+    order: &ModuleOrder,
+    host: Option<&WindowsHost>,
+) -> Result<(Vec<u8>, Vec<String>)> {
+    let image = Image::parse(&module, Detail::Exports)?;
+    let symbols = functions::symbols(&order.functions, &image, &order.name.to_string_lossy())?;
+    host.map_or(Ok(()), |host| host.refuse_copies(&image))?;
+    Ok((if image.format == Format::Elf { elf_script::make_loadable(&module)? } else { module }, symbols))
 }
 
 /// By the texts alone, since a header's place changes when the kept copies come into use.

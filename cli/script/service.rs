@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Result, anyhow};
 
-use super::module::Modules;
+use super::module::{Modules, Past};
 use crate::host::console::Console;
 use crate::host::modules::{Action, ModuleAnswer, ModuleOrder};
 use crate::watcher::Watcher;
@@ -57,54 +57,53 @@ pub fn serve(host: &Console) -> Result<()> {
 
 impl Service<'_> {
     fn build(&self, order: &ModuleOrder) {
-        let answer = self.modules.build(order, &order.text, &mut BTreeSet::new());
+        let answer = self.modules.build(order, &mut Past::default());
         self.host.answer_module(order, &answer.unwrap_or_else(failure));
     }
 
     fn follow(&self, wakes: &Receiver<Wake>) {
-        let (mut order, mut watched, mut last) = (None, BTreeSet::new(), None);
+        let (mut order, mut watched, mut past, mut last) = (None, BTreeSet::new(), Past::default(), None);
         while let Ok(first) = wakes.recv() {
-            let mut is_stale = false;
+            let mut is_edited = false;
             for wake in [first].into_iter().chain(wakes.try_iter()) {
                 match wake {
-                    Wake::Order(new) => (order, last, is_stale) = (Some(new), None, true),
-                    Wake::Saved(file) => is_stale |= watched.contains(&file),
+                    Wake::Order(new) => (order, last) = (Some(new), None),
+                    Wake::Saved(file) => is_edited |= watched.contains(&file),
                 }
             }
-            while let Some(order) = order.as_deref().filter(|_| is_stale) {
-                let mut read = BTreeSet::new();
-                let answer = self.build_file(order, &mut watched, &mut read).unwrap_or_else(failure);
-                // A header that is new to the list may have been saved before its watch began.
-                let new: Vec<_> = read.difference(&watched).cloned().collect();
-                is_stale = !new.is_empty();
-                let answer = self.watch(new, &mut watched).map_or_else(failure, |()| answer);
-
-                let result = (
-                    answer.version.clone(),
-                    if answer.version.is_empty() { answer.messages.clone() } else { String::new() },
-                );
-                if last.replace(result.clone()) != Some(result) {
+            let Some(order) = order.as_deref().filter(|_| is_edited || last.is_none()) else { continue };
+            loop {
+                let script = self.read(order, &mut watched);
+                let answer = script.and_then(|it| self.modules.build(&it, &mut past));
+                let new: Vec<_> = past.read.difference(&watched).cloned().collect();
+                let answer = self.watch(&new, &mut watched).and(answer).unwrap_or_else(failure);
+                let result = if answer.version.is_empty() { &answer.messages } else { &answer.version };
+                if last.replace(result.clone()).as_ref() != Some(result) {
                     self.host.answer_module(order, &answer);
                 } else {
                     let _ = std::fs::remove_file(answer.path);
                 }
+                // A header that is new to the list may have been saved before its watch began.
+                if new.is_empty() {
+                    break;
+                }
+            }
+            // Only now is it likely that there will be more saves. A failure would show in the next build.
+            if is_edited && let Ok(script) = self.read(order, &mut watched) {
+                let _ = self.modules.get_ready(&script, &mut past);
             }
         }
     }
 
-    fn build_file(
-        &self,
-        order: &ModuleOrder,
-        watched: &mut BTreeSet<PathBuf>,
-        read: &mut BTreeSet<PathBuf>,
-    ) -> Result<ModuleAnswer> {
+    /// The order with the file's real name and its text.
+    fn read(&self, order: &ModuleOrder, watched: &mut BTreeSet<PathBuf>) -> Result<ModuleOrder> {
         let name = std::path::absolute(order.folder.join(&order.name))?;
-        self.watch(vec![name.clone()], watched)?;
+        self.watch(std::slice::from_ref(&name), watched)?;
         let text = super::read(fs_err::File::open(&name)?, &name)?;
-        self.modules.build(&ModuleOrder { name: fs_err::canonicalize(name)?, ..order.clone() }, &text, read)
+        Ok(ModuleOrder { name: dunce::canonicalize(name)?, text, ..order.clone() })
     }
 
-    fn watch(&self, files: Vec<PathBuf>, watched: &mut BTreeSet<PathBuf>) -> Result<()> {
+    fn watch(&self, files: &[PathBuf], watched: &mut BTreeSet<PathBuf>) -> Result<()> {
         watched.extend(files.iter().cloned());
         let watcher = self.watcher.get_or_init(|| {
             let followers = self.followers.clone();

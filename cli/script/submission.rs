@@ -9,7 +9,10 @@ use crate::build::cache::Cache;
 use crate::build::embedded::{self, Embedded};
 use crate::build::{Source, Workspace};
 use crate::prompt::Reporter;
-use crate::session::syntax::Refusal;
+use crate::session::syntax::split::{Shape, split};
+use crate::session::syntax::token::Token;
+use crate::session::syntax::tokens::Tokens;
+use crate::session::syntax::{Refusal, declaration, lambda, lexer};
 use crate::session::{Draft, LAST_STATEMENTS, Session, readable, string_literal};
 use crate::toolchain::{Product, Severity, parse_diagnostics};
 
@@ -37,6 +40,8 @@ fn read_and_build(unit: &Unit, reporter: &Reporter) -> Result<Result<Built, Refu
         let Some(object) = object_of(&built)? else { return Ok(Ok(reported(built, reporter))) };
         read!(draft.answer(&probe, &object));
     }
+    let tokens = read!(with_returns_as_exits(draft.tokens()));
+    draft.borrow(tokens, Vec::new());
     // The failure of the likelier reading of the piece that is now being read the other way.
     let mut likelier: Option<(std::ops::RangeInclusive<_>, Built)> = None;
     let mut printing = String::new();
@@ -68,6 +73,36 @@ fn read_and_build(unit: &Unit, reporter: &Reporter) -> Result<Result<Built, Refu
             None => return Ok(Ok(reported(built, reporter))),
         }
     }
+}
+
+/// At the prompt, `return` only ends a run of statements. In a script it ends the program, as in `main`.
+fn with_returns_as_exits(typed: &[Token]) -> Result<Vec<Token>, Refusal> {
+    let (tokens, mut rewritten, mut done) = (Tokens::new(typed.to_vec())?, Vec::new(), 0);
+    let made = |text: &str| {
+        lexer::lex(text).map(|it| it.tokens.into_iter().map(|it| Token::made(it.kind, &it.text)))
+    };
+    for piece in split(&tokens, 0..tokens.len())?.iter().filter(|it| matches!(it.shape, Shape::Statement)) {
+        let mut index = piece.span.start;
+        while index < piece.span.end {
+            let class =
+                || declaration::parse(&tokens, index).filter(|_| tokens[index].is_class_word())?.class?.body;
+            if let Some(body) = lambda::at(&tokens, index).and_then(|it| it.body).or_else(class) {
+                index = tokens.skip(body);
+            } else if tokens[index].is("return") {
+                let end = tokens.outermost(index..piece.span.end).find(|&it| tokens[it].is(";"));
+                let value = &typed[index + 1..end.unwrap_or(piece.span.end)];
+                rewritten.extend_from_slice(&typed[done..index]);
+                rewritten.extend(made("{ ::std::exit((")?.chain(value.iter().cloned()));
+                rewritten.extend(made(if value.is_empty() { "0)); }" } else { ")); }" })?);
+                index = end.map_or(piece.span.end, |end| end + 1);
+                done = index;
+            } else {
+                index += 1;
+            }
+        }
+    }
+    rewritten.extend_from_slice(&typed[done..]);
+    Ok(rewritten)
 }
 
 fn compile(unit: &Unit, printing: &str, source: &Source, product: Product) -> Result<Built> {

@@ -1,12 +1,14 @@
 //! Compiles the text of one script with one command, and records what the result depends on.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use super::head::Head;
 use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, is_installed};
 use crate::session::string_literal;
 use crate::toolchain::{Driver, Product};
@@ -21,6 +23,8 @@ pub struct Unit<'a> {
     /// The script's name in messages. If it is absolute, quoted includes look beside it.
     pub file: &'a Path,
     pub flags: Vec<String>,
+    /// Stands in for the start of the script.
+    pub head: Option<Arc<Head>>,
     /// The compiler, and the libraries and packages named, from before anything read them.
     tools: Inputs,
     workspace: &'a Workspace,
@@ -40,12 +44,13 @@ pub struct Built {
 }
 
 /// The files that a build read, beyond the script.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Origins {
-    pub headers: Inputs,
+    /// Those of a precompiled head come second.
+    headers: Vec<Inputs>,
     tools: Inputs,
     /// Where `__has_include` looked.
-    asked_for: Inputs,
+    asked_for: Vec<Inputs>,
     is_unrepeatable: bool,
 }
 
@@ -57,7 +62,12 @@ impl Built {
 
 impl Origins {
     pub fn unchanged(&self) -> bool {
-        !self.is_unrepeatable && [&self.headers, &self.tools, &self.asked_for].iter().all(|it| it.unchanged())
+        let mut all = self.headers.iter().chain(&self.asked_for).chain([&self.tools]);
+        !self.is_unrepeatable && all.all(Inputs::unchanged)
+    }
+
+    pub fn headers(&self) -> impl Iterator<Item = &Path> {
+        self.headers.iter().flat_map(Inputs::files)
     }
 }
 
@@ -81,18 +91,22 @@ impl<'a> Unit<'a> {
         let found_at = |folder: &str| ["-Xlinker", "-rpath", "-Xlinker", folder].map(String::from);
         let run_paths: Vec<_> = values_of("-L", &own_flags).flat_map(found_at).collect();
         flags.extend(own_flags.into_iter().chain(run_paths));
-        Ok(Unit { driver, file, flags, tools, workspace, cancel })
+        Ok(Unit { driver, file, flags, head: None, tools, workspace, cancel })
     }
 
     /// The script as the compiler must see it: under its own name, and with no `#!` line.
     pub fn located(&self, text: &[u8]) -> Vec<u8> {
         let line = format!("#line 1 {}\n", string_literal(&self.file.to_string_lossy()));
-        [line.as_bytes(), super::without_shebang(text), b"\n\n"].concat()
+        let (head, rest) =
+            super::without_shebang(text).split_at(self.head.as_ref().map_or(0, |it| it.length));
+        let blank_lines = "\n".repeat(memchr::memchr_iter(b'\n', head).count());
+        [line.as_bytes(), blank_lines.as_bytes(), rest, b"\n\n"].concat()
     }
 
     /// An error in the source is part of the result; `Err` means that the tools failed.
     pub fn build(&self, source: &[u8], product: Product) -> Result<Built> {
-        let flags = self.flags.iter().cloned().chain(LIST_INPUTS.map(String::from)).collect();
+        let head = self.head.iter().flat_map(|it| ["-include".to_owned(), it.header().display().to_string()]);
+        let flags = self.flags.iter().cloned().chain(head).chain(LIST_INPUTS.map(String::from)).collect();
         let command = self.driver.command(product, flags)?;
         let mut step = Step::start("script", self.workspace.path(), &command, |folder| {
             self.driver.prepare(folder)?;
@@ -101,9 +115,10 @@ impl<'a> Unit<'a> {
         let succeeded = step.finish(&[], self.cancel, || ())?;
         let [.., depfile] = LIST_INPUTS;
         self.driver.mend(&step.file(depfile))?;
-        let headers = step.inputs(&self.search_folders(), |_| true).unwrap_or_else(Inputs::unknown);
+        let is_input = |file: &Path| !file.starts_with(self.workspace.path());
+        let headers = step.inputs(&self.search_folders(), is_input).unwrap_or_else(Inputs::unknown);
         let own = headers.files().filter(|header| !is_installed(header));
-        let own_headers: Vec<_> =
+        let mut own_headers: Vec<_> =
             own.filter_map(|it| Some((it.to_owned(), std::fs::read(it).ok()?))).collect();
         let texts = || own_headers.iter().map(|(_, text)| &text[..]).chain([source]);
         let is_mentioned =
@@ -119,7 +134,13 @@ impl<'a> Unit<'a> {
             output.take_if(|_| objection.is_some());
             messages.extend(objection.map(|it| format!("{}: error: {it}\n", self.file.display())));
         }
-        let origins = Origins { headers, tools: self.tools.clone(), asked_for, is_unrepeatable };
+        let (headers, asked_for) = (vec![headers], vec![asked_for]);
+        let mut origins = Origins { headers, tools: self.tools.clone(), asked_for, is_unrepeatable };
+        if let Some(head) = &self.head {
+            origins.headers.extend_from_slice(&head.built.origins.headers);
+            origins.asked_for.extend_from_slice(&head.built.origins.asked_for);
+            own_headers.extend_from_slice(&head.built.own_headers);
+        }
         Ok(Built { output, messages, origins, own_headers, _step: Some(step) })
     }
 

@@ -23,8 +23,10 @@ pub struct Driver {
 
 /// What a compile makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Product {
+pub enum Product<'a> {
     Preprocessed,
+    /// This C++ header instead of the source, for a module to include.
+    Precompiled(&'a Path),
     Object,
     Program,
     /// A shared library, whose undefined symbols are left for the loader.
@@ -98,11 +100,16 @@ impl Driver {
         };
         let of_product: &[&str] = match product {
             Product::Preprocessed => &["-E"],
+            Product::Precompiled(_) => &["-c", "-fPIC"],
             Product::Object => &["-c"],
             Product::Program => &["-pthread"],
             Product::Module => &["-shared", "-fPIC"],
         };
-        let start = [of_product, of_language, &[self.source_name(), "-x", "none", "-o", Self::OUTPUT]];
+        let source: &[&str] = match product {
+            Product::Precompiled(header) => &["-x", "c++-header", &header.to_string_lossy()],
+            _ => &[self.source_name()],
+        };
+        let start = [of_product, of_language, source, &["-x", "none", "-o", Self::OUTPUT]];
         let mut arguments: Vec<_> = start.concat().into_iter().map(String::from).chain(flags).collect();
         if matches!(product, Product::Program | Product::Module) {
             arguments.push("-lm".to_owned());

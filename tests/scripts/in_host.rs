@@ -125,11 +125,19 @@ fn functions_follow_the_file_and_a_bad_version_changes_nothing() {
         assert_eq!([app.order(&["await"]), app.call("step", 0)], ["3", "6"]);
         assert_eq!([app.save("s.cpp", first), app.call("step", 1)], ["4", "11"]);
 
+        // By now the opening lines are precompiled, which must not hide an edit or shift a line.
+        let headed =
+            |value: &str| format!("/* it */\n#include \"new.h\"\nint step(int) {{ return {value}; }} {peek}");
+        app.save("s.cpp", &headed("NEW"));
+        app.refuses("s.cpp", &headed("nope"), "s.cpp:3:24: error");
+        assert_eq!([app.save("s.cpp", &headed("NEW + 1")), app.call("step", 0)], ["6", "7"]);
+        assert_eq!([app.save("new.h", "#define NEW 8"), app.call("step", 0)], ["7", "9"]);
+
         // A header of the host's stays as the host saw it.
         if let Ok(api) = fs_err::read_to_string(app.scripts.path("api.h")) {
             app.scripts.write("api.h", api.replace("int x, y;", "int x, y, z;"));
             let sized = format!("#include \"api.h\"\nint step(int) {{ return sizeof(Point); }} {peek}");
-            assert_eq!([app.save("s.cpp", &sized), app.call("step", 0)], ["5", "8"]);
+            assert_eq!([app.save("s.cpp", &sized), app.call("step", 0)], ["8", "8"]);
         }
 
         assert!(app.maps().contains("/module-"));

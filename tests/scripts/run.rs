@@ -144,7 +144,9 @@ int twice() { return 2 * total; }
 auto plus = [total](int more) { return total + more; };
 total = 100;
 std::cout << twice() << ' ' << plus(1) << ' ' << __LINE__;
-exit(3);
+{ struct Local { int get() { return 1; } }; total = [] { return Local().get(); }(); }
+if (argc == 3) return total + 2; else return;
+int never = puts("never");
 "#,
     );
     for compiler in COMPILERS {
