@@ -25,8 +25,8 @@ use crate::binary::{names, readable};
 use cause::{Cause, Kind};
 use evidence::Evidence;
 pub use list::list;
-pub use needs::Declared;
-pub use pattern::Pattern;
+pub use needs::{Declared, target_flag};
+pub use pattern::{Pattern, Spellings};
 use report::{Finding, Report};
 pub use subject::Subject;
 

@@ -46,7 +46,7 @@ impl Declared {
 }
 
 /// None for this machine's own platform.
-fn target_flag(image: &Image) -> Option<String> {
+pub fn target_flag(image: &Image) -> Option<String> {
     let system = match image.format {
         Format::Elf if [std::env::consts::ARCH, "unknown"].contains(&image.architecture) => return None,
         Format::Elf => "linux-gnu",

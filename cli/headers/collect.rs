@@ -1,7 +1,6 @@
 //! Walks a translation unit, and gathers what the chosen headers declare.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use clang::source::File;
 use clang::{Entity, EntityKind, EntityVisitResult, TranslationUnit};
@@ -10,8 +9,7 @@ use super::declarations::{self, Uses, access, declaration, enclosing, has_child}
 use super::types::type_of;
 use super::{Api, Base, Class, Field};
 
-pub fn api(unit: &TranslationUnit, headers: &[PathBuf]) -> Api {
-    let files: HashSet<File> = headers.iter().filter_map(|header| unit.get_file(header)).collect();
+pub fn api<'tu>(unit: &'tu TranslationUnit, is_chosen: impl Fn(File<'tu>) -> bool) -> Api {
     let mut chosen = Vec::new();
     unit.get_entity().visit_children(|entity, _| {
         if matches!(
@@ -21,7 +19,7 @@ pub fn api(unit: &TranslationUnit, headers: &[PathBuf]) -> Api {
             return EntityVisitResult::Recurse;
         }
         let file = entity.get_location().and_then(|place| place.get_expansion_location().file);
-        chosen.extend(file.is_some_and(|file| files.contains(&file)).then_some(entity));
+        chosen.extend(file.is_some_and(&is_chosen).then_some(entity));
         EntityVisitResult::Continue
     });
     let mut collector = Collector { api: Api::default(), seen: HashSet::new(), uses: Uses::within(&chosen) };
@@ -72,6 +70,7 @@ impl<'tu> Collector<'tu> {
             fields: Vec::new(),
             methods: Vec::new(),
             static_fields: Vec::new(),
+            usings: Vec::new(),
             is_union: entity.get_kind() == EntityKind::UnionDecl,
             is_abstract: entity.is_abstract_record(),
             is_final: has_child(entity, &[EntityKind::FinalAttr]),
@@ -85,11 +84,8 @@ impl<'tu> Collector<'tu> {
                     access: access(member),
                     is_virtual: member.is_virtual_base(),
                 }),
-                (FieldDecl, Some(value_type)) => class.fields.push(Field {
-                    declaration: declaration(member),
-                    value_type: type_of(value_type),
-                    bit_width: member.get_bit_field_width(),
-                }),
+                _ if holds_fields(member) => class.fields.extend(fields(member)),
+                (UsingDeclaration, _) => class.usings.push(declaration(member)),
                 (Method | Constructor | Destructor | ConversionFunction, _) => {
                     class.methods.extend(declarations::function(member, &self.uses));
                 }
@@ -100,4 +96,22 @@ impl<'tu> Collector<'tu> {
         // Before the classes that are nested in it.
         self.api.classes.insert(position, class);
     }
+}
+
+fn holds_fields(member: Entity) -> bool {
+    member.get_kind() == EntityKind::FieldDecl || member.is_anonymous_record_decl()
+}
+
+fn fields(member: Entity) -> Vec<Field> {
+    if member.is_anonymous_record_decl() {
+        let mut inner =
+            Vec::from_iter(member.get_children().into_iter().filter(|it| holds_fields(*it)).flat_map(fields));
+        inner.iter_mut().for_each(|field| field.declaration.access = access(member));
+        return inner;
+    }
+    Vec::from_iter(member.get_type().map(|value_type| Field {
+        declaration: declaration(member),
+        value_type: type_of(value_type),
+        bit_width: member.get_bit_field_width(),
+    }))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use clang::ExceptionSpecification::{BasicNoexcept, ComputedNoexcept, DynamicNone, NoThrow};
 use clang::{Accessibility, Availability, Entity, EntityKind, EntityVisitResult, Linkage, StorageClass};
 
 use super::types::type_of;
@@ -71,6 +72,10 @@ pub fn function<'tu>(entity: Entity<'tu>, uses: &Uses<'tu>) -> Option<Function> 
         is_const: entity.is_const_method(),
         is_final: has_child(entity, &[EntityKind::FinalAttr]),
         is_variadic: entity.is_variadic(),
+        is_noexcept: matches!(
+            entity.get_exception_specification(),
+            Some(BasicNoexcept | ComputedNoexcept | DynamicNone | NoThrow)
+        ),
         symbols,
         is_used_inline: uses.include(entity),
         statics: statics.collect(),

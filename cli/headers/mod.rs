@@ -5,17 +5,18 @@ mod declarations;
 mod model;
 mod types;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clang::diagnostic::{Diagnostic, Severity};
-use clang::{Clang, Index, Unsaved};
+use clang::{Clang, Index, TranslationUnit, Unsaved};
 use walkdir::WalkDir;
 
 pub use model::*;
 
-use crate::build::include_line;
 use crate::build::progress::explain;
+use crate::build::{include_line, is_installed};
 use crate::project::normalised;
 
 const MAIN_FILE: &str = "livecpp-headers.cpp";
@@ -27,8 +28,70 @@ const INSTALL: &str = "install it (Debian and Ubuntu: `apt install libclang-dev`
 /// What `headers` themselves declare; a folder stands for all the headers below it.
 /// `prelude` is included before them.
 pub fn read(headers: &[PathBuf], prelude: &[PathBuf], flags: &[String]) -> Result<Api> {
-    let headers = headers.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat();
-    let source = prelude.iter().chain(&headers).map(|it| include_line(it)).collect::<Result<String>>()?;
+    read_or(headers, prelude, flags, |_| false)
+}
+
+/// The same, but headers that only include others stand for those in their own folders.
+pub fn read_through_umbrellas(headers: &[PathBuf], prelude: &[PathBuf], flags: &[String]) -> Result<Api> {
+    let files = all_files(headers)?;
+    let is_shared = |folder: &&Path| is_installed(folder) && folder.ends_with("include");
+    let folders = Vec::from_iter(files.iter().filter_map(|it| it.parent()).filter(|it| !is_shared(it)));
+    read_or(headers, prelude, flags, |file| folders.iter().any(|folder| file.starts_with(folder)))
+}
+
+/// The `#include` lines that [`read`] parses.
+pub fn source(headers: &[PathBuf], prelude: &[PathBuf]) -> Result<String> {
+    prelude.iter().chain(&all_files(headers)?).map(|it| include_line(it)).collect()
+}
+
+/// An error in some source.
+pub struct Mistake {
+    pub message: String,
+    /// The lines of that source which it or its notes point to.
+    pub lines: Vec<usize>,
+}
+
+/// All that keeps `source` from compiling.
+pub fn mistakes(source: &str, flags: &[String]) -> Result<Vec<Mistake>> {
+    let mistake = |diagnostic: &Diagnostic| {
+        let places = diagnostic.get_children().into_iter().map(|note| note.get_location());
+        let places =
+            [diagnostic.get_location()].into_iter().chain(places).map(|it| it.get_expansion_location());
+        let own = places.filter(|place| place.file.is_some_and(|file| file.get_path().ends_with(MAIN_FILE)));
+        Mistake { message: diagnostic.get_text(), lines: own.map(|place| place.line as usize).collect() }
+    };
+    parse(source, &[flags, &["-ferror-limit=0".to_owned()]].concat(), |unit| {
+        Ok(unit.get_diagnostics().iter().filter(|it| error(it).is_some()).map(mistake).collect())
+    })
+}
+
+/// `instead` chooses the files if the headers declare nothing.
+fn read_or(
+    headers: &[PathBuf],
+    prelude: &[PathBuf],
+    flags: &[String],
+    instead: impl Fn(&Path) -> bool,
+) -> Result<Api> {
+    let headers = all_files(headers)?;
+    parse(&source(&headers, prelude)?, flags, |unit| {
+        let errors: Vec<_> = unit.get_diagnostics().iter().filter_map(error).take(MOST_ERRORS).collect();
+        let errors = errors.join("\n  ");
+        let cure = match errors.contains("'stddef.h' file not found") {
+            true => format!("libclang lacks its own headers; {INSTALL}"),
+            false => "give the flags that they need with -I, -D, --std or --flag".to_owned(),
+        };
+        ensure!(errors.is_empty(), "the headers do not compile:\n  {errors}\nnote: {cure}");
+        let files: HashSet<_> = headers.iter().filter_map(|header| unit.get_file(header)).collect();
+        let api = collect::api(unit, |file| files.contains(&file));
+        Ok(if api.is_empty() {
+            collect::api(unit, |file| instead(&normalised(&file.get_path())))
+        } else {
+            api
+        })
+    })
+}
+
+fn parse<T>(source: &str, flags: &[String], look: impl FnOnce(&TranslationUnit) -> Result<T>) -> Result<T> {
     let standard = flags.iter().rev().find_map(|flag| flag.strip_prefix("-std="));
     let language = if standard.is_some_and(|it| !it.contains("++")) { "-xc" } else { "-xc++" };
     // Nobody writes this visibility, so it shows which declarations have none of their own.
@@ -45,15 +108,11 @@ pub fn read(headers: &[PathBuf], prelude: &[PathBuf], flags: &[String]) -> Resul
     let unit =
         index.parser(MAIN_FILE).arguments(&arguments).unsaved(&[Unsaved::new(MAIN_FILE, source)]).parse();
     let unit = unit.with_context(|| format!("libclang refuses the flags `{}`", shell_words::join(flags)))?;
+    look(&unit)
+}
 
-    let errors: Vec<_> = unit.get_diagnostics().iter().filter_map(error).take(MOST_ERRORS).collect();
-    let errors = errors.join("\n  ");
-    let cure = match errors.contains("'stddef.h' file not found") {
-        true => format!("libclang lacks its own headers; {INSTALL}"),
-        false => "give the flags that they need with -I, -D, --std or --flag".to_owned(),
-    };
-    ensure!(errors.is_empty(), "the headers do not compile:\n  {errors}\nnote: {cure}");
-    Ok(collect::api(&unit, &headers))
+fn all_files(headers: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    Ok(headers.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {

@@ -48,10 +48,13 @@ pub struct Class {
     pub declaration: Declaration,
     pub own_type: Type,
     pub bases: Vec<Base>,
+    /// With those of its anonymous unions and structs.
     pub fields: Vec<Field>,
     /// Those that it declares itself: not the inherited or implicit ones.
     pub methods: Vec<Function>,
     pub static_fields: Vec<Variable>,
+    /// What it takes from its bases with `using`. Their constructors go by its own name.
+    pub usings: Vec<Declaration>,
     pub is_union: bool,
     pub is_abstract: bool,
     pub is_final: bool,
@@ -90,6 +93,8 @@ pub struct Function {
     pub is_const: bool,
     pub is_final: bool,
     pub is_variadic: bool,
+    /// Also true of a `noexcept(condition)`, whatever its value.
+    pub is_noexcept: bool,
     /// As objects spell them. A constructor or destructor has several.
     pub symbols: Vec<String>,
     /// Whether code in the headers refers to it.
@@ -192,6 +197,13 @@ impl Declaration {
 }
 
 impl Api {
+    pub fn is_empty(&self) -> bool {
+        self.classes.is_empty()
+            && self.enums.is_empty()
+            && self.functions.is_empty()
+            && self.variables.is_empty()
+    }
+
     /// With the methods.
     pub fn all_functions(&self) -> impl Iterator<Item = &Function> {
         self.functions.iter().chain(self.classes.iter().flat_map(|class| &class.methods))
