@@ -90,15 +90,26 @@ const PROJECTS: [Project; 4] = [
 pub fn run(options: &Options) -> Result<()> {
     setup::require([&tools::GXX, &tools::CMAKE, &tools::NINJA, &tools::DPKG_SOURCE])?;
     let livecpp = workspace::build_livecpp()?;
-    let downloads = workspace::target_dir()?.join("xtask/real-projects");
     let is_chosen = |project: &&Project| {
         options.projects.is_empty() || options.projects.iter().any(|name| name == project.package)
     };
     for project in PROJECTS.iter().filter(is_chosen) {
-        let description = download(project.package, &downloads)?;
+        let description = download(project.package)?;
         try_project(project, &description, &livecpp).with_context(|| project.package)?;
     }
     Ok(())
+}
+
+/// Unpacks a project in `folder` and runs `livecpp init` on it, with the cache beside it. Returns its sources.
+pub fn initialised(package: &str, livecpp: &Path, compiler: &str, folder: &Path) -> Result<PathBuf> {
+    setup::require([&tools::DPKG_SOURCE])?;
+    let project = PROJECTS.iter().find(|it| it.package == package).context("there is no such project")?;
+    let source = folder.join(package);
+    fs_err::create_dir_all(folder)?;
+    run_quietly(cmd!("dpkg-source", "--extract", download(package)?, &source))?;
+    let init = cmd(livecpp, [&["init", "--yes"], project.init_options].concat()).dir(&source).stdin_null();
+    run_quietly(init.env("CXX", compiler).env("LIVECPP_CACHE_DIR", folder.join("cache")))?;
+    Ok(source)
 }
 
 fn try_project(project: &Project, description: &Path, livecpp: &Path) -> Result<()> {
@@ -140,8 +151,9 @@ fn contents(folder: &Path) -> Result<BTreeMap<PathBuf, Option<Vec<u8>>>> {
     paths.map(|path| path.map(|path| (path.clone(), std::fs::read(path).ok()))).collect()
 }
 
-/// Returns the package's `.dsc` file. apt keeps its source lists in `folder`, so the system's stay as they are.
-fn download(package: &str, folder: &Path) -> Result<PathBuf> {
+/// Returns the package's `.dsc` file. apt keeps its source lists beside it, so the system's stay as they are.
+fn download(package: &str) -> Result<PathBuf> {
+    let folder = &workspace::target_dir()?.join("xtask/real-projects");
     let find = || {
         let files =
             folder.read_dir().ok()?.flatten().map(|file| file.file_name().to_string_lossy().into_owned());

@@ -15,12 +15,26 @@ pub struct Contender {
     /// What it shows when it is ready for a line.
     pub prompt: &'static str,
     command: CommandBuilder,
+    /// Without one, each start has a new cache.
+    cache: Option<PathBuf>,
 }
 
 impl Contender {
     pub fn livecpp(program: &Path, compiler: &str) -> Self {
         let args = ["repl", "--compiler", compiler, "--std", "c++17"];
-        Self { is_jit: false, ..Self::new(&format!("livecpp, {compiler}"), program, &args, "c++>") }
+        Self::ours(program, compiler, &args)
+    }
+
+    /// In a project on which `livecpp init` has run. Its program waits before `main`.
+    pub fn livecpp_in(program: &Path, compiler: &str, project: &Path) -> Self {
+        let mut livecpp = Self::ours(program, compiler, &["repl", "--paused"]);
+        livecpp.command.cwd(project);
+        livecpp.command.env("CXX", compiler);
+        livecpp
+    }
+
+    pub fn with_cache(self, cache: &Path) -> Self {
+        Self { cache: Some(cache.to_owned()), ..self }
     }
 
     pub fn clang_repl() -> Result<Self> {
@@ -38,21 +52,34 @@ impl Contender {
         Ok(cling)
     }
 
+    fn ours(program: &Path, compiler: &str, args: &[&str]) -> Self {
+        Self { is_jit: false, ..Self::new(&format!("livecpp, {compiler}"), program, args, "c++>") }
+    }
+
     fn new(name: &str, program: &Path, args: &[&str], prompt: &'static str) -> Self {
         let mut command = CommandBuilder::new(program);
         command.args(args);
-        Self { name: name.to_owned(), is_jit: true, program: program.to_owned(), prompt, command }
+        Self {
+            name: name.to_owned(),
+            is_jit: true,
+            program: program.to_owned(),
+            prompt,
+            command,
+            cache: None,
+        }
     }
 
     /// The command that starts it away from the user's history, cache and projects.
     pub fn command_in(&self, scratch: &Path) -> CommandBuilder {
         let mut command = self.command.clone();
-        command.cwd(scratch);
+        if command.get_cwd().is_none() {
+            command.cwd(scratch);
+        }
         command.env("TERM", "xterm");
         for variable in ["HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"] {
             command.env(variable, scratch);
         }
-        command.env("LIVECPP_CACHE_DIR", scratch.join("cache"));
+        command.env("LIVECPP_CACHE_DIR", self.cache.clone().unwrap_or(scratch.join("cache")));
         command
     }
 }

@@ -4,51 +4,101 @@
 //! its echo cannot pass for the answer. The JITs were no faster with their own value printing, or with the
 //! output folded into a declaration.
 
+/// What [`tuned`] needs, then what the other lines need besides.
 pub const HEADERS: [&str; 6] = ["algorithm", "cstdio", "iostream", "map", "string", "vector"];
+const OTHER_HEADERS: [&str; 5] = ["deque", "memory", "numeric", "set", "unordered_map"];
 
+/// Each set has a title, and makes its lines in the order they must run. The number keeps their variables apart
+/// from other rounds'. The constants are fresh, so that no cache can answer.
+pub type Set = (&'static str, fn(u32) -> Vec<Line>);
+pub const SETS: [Set; 2] = [("Lines that livecpp was tuned on", tuned), ("Other lines", others)];
+
+#[derive(Clone)]
 pub struct Line {
     pub name: &'static str,
-    pub code: String,
+    pub declarations: String,
+    pub statements: String,
     pub answer: u32,
 }
 
-/// One line of each kind, in the order they must run. `id` keeps their variables apart from other sets'.
-/// The constants are fresh, so that no cache can answer.
-pub fn fresh_set(id: u32) -> Vec<Line> {
-    let [a, b, c, d, e, f, g, h, i, j, k] = std::array::from_fn(|_| fastrand::u32(1000..100_000));
-    let (number, vector, map) = (format!("n{id}"), format!("v{id}"), format!("m{id}"));
-    let print = |expression: String| format!(r#"std::printf("@%d@\n", {expression});"#);
-    let line = |name, code, answer| Line { name, code, answer };
+impl Line {
+    pub fn code(&self) -> String {
+        format!("{} {}", self.declarations, self.statements).trim_start().to_owned()
+    }
+
+    fn printing(name: &'static str, expression: String, answer: u32) -> Line {
+        let statements = format!(r#"std::printf("@%d@\n", {expression});"#);
+        Line { name, declarations: String::new(), statements, answer }
+    }
+
+    fn declaring(self, declarations: String) -> Line {
+        Line { declarations, ..self }
+    }
+
+    fn after(self, statement: String) -> Line {
+        Line { statements: format!("{statement} {}", self.statements), ..self }
+    }
+}
+
+pub fn includes() -> Vec<String> {
+    HEADERS.iter().chain(&OTHER_HEADERS).map(|header| format!("#include <{header}>")).collect()
+}
+
+pub fn tuned(id: u32) -> Vec<Line> {
+    let [a, b, c, d, e, f, g, h, i, j, k] = fresh_numbers();
+    let stream = format!("std::cout << '@' << {d} + {e} << '@' << std::endl;");
     vec![
-        line("a call", print(format!("{a} + {b}")), a + b),
-        line("a variable", format!("int {number} = {c}; {}", print(format!("{number} + 1"))), c + 1),
-        line("a stream write", format!("std::cout << '@' << {d} + {e} << '@' << std::endl;"), d + e),
-        line(
-            "a new vector",
-            format!(
-                "std::vector<int> {vector}{{{f}, {g}, {h}}}; {}",
-                print(format!("{vector}[0] + {vector}[2]"))
-            ),
-            f + h,
-        ),
-        line(
+        Line::printing("a call", format!("{a} + {b}"), a + b),
+        Line::printing("a variable", format!("n{id} + 1"), c + 1).declaring(format!("int n{id} = {c};")),
+        Line { name: "a stream write", declarations: String::new(), statements: stream, answer: d + e },
+        Line::printing("a new vector", format!("v{id}[0] + v{id}[2]"), f + h)
+            .declaring(format!("std::vector<int> v{id}{{{f}, {g}, {h}}};")),
+        Line::printing(
             "an algorithm with a lambda",
-            format!(
-                "std::sort({vector}.begin(), {vector}.end(), [](int a, int b) {{ return a % {i} < b % {i}; }}); {}",
-                print(format!("{vector}[0] % {i}"))
-            ),
+            format!("v{id}[0] % {i}"),
             (f % i).min(g % i).min(h % i),
-        ),
-        line(
-            "a new map",
-            format!(
-                r#"std::map<std::string, int> {map}{{{{"one", {j}}}}}; {}"#,
-                print(format!("{map}.begin()->second + 1"))
-            ),
-            j + 1,
-        ),
-        line("a use of that map", print(format!(r#"{map}["one"] += {k}"#)), j + k),
+        )
+        .after(format!(
+            "std::sort(v{id}.begin(), v{id}.end(), [](int a, int b) {{ return a % {i} < b % {i}; }});"
+        )),
+        Line::printing("a new map", format!("m{id}.begin()->second + 1"), j + 1)
+            .declaring(format!(r#"std::map<std::string, int> m{id}{{{{"one", {j}}}}};"#)),
+        Line::printing("a use of that map", format!(r#"m{id}["one"] += {k}"#), j + k),
     ]
+}
+
+/// Do not tune to these: they tell whether a gain is general.
+fn others(id: u32) -> Vec<Line> {
+    let [a, b, c, d, e, f, g, h, i, j, k] = fresh_numbers();
+    vec![
+        Line::printing("a string", format!("std::stoi(s{id}.substr(1))"), a)
+            .declaring(format!(r#"std::string s{id} = "x" + std::to_string({a});"#)),
+        Line::printing("a hash map", format!("int(u{id}.at(7))"), b)
+            .declaring(format!("std::unordered_map<long, double> u{id};"))
+            .after(format!("u{id}[7] = {b};")),
+        Line::printing(
+            "a set and a sum",
+            format!("std::accumulate(t{id}.begin(), t{id}.end(), 0)"),
+            2 * c + 1,
+        )
+        .declaring(format!("std::set<unsigned> t{id}{{{c}, {c} + 1}};")),
+        Line::printing("a shared pointer", format!("int(*p{id})"), d)
+            .declaring(format!("auto p{id} = std::make_shared<float>({d});")),
+        Line::printing("a deque", format!("q{id}.front()"), f)
+            .declaring(format!("std::deque<int> q{id}{{{e}}};"))
+            .after(format!("q{id}.push_front({f});")),
+        Line::printing("a struct", format!("P{id}{{{g}, {h}}}.sum()"), g + h)
+            .declaring(format!("struct P{id} {{ int x, y; int sum() const {{ return x + y; }} }};")),
+        Line::printing("a vector of that struct", format!("w{id}.back().sum()"), i + j)
+            .declaring(format!("std::vector<P{id}> w{id};"))
+            .after(format!("w{id}.push_back({{{i}, {j}}});")),
+        Line::printing("a function", format!("f{id}(2)"), 2 * k)
+            .declaring(format!("int f{id}(int n) {{ return n * {k}; }}")),
+    ]
+}
+
+fn fresh_numbers() -> [u32; 11] {
+    std::array::from_fn(|_| fastrand::u32(1000..100_000))
 }
 
 /// The first number between two `@` in what a prompt printed.
@@ -69,9 +119,9 @@ mod tests {
 
     #[test]
     fn an_echo_is_never_taken_for_the_answer() {
-        for line in fresh_set(0) {
-            assert_eq!(find_answer(&line.code.repeat(2)), None, "{}", line.code);
-            assert_eq!(find_answer(&format!("{}\r\n@7@", line.code)), Some(7), "{}", line.code);
+        for code in SETS.iter().flat_map(|(_, set)| set(0)).map(|line| line.code()) {
+            assert_eq!(find_answer(&code.repeat(2)), None, "{code}");
+            assert_eq!(find_answer(&format!("{code}\r\n@7@")), Some(7), "{code}");
         }
     }
 }

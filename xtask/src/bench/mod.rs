@@ -38,7 +38,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Section {
-    /// Time from Enter to output, beside clang-repl and cling ($CLING, on PATH, or from micromamba)
+    /// Time from Enter to output, beside the RCRL way, clang-repl and cling ($CLING, on PATH, or from micromamba)
     Latency,
     /// Time for 200 piped lines, beside the JITs
     Pipes,
@@ -68,7 +68,7 @@ pub fn run(options: &Options) -> Result<()> {
         Ok([with_gxx, with_clang, Contender::clang_repl()?, Contender::cling()?])
     };
     options.sections.iter().try_for_each(|section| match section {
-        Section::Latency => latency::run(&contenders()?, options.rounds),
+        Section::Latency => latency::run(&livecpp, [gxx, clang], options.rounds),
         Section::Pipes => pipes::run(&contenders()?, options.rounds),
         Section::Growth => growth::run(&livecpp, &[gxx, clang], options.rounds),
         Section::HotLoop => hot_loop::run(&contenders()?, &[gxx, clang], options.rounds),

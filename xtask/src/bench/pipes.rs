@@ -16,7 +16,7 @@ const TARGET_AGAIN: f64 = 10.0;
 type Script = Vec<(String, Option<u32>)>;
 
 pub fn run(contenders: &[Contender], rounds: u32) -> Result<()> {
-    let scripts: [(&str, fn() -> Script); 3] = [
+    let scripts: [(_, fn() -> _); 3] = [
         ("calls and variables", simple),
         ("the seven kinds", seven_kinds),
         ("classes and functions", program),
@@ -105,7 +105,7 @@ fn simple() -> Script {
 }
 
 fn seven_kinds() -> Script {
-    of_sets(|id| lines::fresh_set(id).into_iter().map(|line| (line.code, Some(line.answer))).collect())
+    of_sets(|id| lines::tuned(id).into_iter().map(|line| (line.code(), Some(line.answer))).collect())
 }
 
 fn program() -> Script {

@@ -10,9 +10,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
-pub const SLOW_KEYS: usize = 3;
-pub const KEY_GAP: Duration = Duration::from_millis(60);
-pub const ENTER_GAP: Duration = Duration::from_millis(150);
+const SLOW_KEYS: usize = 3;
+const KEY_GAP: Duration = Duration::from_millis(60);
+const ENTER_GAP: Duration = Duration::from_millis(150);
+const ECHO_GAP: Duration = Duration::from_millis(50);
 
 /// Long enough for a first start, which builds a host and precompiles headers.
 const PROMPT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -25,6 +26,8 @@ const END_OF_INPUT: &str = "\x04";
 pub enum Entry {
     Typed,
     Pasted,
+    /// For a prompt that starts work at Enter: pasted, with Enter once the echo is over.
+    Echoed,
 }
 
 pub struct Answer {
@@ -80,6 +83,10 @@ impl Terminal {
         Ok(answer.map(|(value, printed)| Answer { value, delay: printed - entered }))
     }
 
+    pub fn press(&mut self, keys: &str) -> Result<()> {
+        Ok(self.keyboard.write_all(keys.as_bytes())?)
+    }
+
     /// What was printed after the echo of the current line.
     pub fn reply(&self) -> String {
         after_echo(&self.output()).unwrap_or_default().to_owned()
@@ -96,6 +103,11 @@ impl Terminal {
         let last_keys = match entry {
             Entry::Pasted if self.wants_bracketed_paste => format!("\x1b[200~{code}\x1b[201~\r"),
             Entry::Pasted => format!("{code}\r"),
+            Entry::Echoed => {
+                self.press(code)?;
+                thread::sleep(ECHO_GAP);
+                "\r".to_owned()
+            }
             Entry::Typed => {
                 self.type_slowly(code)?;
                 "\r".to_owned()
