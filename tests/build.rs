@@ -198,6 +198,31 @@ fn a_header_that_appears_is_seen() {
 }
 
 #[test]
+fn a_header_that_another_asks_about_is_seen_when_it_comes_or_goes() {
+    each_compiler(|compiler, folder| {
+        let system = folder.join("system");
+        let with_system = shell_words::join([compiler, "-isystem", system.to_str().unwrap()]);
+        let toolchain = || toolchain(&with_system).with_include_dir(folder.join("include"));
+        let asking = folder.join("asking.h");
+        let text = "#define HAS(name) __has_include(name)\r\n#define NAMED \"beside.h\"\r\n\
+            # if __has_include(<a/plain.h>) || \\\r\n HAS(<wrapped>) || __has_include(NAMED)\r\n\
+            #define WORD \"yes\"\r\n#else\r\n#define WORD \"no\"\r\n#endif\r\n";
+        write(&asking, text);
+        let (plain, prefix) = (builder(toolchain(), &[]), format!("#include \"{}\"", asking.display()));
+        for asked in ["include/a/plain.h", "include/wrapped", "beside.h"].map(|name| folder.join(name)) {
+            assert_eq!(word(&plain, &prefix), "no");
+            write(&asked, "");
+            assert_eq!(word(&plain, &prefix), "yes", "{asked:?}");
+            fs_err::remove_file(asked).unwrap();
+        }
+        let prelude = [asking];
+        assert_eq!(word(&builder(toolchain(), &prelude), ""), "no");
+        write(&system.join("wrapped"), "");
+        assert_eq!(word(&builder(toolchain(), &prelude), ""), "yes");
+    });
+}
+
+#[test]
 fn the_time_of_day_is_never_cached() {
     each_compiler(|compiler, _| {
         let builder = builder(toolchain(compiler), &[]);

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::asked_headers;
 use crate::os::{FileState, files};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inputs {
     files: BTreeMap<PathBuf, Option<Stamp>>,
-    /// Places where a new file could take over an `#include`. A relative one is in the working
+    /// Places where a new file could take over an `#include` or change a `__has_include`.
+    /// A relative one is in the working
     /// directory, so a result stays valid in another directory that has no such file.
     rivals: BTreeMap<PathBuf, Option<Stamp>>,
     /// The result may not match `files`: one was edited while it was read, or the list is incomplete.
@@ -64,8 +66,13 @@ impl Inputs {
         Inputs { files: stamped(files), ..Inputs::default() }
     }
 
-    /// The `headers` that a compiler, running since `start`, found in `search_dirs` or the system's.
-    pub(crate) fn read_since(start: Moment, headers: &[PathBuf], search_dirs: &[PathBuf]) -> Inputs {
+    /// The `headers` that a compiler, running since `start`, found in `search_dirs` or `system_dirs`.
+    pub(crate) fn read_since(
+        start: Moment,
+        headers: &[PathBuf],
+        search_dirs: &[PathBuf],
+        system_dirs: &[PathBuf],
+    ) -> Inputs {
         let roots: Vec<_> = search_dirs.iter().filter_map(|dir| std::path::absolute(dir).ok()).collect();
         let mut names = BTreeSet::new();
         for header in headers {
@@ -73,7 +80,17 @@ impl Inputs {
             names.extend(header.file_name().map(Path::new));
         }
         let files = stamped(headers.iter().cloned());
-        let rivals = stamped(search_dirs.iter().flat_map(|dir| names.iter().map(|name| dir.join(name))));
+        let mut rivals =
+            BTreeSet::from_iter(search_dirs.iter().flat_map(|dir| names.iter().map(|it| dir.join(it))));
+        for header in headers {
+            let dirs = search_dirs.iter().chain(system_dirs).map(PathBuf::as_path).chain(header.parent());
+            // One that is no plain file may never end.
+            let source = files[header].and_then(|_| std::fs::read(header).ok()).unwrap_or_default();
+            for name in asked_headers::names_in(&source) {
+                rivals.extend(dirs.clone().map(|dir| dir.join(&name)));
+            }
+        }
+        let rivals = stamped(rivals);
         let edited = files.values().chain(rivals.values()).flatten().any(|stamp| stamp.changed >= start);
         let doubtful = edited || files.values().any(Option::is_none);
         Inputs { files, rivals, doubtful }

@@ -27,6 +27,7 @@ pub struct Step {
     folder: TempDir,
     started: Moment,
     include_note: Option<String>,
+    system_dirs: Vec<PathBuf>,
 }
 
 impl Step {
@@ -60,7 +61,8 @@ impl Step {
         prepare: impl FnOnce(&Path) -> std::io::Result<()>,
     ) -> Result<Step> {
         let step = Self::start_in(toolchain.environment(), name, parent, command, prepare)?;
-        Ok(Step { include_note: toolchain.include_note().map(String::from), ..step })
+        let include_note = toolchain.include_note().map(String::from);
+        Ok(Step { include_note, system_dirs: toolchain.system_dirs(), ..step })
     }
 
     fn start_in(
@@ -80,7 +82,7 @@ impl Step {
         ninja.current_dir(folder.path()).env("TMPDIR", folder.path()).env_remove("MAKEFLAGS");
         ninja.envs(environment.clone()).stderr(File::create(folder.path().join(MESSAGES))?);
         let group = Group::spawn(&mut ninja).context("cannot start ninja")?;
-        Ok(Step { name, group, folder, started, include_note: None })
+        Ok(Step { name, group, folder, started, include_note: None, system_dirs: Vec::new() })
     }
 
     /// Sends `input` to the command, runs `meanwhile`, then waits. Returns whether it succeeded.
@@ -124,7 +126,7 @@ impl Step {
         if self.include_note.is_some() && !headers.iter().all(|header| header.exists()) {
             return None;
         }
-        Some(Inputs::read_since(self.started, &headers, search_dirs))
+        Some(Inputs::read_since(self.started, &headers, search_dirs, &self.system_dirs))
     }
 
     pub fn file(&self, name: &str) -> PathBuf {

@@ -46,6 +46,8 @@ pub struct Probe {
     pub environment: Environment,
     /// What starts each line of `/showIncludes`.
     pub include_note: Option<String>,
+    /// Where it looks for headers, with the flags that it was asked with.
+    search_dirs: Vec<PathBuf>,
     inputs: Inputs,
 }
 
@@ -63,6 +65,14 @@ impl Probe {
         let environment: Vec<_> = ENVIRONMENT.iter().map(std::env::var_os).collect();
         let key = Key::of("probe", &(driver, flags, environment));
         Cache::open()?.remember(&key, |probe: &Probe| probe.inputs.unchanged(), || run(driver, flags, &key))
+    }
+}
+
+impl super::Toolchain {
+    /// The folders that are searched for headers, other than those of `-I`.
+    pub(crate) fn system_dirs(&self) -> Vec<PathBuf> {
+        let added = self.flags.windows(2).filter(|pair| ["-idirafter", "-iquote"].contains(&&*pair[0]));
+        self.probe.search_dirs.iter().cloned().chain(added.map(|pair| PathBuf::from(&pair[1]))).collect()
     }
 }
 
@@ -122,6 +132,7 @@ fn run(driver: &[String], flags: &[String], key: &Key) -> Result<Probe> {
         identity: Key::of("compiler", &(key, &inputs)).to_string(),
         environment: answer.environment,
         include_note: answer.include_note,
+        search_dirs: if is_microsoft { Vec::new() } else { search_dirs(driver, flags)? },
         inputs,
     })
 }
@@ -135,6 +146,15 @@ fn ask(driver: &[String], flags: &[String]) -> Result<Answer> {
     let macros = macros.iter().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
     let macros = macros.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     Ok(Answer { macros, headers: depfile::parse(&rule.join("\n")), ..Answer::default() })
+}
+
+/// Includes the folders that do not exist yet.
+fn search_dirs(driver: &[String], flags: &[String]) -> Result<Vec<PathBuf>> {
+    let list = ["-x", "c++", "-E", "-Wp,-v", crate::os::files::NULL];
+    let output = run_compiler(tool(&driver[0]).args(&driver[1..]).args(flags).args(list), flags)?;
+    let text = String::from_utf8_lossy(&output.stderr);
+    let absent = |line| str::strip_prefix(line, "ignoring nonexistent directory \"")?.strip_suffix('"');
+    Ok(text.lines().filter_map(|line| line.strip_prefix(' ').or(absent(line))).map(PathBuf::from).collect())
 }
 
 /// `flags` are the part of `command` that the user can change.
