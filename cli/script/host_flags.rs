@@ -70,10 +70,8 @@ impl HostFlags {
         flags.extend(self.toolchain.include_dirs().iter().map(|dir| format!("-I{}", dir.display())));
         flags.extend(["-DLIVECPP_ENABLED", "-DLIVECPP_PLUGIN", "-pthread", "-g"].map(String::from));
         if let Some(host) = &self.windows {
-            flags.extend([
-                "-Wl,--export-all-symbols".to_owned(),
-                host.import_library(cache)?.display().to_string(),
-            ]);
+            flags.push("-Wl,--export-all-symbols".to_owned());
+            flags.extend(Driver::library(host.import_library(cache)?.display().to_string()));
         } else if self.toolchain.platform().system == System::MacOs {
             flags.push("-Wl,-undefined,dynamic_lookup".to_owned());
         }

@@ -74,7 +74,10 @@ impl Settings {
             word.starts_with('-') || is_library,
             "`{word}` is neither a flag nor a library; #include another source file, and name a package with --pkg"
         );
-        self.flags.push(if word.starts_with('-') { word.to_owned() } else { absolute(word, folder)? });
+        match word.starts_with('-') {
+            true => self.flags.push(word.to_owned()),
+            false => self.flags.extend(Driver::library(absolute(word, folder)?)),
+        }
         Ok(())
     }
 

@@ -79,6 +79,11 @@ impl Driver {
         std::env::var("CC").ok().filter(|name| !name.trim().is_empty())
     }
 
+    /// The flags that link the library at `path`, which would otherwise be taken for source.
+    pub fn library(path: String) -> [String; 3] {
+        ["-x".to_owned(), "none".to_owned(), path]
+    }
+
     pub fn program(&self) -> &Path {
         self.words[0].as_ref()
     }
@@ -109,7 +114,7 @@ impl Driver {
             Product::Precompiled(header) => &["-x", "c++-header", &header.to_string_lossy()],
             _ => &[self.source_name()],
         };
-        let start = [of_product, of_language, source, &["-x", "none", "-o", Self::OUTPUT]];
+        let start = [of_product, of_language, source, &["-o", Self::OUTPUT]];
         let mut arguments: Vec<_> = start.concat().into_iter().map(String::from).chain(flags).collect();
         if matches!(product, Product::Program | Product::Module) {
             arguments.push("-lm".to_owned());

@@ -74,7 +74,8 @@ fn the_cache_follows_headers_and_flags() {
             .write("include/value.h", "#include \"deep.h\"\n")
             .write("include/deep.h", "#define VALUE 1\n");
         scripts.write("src/a.c", format!("#include \"value.h\"{}", printing("VALUE + MORE")));
-        assert_eq!(scripts.output(&run), "1");
+        let first = scripts.run(&run);
+        assert_eq!((&*first.stdout, &*first.stderr), ("1", ""));
         // The first run may have begun in the clock tick of the last write.
         assert!((0..2).any(|_| scripts.log(&run) == "livecpp: script: cached\n"), "{compiler}");
         assert_eq!(scripts.write("include/deep.h", "#define VALUE 2\n").output(&run), "2");
@@ -115,6 +116,13 @@ fn libraries_come_from_flags_comments_and_packages() {
     for value in [2, 3] {
         build(value, "cc -c it.c && ar rcs libfixed.a it.o");
         assert_eq!(scripts.output(&["sub/b.c"]), value.to_string());
+        for compiler in ["clang", "tcc"] {
+            let named = format!("// livecpp: 'my lib/libfixed.a'\nint it(void);{}", printing("it()"));
+            assert_eq!(
+                scripts.write("d.c", named).output(&["--compiler", compiler, "d.c"]),
+                value.to_string()
+            );
+        }
     }
 
     let text = "const char* text = R\"(\n// livecpp: nonsense\n)\";";
