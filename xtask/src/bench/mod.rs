@@ -13,6 +13,7 @@ mod overhead;
 mod pipes;
 mod reach;
 mod report;
+mod scripts;
 mod soak;
 mod startup;
 mod terminal;
@@ -54,6 +55,8 @@ enum Section {
     Exports,
     /// Private members and file statics, in a host with 100 MB of debug information
     Reach,
+    /// `livecpp run` beside cling and `tcc -run`, and the reload of a `livecpp::Script`
+    Scripts,
     /// A long session with faults, checked for lost values and leaks
     Soak,
 }
@@ -76,6 +79,7 @@ pub fn run(options: &Options) -> Result<()> {
         Section::Overhead => overhead::run(&livecpp),
         Section::Exports => exports::run(&livecpp, clang, options.rounds),
         Section::Reach => reach::run(&livecpp, &[gxx, clang], options.rounds),
+        Section::Scripts => scripts::run(&livecpp, options.rounds),
         // With clang, which gets through the submissions sooner.
         Section::Soak => soak::run(&livecpp, clang, options.submissions),
     })
