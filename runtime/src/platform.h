@@ -9,6 +9,13 @@
 #define LIVECPP_ON_LINUX
 #define LIVECPP_ON_POSIX
 #define LIVECPP_LOCKS "standard_locks.h"
+#elif defined(__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__)
+#if !defined(__aarch64__) || defined(__arm64e__)
+#error "on macOS the livecpp runtime is for arm64 only; configure with -DCMAKE_OSX_ARCHITECTURES=arm64"
+#endif
+#define LIVECPP_ON_MACOS
+#define LIVECPP_ON_POSIX
+#define LIVECPP_LOCKS "standard_locks.h"
 #elif defined(_WIN32)
 #define LIVECPP_ON_WINDOWS
 #define LIVECPP_LOCKS "windows/locks.h"
