@@ -7,7 +7,7 @@ pub(crate) mod depfile;
 pub(crate) mod embedded;
 mod empty_host;
 mod inputs;
-mod layouts;
+pub(crate) mod layouts;
 mod libraries;
 mod optimiser;
 mod pch;

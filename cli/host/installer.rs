@@ -88,8 +88,8 @@ impl Installer {
         Some(start).filter(|&start| start != 0).context("the host has no free addresses near its own code")
     }
 
-    /// How many images the host has taken, from this livecpp and from earlier ones.
-    pub fn image_count(&self) -> Result<u64> {
+    /// How many installs the host has run, from this livecpp and from earlier ones.
+    pub fn install_count(&self) -> Result<u64> {
         let mut answer = self.ask(Writer::new(Request::Reserve).number(0_u64).number(0_u64))?;
         answer.number().and_then(|_| answer.number())
     }

@@ -70,7 +70,8 @@ impl Entry {
     fn words(&self) -> Result<Vec<String>> {
         Ok(match &self.arguments {
             Some(words) => words.clone(),
-            None => shell_words::split(self.command.as_deref().unwrap_or_default())?,
+            // CMake doubles a dollar sign, as Make and ninja need it.
+            None => shell_words::split(&self.command.as_deref().unwrap_or_default().replace("\\$$", "\\$"))?,
         })
     }
 

@@ -84,6 +84,9 @@ pub struct RunOptions {
     pub no_startup: bool,
     #[arg(skip)]
     pub startup: Option<PathBuf>,
+    /// The files whose saves replace the host's functions; all of its own if this is empty.
+    #[arg(skip)]
+    pub watch: Option<Vec<PathBuf>>,
     /// The host's working folder
     #[arg(long, value_name = "DIR")]
     pub cwd: Option<PathBuf>,
@@ -160,6 +163,7 @@ impl Settings {
         RunOptions {
             paused: given.paused || self.paused,
             no_startup: given.no_startup,
+            watch: given.watch.clone(),
             startup: self.startup.as_ref().map(|file| folder.join(file)),
             cwd: given.cwd.clone().or(self.cwd.as_ref().map(|dir| folder.join(dir))),
             env: self.env.clone().into_iter().chain(given.env.clone()).collect(),

@@ -21,9 +21,32 @@ pub struct Plan {
     pub shown_type: Option<String>,
     /// What the user should know of its redefinitions.
     pub notes: Vec<String>,
+    /// The versioned names of the functions that stand in for the host's, and the jumps that lead to new ones.
+    pub called_by_host: Vec<String>,
+    pub host_jumps: Vec<crate::host::Redirect>,
+}
+
+/// A body that a submission gives to a symbol which the host may have too.
+pub struct Defined {
+    pub symbol: String,
+    /// As the plugin exports it.
+    pub versioned: String,
+    /// False when it replaces an earlier body of the session's.
+    pub is_first: bool,
+}
+
+impl super::Session {
+    /// The missing symbols that calls of these functions, by their versioned names, could run into.
+    pub fn needs_to_call(&self, functions: &[String]) -> Vec<String> {
+        functions.iter().flat_map(|name| self.symbols.needs_to_call(name)).collect()
+    }
 }
 
 impl Plan {
+    pub fn definitions(&self) -> Vec<Defined> {
+        self.naming.definitions()
+    }
+
     pub fn text(&self) -> &str {
         &self.submission.text
     }
@@ -104,7 +127,15 @@ impl Draft<'_> {
             steps: Vec::new(),
             program: translation.program,
         };
-        Plan { submission, history: declares.then_some(history), naming, shown_type, notes }
+        Plan {
+            submission,
+            history: declares.then_some(history),
+            naming,
+            shown_type,
+            notes,
+            called_by_host: Vec::new(),
+            host_jumps: Vec::new(),
+        }
     }
 }
 

@@ -22,6 +22,7 @@ struct Images {
     Mutex mutex;
     std::vector<Range> reserved;
     std::vector<Range> placed;
+    std::atomic<uint64_t> installs{0};
 };
 
 uintptr_t rounded_to_image(uintptr_t size) { return (size + image_alignment - 1) & ~(image_alignment - 1); }
@@ -52,13 +53,15 @@ Writer reserve_pages(Reader& request) {
     if (start != 0)
         images.reserved.push_back({start, start + size});
     Writer answer(Reply::answer);
-    answer.number(start).number(images.placed.size());
+    answer.number(start).number(images.installs);
     return answer;
 }
 
 Image read_image(Reader& reader) {
     return Image{reader.number(), reader.text(), reader.number(), {reader.number(), reader.number()}};
 }
+
+void count_install() { ++lasting<Images>().installs; }
 
 bool place_image(const Image& image) {
     Images& images = lasting<Images>();

@@ -16,9 +16,10 @@ struct Image {
     Range unwinding;
 };
 
-/// Answers with pages within reach of a module's code, and with the number of images so far.
+/// Answers with pages within reach of a module's code, and with the number of installs so far.
 Writer reserve_pages(Reader& request);
 Image read_image(Reader& reader);
+void count_install();
 bool place_image(const Image& image);
 bool is_in_image(uintptr_t address);
 

@@ -84,6 +84,7 @@ Outcome run_plugin(const Job& job) {
 
 /// New variables are initialised before any thread can reach the code that uses them.
 Outcome install(const Job& job) {
+    count_install();
     const auto is_installed = [](Place place) { return is_in_image(place.offset); };
     if (!std::all_of(job.images.begin(), job.images.end(), place_image) ||
         !std::all_of(job.initialisers.begin(), job.initialisers.end(), is_installed))

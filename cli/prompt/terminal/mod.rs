@@ -26,7 +26,7 @@ use std::io::Write;
 
 const PROMPT: &str = "c++> ";
 /// Gives the whole screen back to scrolling, in case a host that drew on part of it could not.
-const RESET_SCROLL_REGION: &str = "\x1b7\x1b[r\x1b8";
+pub(super) const RESET_SCROLL_REGION: &str = "\x1b7\x1b[r\x1b8";
 
 pub fn run(options: Options) -> Result<()> {
     let screen = Screen::default();

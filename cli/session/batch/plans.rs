@@ -44,8 +44,15 @@ impl Unit {
             let last_step = submission.steps.last().and_then(|step| indices.get(step));
             let shown_type = last_step.and_then(|&step| facts::shown_type(reached_from(object, step)));
             let (steps, history) = (submission.steps.clone(), declares.then(|| history.clone()));
-            let plan =
-                Plan { submission, history, naming: Default::default(), shown_type, notes: Vec::new() };
+            let plan = Plan {
+                submission,
+                history,
+                naming: Default::default(),
+                shown_type,
+                notes: Vec::new(),
+                called_by_host: Vec::new(),
+                host_jumps: Vec::new(),
+            };
             turns.extend(is_as_expected.then_some(Turn { plan, steps }));
         }
         let change = Change {

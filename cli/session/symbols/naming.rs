@@ -7,6 +7,7 @@ use crate::binary::{Linkage, Object, Symbol, SymbolKind, names};
 use crate::host::WRAPPED;
 use crate::session::batch::STEP;
 use crate::session::history::History;
+use crate::session::plan::Defined;
 use crate::session::translate::LAST_STATEMENTS;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -42,6 +43,22 @@ pub struct Naming {
 }
 
 impl Naming {
+    pub fn definitions(&self) -> Vec<Defined> {
+        let defined = self.bodies.iter().filter_map(|(versioned, _)| {
+            let symbol = versioned.split(VERSIONED).next()?;
+            let first = self.versions.iter().find(|(_, version)| version.name == *versioned);
+            // A longer key mentions a type of the session's, or hides a name. A thunk only leads to its function.
+            let is_shared =
+                first.is_none_or(|(key, it)| key == symbol && !it.stateless) && !symbol.starts_with("_ZT");
+            is_shared.then(|| Defined {
+                symbol: symbol.to_owned(),
+                versioned: versioned.clone(),
+                is_first: first.is_some(),
+            })
+        });
+        defined.collect()
+    }
+
     /// Whether the plugin uses a template that it could not instantiate, and whose name passes the test.
     pub fn imports_instantiation(&self, is_name: impl Fn(&str) -> bool) -> bool {
         self.imports

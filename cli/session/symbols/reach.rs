@@ -48,6 +48,12 @@ impl Symbols {
         self.needs(id, &self.plugins[&id.0].graph.roots)
     }
 
+    /// The missing symbols that a call of the latest body of this name could run into.
+    pub fn needs_to_call(&self, name: &str) -> BTreeSet<String> {
+        let body = self.bodies.get(name).and_then(|bodies| bodies.last());
+        body.map(|body| self.needs(body.place.plugin, &[body.section])).unwrap_or_default()
+    }
+
     /// Whether some plugin still waits for a definition.
     pub fn awaits_something(&self) -> bool {
         self.unprovided().next().is_some()
