@@ -36,8 +36,9 @@ pub fn test_under_wine() -> Result<()> {
             .env("LC_ALL", "C.UTF-8")
             .env_remove("DISPLAY")
     };
-    with_wine(cargo_for(&[RUN], &["test", "--lib"])?).run().context("the unit tests failed under Wine")?;
-    cargo_for(&[RUN], &["build"])?.run().context("livecpp did not build for Windows")?;
+    // Naming a test builds the program too. `cargo build` would compile every dependency again.
+    let unit_tests = cargo_for(&[RUN], &["test", "--lib", "--test=under_wine"])?;
+    with_wine(unit_tests).run().context("the unit tests failed under Wine")?;
     let tests = cargo(&["test", "--workspace", "--test=under_wine"]);
     with_wine(tests).env("LIVECPP_FOR_WINDOWS", folder.join(RUN).join("debug/livecpp.exe")).run()?;
     Ok(())
