@@ -8,6 +8,8 @@ mod flags;
 mod host;
 mod implib;
 mod init;
+#[cfg(feature = "jupyter")]
+mod kernel;
 mod man;
 mod pch;
 mod repl;
@@ -44,6 +46,9 @@ enum Command {
     Pch(host::HostArguments),
     /// Print what to add to a build that is not CMake's
     Flags(flags::Arguments),
+    /// Be a Jupyter kernel, or register as one
+    #[cfg(feature = "jupyter")]
+    Kernel(kernel::Arguments),
     /// List the tools found, try a round trip, and give the fix for what fails
     Doctor(host::HostArguments),
     /// Print the script that completes livecpp's arguments in a shell
@@ -67,6 +72,8 @@ impl Cli {
             Command::Implib(arguments) => implib::run(&arguments),
             Command::Pch(arguments) => pch::run(&arguments),
             Command::Flags(arguments) => flags::run(&arguments),
+            #[cfg(feature = "jupyter")]
+            Command::Kernel(arguments) => kernel::run(&arguments),
             Command::Doctor(arguments) => doctor::run(&arguments),
             Command::Completions(arguments) => completions::run(&arguments),
             Command::Man(arguments) => man::run(&arguments),

@@ -4,7 +4,7 @@ use super::evaluator::Evaluator;
 use super::prepare::{Engine, SCOPE_COMMAND};
 use super::reply::{Failure, Reply, Sink};
 use super::settings::Settings;
-use super::{edit, files, help, restart};
+use super::{debugger, edit, files, help, restart};
 use crate::build::Optimiser;
 use crate::session::{readable, string_literal};
 use std::path::Path;
@@ -41,6 +41,7 @@ pub const COMMANDS: &[Command] = &[
     command(".x", "FILE[(ARGS)]", "load a file and call its function, or replay a script", files::execute),
     command(".I", "[DIR]", "add an include folder, or list those added", include_dir),
     command(".O", "[LEVEL]", "optimise later submissions: auto, 0, 1, 2, 3, s or g", optimisation),
+    command(".debug", "", "keep the locals of later code, and tell how to attach gdb", debugger::debug),
     command(".scope", "FILE", "show the private names of a source file of the host", scope),
     command(".continue", "", "let a host started with --paused enter main", resume),
     command(".restart", "", "start the host again, with an empty session", restart::restart),

@@ -1,10 +1,10 @@
 //! The evaluator's dealings with one host process: placing plugins, relaying output, and keeping the stash.
 
-use super::backtrace;
 use super::prepare::Engine;
 use super::reply::{Failure, FailureKind, Sink};
 use super::settings::Settings;
 use super::start::{self, Options, Started, Target};
+use super::{backtrace, debugger};
 use crate::binary::{HostSymbols, Plugin, Unshareable};
 use crate::build::{Cancel, Optimiser, Workspace};
 use crate::host::{Event, Host, Load, Outcome, Stream};
@@ -169,10 +169,14 @@ impl Connection {
         let Admission { id, file, bindings, redirects } = admission;
         let path = self.plugins.path().join(format!("plugin-{}.{}", file.0, plugin.extension()));
         if file == id {
-            fs_err::write(&path, plugin.image(missing))?;
+            fs_err::write(&path, debugger::with_source_folder(plugin.image(missing), self.plugins.path()))?;
         }
         let load = Load { id: *id, path: &path, initialisers: &plugin.initialisers, redirects, bindings };
         self.host.run(&load, &mut |event| relay(event, sink))
+    }
+
+    pub fn show_to_debugger(&self, submission: &crate::session::Submission) {
+        debugger::write_text(submission, self.plugins.path());
     }
 
     pub fn open_library(&mut self, path: &Path, sink: &mut dyn Sink) -> Result<Outcome> {

@@ -189,6 +189,7 @@ impl Evaluator {
         let (shown_type, notes) = (plan.shown_type.take(), std::mem::take(&mut plan.notes));
         let admission =
             session.admit(plan, plugin, missing).map_err(|needed| undefined(&needed, &self.connection))?;
+        session.submissions().last().iter().for_each(|it| self.connection.show_to_debugger(it));
         let outcome = self.connection.load(&admission, plugin, missing, sink);
         let was_loaded = match &outcome {
             Ok(Outcome::Done { value, took }) => {

@@ -5,6 +5,7 @@ use super::complete::Place;
 use super::highlight::highlighted;
 use super::reply::{Failure, Reply, Sink};
 use crate::session::readable;
+use crate::session::syntax::lexer::spans;
 use crate::session::syntax::normalise;
 use std::path::Path;
 
@@ -57,21 +58,23 @@ impl Evaluator {
         let exported = self.connection.api().matching(name).unwrap_or_default();
         let hint = match places {
             None => "install clangd to look in the headers too",
-            Some(_) => "no header that is included declares it",
+            Some(_) => "#include the header that declares it",
         };
         match exported.is_empty() {
-            true => Err(Failure::request(format_args!("the session and the host have no `{name}`; {hint}"))),
+            true => Err(Failure::request(format_args!("`{name}` is not declared; {hint}"))),
             false => Ok(format!("{}\nexported by the host; {hint}", highlighted(&exported.join("\n")))),
         }
     }
 
     fn quotation(&self, Place { file, line }: &Place) -> Option<String> {
         let typed = self.engine.read().session.text_of(file).map(|text| text.to_string());
+        let is_typed = typed.is_some();
         let text = typed.or_else(|| Some(normalise(&String::from_utf8_lossy(&std::fs::read(file).ok()?))))?;
         let here = std::env::current_dir().unwrap_or_default();
         let file = crate::project::normalised(Path::new(file));
         let (file, faint) = (file.strip_prefix(here).unwrap_or(&file), anstyle::Style::new().dimmed());
-        let code = highlighted(&declaration_at(&text, line.checked_sub(1)? as usize)?);
+        let code = declaration_at(&text, line.checked_sub(1)? as usize)?;
+        let code = highlighted(&if is_typed { code } else { without_body(code) });
         Some(format!("{faint}{}:{line}{faint:#}\n{code}", file.display()))
     }
 }
@@ -98,8 +101,7 @@ fn declaration_at(text: &str, index: usize) -> Option<String> {
     let is_last = |end: &usize| {
         let code = lines[*end].split("//").next().unwrap_or_default();
         let code = code.split("/*").next().unwrap_or_default().trim_end();
-        let is_closed =
-            || crate::session::syntax::lexer::spans::closers(&lines[start..=*end].join("\n")).is_empty();
+        let is_closed = || spans::closers(&lines[start..=*end].join("\n")).is_empty();
         if is_directive { !code.ends_with('\\') } else { code.ends_with([';', '}', ',']) && is_closed() }
     };
     let limit = lines.len().min(index + MOST_LINES);
@@ -108,6 +110,20 @@ fn declaration_at(text: &str, index: usize) -> Option<String> {
     let indent = &lines[start][..lines[start].len() - lines[start].trim_start().len()];
     let shown: Vec<_> = shown.iter().map(|line| line.strip_prefix(indent).unwrap_or(line)).collect();
     Some(shown.join("\n") + if last.is_none() && limit < lines.len() { "\n…" } else { "" })
+}
+
+/// A header's function is there to be called, not read. A class keeps its members.
+fn without_body(code: String) -> String {
+    let spans = spans::spans(&code);
+    let body = spans.iter().position(|(_, span)| &code[span.clone()] == "{");
+    let head = &spans[..body.unwrap_or(0)];
+    let closes = |(_, span): &(_, std::ops::Range<usize>)| &code[span.clone()] == ")";
+    let is_class =
+        |(_, span): &(_, std::ops::Range<usize>)| ["class", "struct"].contains(&&code[span.clone()]);
+    match head.last().filter(|_| head.iter().rposition(closes) > head.iter().rposition(is_class)) {
+        Some((_, last)) => format!("{};", &code[..last.end]),
+        None => code,
+    }
 }
 
 #[test]

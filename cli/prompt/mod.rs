@@ -8,6 +8,7 @@ mod compiling;
 mod complete;
 mod connection;
 pub mod console;
+mod debugger;
 mod diagnostics;
 mod edit;
 mod evaluator;
@@ -17,6 +18,8 @@ mod help;
 mod highlight;
 mod interrupts;
 pub mod json;
+#[cfg(feature = "jupyter")]
+pub mod kernel;
 mod lines;
 pub mod pipe;
 mod prepare;

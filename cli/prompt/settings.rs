@@ -37,6 +37,8 @@ impl Evaluator {
                 .iter()
                 .fold(engine.builder.toolchain().clone(), |so_far, dir| so_far.with_include_dir(dir));
             let toolchain = toolchain.with_optimisation(settings.optimisation.as_deref().unwrap_or("0"))?;
+            let toolchain =
+                toolchain.describing_locals(matches!(settings.optimisation.as_deref(), Some("0" | "g")));
             engine.builder = Builder::new(toolchain, &engine.prelude, &self.workspace, &cancel)?;
             let optimiser = Optimiser::beside(&engine.builder, &engine.prelude, &self.workspace)?;
             engine.optimiser = settings.optimisation.is_none().then_some(optimiser);

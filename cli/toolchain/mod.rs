@@ -1,6 +1,7 @@
 //! The compiler and the flags that plugins are built with.
 
 mod clang;
+mod debugging;
 mod diagnostics;
 mod driver;
 mod extras;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+pub use debugging::source_folder_placeholder;
 pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
 pub use driver::{Driver, Language, Product};
 pub use linker::Linker;
@@ -50,6 +52,7 @@ pub struct Toolchain {
     include_dirs: Vec<PathBuf>,
     forced_includes: Vec<PathBuf>,
     optimisation: String,
+    describes_locals: bool,
     snapshot: Arc<Snapshot>,
     probe: Probe,
     emulator: Option<Vec<String>>,
@@ -196,6 +199,7 @@ impl Toolchain {
             include_dirs,
             forced_includes,
             optimisation,
+            describes_locals: false,
             snapshot,
             probe,
             emulator,
@@ -365,7 +369,7 @@ impl Toolchain {
         let shared = [PLUGIN_FLAGS, &self.platform().plugin_flags()].concat();
         let shared = if self.is_microsoft() { &[][..] } else { &shared };
         let fixed = [PLUGIN_DEFINITIONS, shared, self.family().plugin_flags, &extra.concat()].concat();
-        command.extend(fixed.into_iter().map(String::from));
+        command.extend(fixed.into_iter().map(String::from).chain(self.debugging_flags()));
         command
     }
 

@@ -1,5 +1,6 @@
 //! Objects, plugins and running hosts on Linux.
 
+mod debugging;
 pub mod host_symbols;
 pub mod module;
 pub mod object;

@@ -1,6 +1,6 @@
 //! A linked ELF plugin: where its definitions lie, what it still needs, and the image that the host loads.
 
-use super::pins;
+use super::{debugging, pins};
 use crate::binary::object::Data;
 use crate::binary::plugin::{Export, Format, Import, Pin, Plugin, Use};
 use anyhow::{Context, Result};
@@ -61,11 +61,16 @@ pub fn parse(mut bytes: Vec<u8>, last: &str) -> Result<Plugin> {
     let last = elf.syms.iter().find(|symbol| elf.strtab.get_at(symbol.st_name) == Some(last));
     let initialisers = entries.iter().map(target).chain(last.map(|symbol| symbol.st_value)).collect();
 
+    let for_debuggers = debugging::edits(&elf, &bytes);
+
     // The loader must not run them: it would hold its lock meanwhile, and a fault would leave it held.
     let table = elf.program_headers.iter().find(|header| header.p_type == program_header::PT_DYNAMIC);
     if let (Some(table), Some(index)) = (table, tagged(dynamic::DT_INIT_ARRAYSZ)) {
         let size = table.p_offset as usize + index * size_of::<RawDynamic>() + offset_of!(RawDynamic, d_val);
         bytes[size..size + 8].fill(0);
+    }
+    for (at, edit) in for_debuggers {
+        bytes[at..at + edit.len()].copy_from_slice(&edit);
     }
     let file = Box::new(File { bytes, binding_bytes });
     Ok(Plugin { exports, imports, initialisers, data: Data::default(), file })

@@ -107,7 +107,7 @@ impl Assist {
             return (lines, None);
         }
         let error = self.errors.iter().find(|(built, _)| built == text.trim_end());
-        let Some((_, failure)) = error.filter(|_| self.pause_ends.is_none() && self.menu.is_none()) else {
+        let Some((_, failure)) = error.filter(|_| self.pause_ends.is_none() && lines.is_empty()) else {
             return (lines, None);
         };
         let message = failure.message();
