@@ -12,6 +12,8 @@ pub const SYSTEM: &[&Tool] = &[
     &tools::CLANG_LIBCXX,
     &debian("bear", "bear"),
     &debian("ccache", "ccache"),
+    &tools::CLANGD,
+    &debian("gdb", "gdb"),
     &debian("make", "make"),
     &debian("meson", "meson"),
     &debian("mold", "mold"),
@@ -32,4 +34,4 @@ pub const SYSTEM: &[&Tool] = &[
 pub const CONDA: &[(&str, &str)] = &[];
 
 /// From PyPI. The tests find their programs on PATH, and `python3` can import them.
-pub const PYPI: &[&str] = &[];
+pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test"];

@@ -61,6 +61,9 @@ pub const CLANG_TIDY: Tool = tool(
     "clang",
 );
 
+pub const CLANGD: Tool =
+    tool(&[variant("clangd-19", "clangd-19"), variant("clangd", "clangd")], "clang-tools-extra", "clang");
+
 pub const CLANG_REPL: Tool = tool(
     &[variant("clang-repl-22", "clang-tools-22"), variant("clang-repl", "clang-tools")],
     "clang-tools-extra",
