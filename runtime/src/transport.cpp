@@ -105,7 +105,7 @@ private:
             return true;
         Reader reader(message);
         const uint64_t kind = reader.number();
-        if (kind > static_cast<uint64_t>(Request::modules))
+        if (kind > static_cast<uint64_t>(Request::install))
             return false;
         const auto request = static_cast<Request>(kind);
         if (request == Request::quit && connection.socket == launcher)
