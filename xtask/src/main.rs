@@ -8,6 +8,7 @@ mod bench;
 mod ci;
 mod demo;
 mod dist;
+mod picture;
 mod real_projects;
 mod setup;
 mod workspace;
@@ -28,6 +29,8 @@ enum Task {
     /// Measure livecpp, beside clang-repl and cling
     #[cfg(target_os = "linux")]
     Bench(bench::Options),
+    /// Draw a real run of the prompt as docs/prompt.svg
+    Picture,
     /// Try init and repl on Debian's sources of box2d, yaml-cpp, leveldb and ninja
     RealProjects(real_projects::Options),
 }
@@ -50,6 +53,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Dist(options) => dist::run(&options),
         #[cfg(target_os = "linux")]
         Task::Bench(options) => bench::run(&options),
+        Task::Picture => picture::run(),
         Task::RealProjects(options) => real_projects::run(&options),
     }
 }

@@ -17,6 +17,7 @@ mod scripts;
 mod soak;
 mod startup;
 mod terminal;
+mod typing;
 
 use crate::setup::{self, tools};
 use crate::workspace;
@@ -41,6 +42,8 @@ pub struct Options {
 enum Section {
     /// Time from Enter to output, beside the RCRL way, clang-repl and cling ($CLING, on PATH, or from micromamba)
     Latency,
+    /// Time from a key to its echo while a compile runs, and from Tab to its completion
+    Typing,
     /// Time for 200 piped lines, beside the JITs
     Pipes,
     /// Time for a line at submission 1,000, beside submission 10
@@ -72,6 +75,7 @@ pub fn run(options: &Options) -> Result<()> {
     };
     options.sections.iter().try_for_each(|section| match section {
         Section::Latency => latency::run(&livecpp, [gxx, clang], options.rounds),
+        Section::Typing => typing::run(&livecpp, gxx, options.rounds),
         Section::Pipes => pipes::run(&contenders()?, options.rounds),
         Section::Growth => growth::run(&livecpp, &[gxx, clang], options.rounds),
         Section::HotLoop => hot_loop::run(&contenders()?, &[gxx, clang], options.rounds),

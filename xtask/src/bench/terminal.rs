@@ -87,6 +87,17 @@ impl Terminal {
         Ok(self.keyboard.write_all(keys.as_bytes())?)
     }
 
+    /// Presses a key, and times the first output with `shown` in it, whatever its styles.
+    pub fn time_key(&mut self, key: &str, shown: &str) -> Result<Duration> {
+        self.chunks.try_iter().for_each(drop);
+        self.output.clear();
+        let pressed = Instant::now();
+        self.press(key)?;
+        let find = |output: &str| anstream::adapter::strip_str(output).to_string().find(shown);
+        let seen = self.wait_for(PROMPT_TIMEOUT, find);
+        Ok(seen.with_context(|| format!("`{shown}` did not appear in {:?}", self.output()))?.1 - pressed)
+    }
+
     /// What was printed after the echo of the current line.
     pub fn reply(&self) -> String {
         after_echo(&self.output()).unwrap_or_default().to_owned()
