@@ -49,7 +49,7 @@ pub fn run() -> Result<()> {
             let _ = sender.send(buffer[..size].to_vec());
         }
     });
-    let terminal = vt100::Parser::new(SIZE.0.into(), SIZE.1.into(), 0);
+    let terminal = vt100::Parser::new(SIZE.0.try_into()?, SIZE.1.try_into()?, 0);
     let mut run = Run { keyboard: pty.master.take_writer()?, output, terminal };
     let picture = run.play();
     run.keyboard.write_all(b"\x03\x04")?;

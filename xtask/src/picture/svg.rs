@@ -26,7 +26,7 @@ pub fn of(screen: &Screen, (rows, columns): (u16, u16)) -> String {
          <style>\n{STYLE}\n</style>\n<rect class=\"paper\" width=\"{width}\" height=\"{height}\" rx=\"8\"/>\n"
     );
     for row in 0..rows {
-        let cells = (0..columns).filter_map(|column| Some((column, screen.cell(row.into(), column.into())?)));
+        let cells = (0..columns).filter_map(|column| Some((column, screen.cell(row, column)?)));
         let cells: Vec<_> = cells.filter(|(_, cell)| !cell.contents().trim().is_empty()).collect();
         let is_word = |(at, one): &(u16, &Cell), (next, other): &(u16, &Cell)| {
             at + 1 == *next && paint(one) == paint(other) && dots(one).or(dots(other)).is_none()
