@@ -84,6 +84,10 @@ fn a_piped_line_sees_nothing_of_those_after_it() {
                   template <class T> int described(T value) { return describe(value, 0); }\n\
                   template <class T> int announced = puts(\"announced\");\n";
     let lines = [
+        "#include <deque>",
+        "#include <no_such_header>",
+        "#include <list>",
+        "#include <stack>",
         "#include \"host.h\"",
         "struct Key {};",
         "described(Key{})",
@@ -105,7 +109,7 @@ fn a_piped_line_sees_nothing_of_those_after_it() {
     ];
     for compiler in COMPILERS {
         let (replies, batched) = same_when_piped(compiler, header, &lines.map(String::from));
-        assert_eq!([2, 4, 6].map(|line| replies[line]["value"].as_str()), ["1", "1", "0"].map(Some));
+        assert_eq!([6, 8, 10].map(|line| replies[line]["value"].as_str()), ["1", "1", "0"].map(Some));
         assert!(batched > 0);
     }
 }

@@ -161,7 +161,9 @@ impl Engine {
         let batch = can_batch(self.builder.toolchain()).then(|| Batch::after(&self.session));
         let Some(mut batch) = batch.flatten() else { return Default::default() };
         let known = std::cell::LazyCell::new(|| self.headers(cancel).ok().flatten());
-        let fits = |text: &String| !super::commands::is_command(text) && batch.add(text, || known.clone());
+        let fits = |text: &String| {
+            !super::commands::is_command(text) && batch.add(text, &self.builder, || known.clone())
+        };
         let texts = texts.take_while(fits).collect();
         (batch.into_units(thread::available_parallelism().map_or(1, usize::from)), texts)
     }

@@ -7,7 +7,7 @@ use crate::session::syntax::SIZE_LIMIT;
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, Read, Write};
 
 /// A submission at the size limit fits, even with every byte escaped.
 const LONGEST_LINE: usize = SIZE_LIMIT * 6 + 1024;
@@ -61,7 +61,7 @@ pub fn run(options: Options) -> Result<()> {
 }
 
 fn serve(evaluator: &mut Evaluator) -> Result<()> {
-    let mut stdin = BufReader::with_capacity(pipe::LOOK_AHEAD, std::io::stdin().lock());
+    let mut stdin = pipe::stdin()?;
     while !evaluator.has_quit() {
         let mut line = Vec::new();
         if stdin.by_ref().take(LONGEST_LINE as u64).read_until(b'\n', &mut line)? == 0 {
@@ -79,7 +79,9 @@ fn serve(evaluator: &mut Evaluator) -> Result<()> {
         let upcoming = pipe::whole_lines(stdin.buffer());
         let upcoming = upcoming.map_while(|line| serde_json::from_slice::<Request>(line).ok()?.code);
         writeln!(std::io::stdout(), "{}", respond(evaluator, request, upcoming))?;
-        evaluator.get_ready();
+        if !pipe::has_ended(&mut stdin) {
+            evaluator.get_ready();
+        }
     }
     Ok(())
 }

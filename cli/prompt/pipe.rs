@@ -11,14 +11,14 @@ use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 
-/// The most input that is read before its turn, so that it can be built in a batch.
-pub const LOOK_AHEAD: usize = 1 << 20;
+const LOOK_AHEAD: usize = 1 << 20;
 
 /// Returns whether every submission succeeded.
 pub fn run_arguments(options: &Options, submissions: &[String]) -> Result<bool> {
     let mut submissions = submissions.iter().cloned();
     run(options, |evaluator, sink| {
-        Some(evaluator.evaluate_before(&submissions.next()?, submissions.clone(), sink))
+        let reply = evaluator.evaluate_before(&submissions.next()?, submissions.clone(), sink);
+        Some((reply, submissions.len() == 0))
     })
 }
 
@@ -27,24 +27,43 @@ pub fn run_stdin(options: &Options) -> Result<bool> {
     let succeeded = run(options, |evaluator, sink| {
         let text = next_submission(&mut stdin)?;
         let mut arrived = stdin.arrived().peekable();
-        Some(evaluator.evaluate_before(&text, std::iter::from_fn(|| next_submission(&mut arrived)), sink))
+        let reply =
+            evaluator.evaluate_before(&text, std::iter::from_fn(move || next_submission(&mut arrived)), sink);
+        Some((reply, stdin.peeked.is_none() && has_ended(&mut stdin.reader)))
     })?;
     stdin.error.map_or(Ok(succeeded), Err)
 }
 
+/// `next` gives the reply to a submission, and whether it is known to be the last.
 fn run(
     options: &Options,
-    mut next: impl FnMut(&mut Evaluator, &mut dyn Sink) -> Option<Reply>,
+    mut next: impl FnMut(&mut Evaluator, &mut dyn Sink) -> Option<(Reply, bool)>,
 ) -> Result<bool> {
     let mut streams = StandardStreams::default();
     let mut evaluator = Evaluator::start(options, &mut streams)?;
     let mut succeeded = !evaluator.startup.has_failed;
-    while let Some(reply) = (!evaluator.has_quit()).then(|| next(&mut evaluator, &mut streams)).flatten() {
+    while let Some((reply, is_last)) =
+        (!evaluator.has_quit()).then(|| next(&mut evaluator, &mut streams)).flatten()
+    {
         succeeded &= streams.reply(&reply);
-        evaluator.get_ready();
+        if !is_last {
+            evaluator.get_ready();
+        }
     }
     evaluator.leave(&mut streams)?;
     Ok(succeeded)
+}
+
+/// Reads far ahead, so that what has arrived can be built in a batch.
+pub fn stdin() -> std::io::Result<BufReader<File>> {
+    Ok(BufReader::with_capacity(LOOK_AHEAD, stdio::stdin()?))
+}
+
+/// Never waits.
+pub fn has_ended(stdin: &mut BufReader<File>) -> bool {
+    stdin.buffer().is_empty()
+        && stdio::has_input(stdin.get_ref(), false)
+        && stdin.fill_buf().is_ok_and(<[u8]>::is_empty)
 }
 
 pub fn whole_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -70,7 +89,7 @@ struct StdinLines {
 
 impl StdinLines {
     fn new() -> Result<Self> {
-        Ok(Self { reader: BufReader::with_capacity(LOOK_AHEAD, stdio::stdin()?), peeked: None, error: None })
+        Ok(Self { reader: stdin()?, peeked: None, error: None })
     }
 
     /// The next lines, as far as they can be had without waiting. They stay unread.

@@ -31,6 +31,12 @@ pub fn splice(tokens: &[Token], headers: &dyn Headers) -> Option<Vec<Token>> {
     changed.then_some(tokens)
 }
 
+/// Whether the token includes a header that is not one of the user's own.
+pub fn is_of_system(token: &Token, headers: &dyn Headers) -> bool {
+    let splicer = Splicer { headers, spliced: HashMap::new() };
+    token.is_directive(&["include"]) && splicer.included_by(token, Path::new("")).is_none()
+}
+
 struct Splicer<'a> {
     headers: &'a dyn Headers,
     /// Each file seen, with its tokens if they must be spliced.

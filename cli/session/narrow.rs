@@ -10,7 +10,7 @@ use super::header_words::HeaderWords;
 use super::history::part::{Kind, Part};
 use super::history::render::Renderer;
 use super::history::{History, RETIRED};
-use super::syntax::token::words;
+use super::syntax::token::{Token, words};
 use crate::build::Source;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -19,6 +19,8 @@ const SHORT: usize = 3000;
 
 /// With one of these, the words of a text no longer tell what it means.
 const UNPREDICTABLE: &[&str] = &["##", "%:%:", "__COUNTER__"];
+
+const PRELUDE: &str = include_str!("../../pch/prelude.h");
 
 /// The first parts of a history, as source.
 pub struct Excerpts {
@@ -85,7 +87,8 @@ impl Session {
 impl Excerpts {
     fn of(history: &History, count: usize) -> Self {
         let (renderer, parts) = (Renderer::new(history), &history.parts[..count]);
-        let includes = |part: &Part| part.code.0.iter().any(|token| token.is_directive(&["include"]));
+        let is_new = |include: &Token| !PRELUDE.lines().any(|line| include.is(line));
+        let includes = |part: &Part| part.code.0.iter().any(|it| it.is_directive(&["include"]) && is_new(it));
         let head_end = parts.iter().rposition(|part| includes(part)).map_or(0, |last| last + 1);
         let mut head = String::new();
         renderer.write_parts(0..head_end, &mut head);

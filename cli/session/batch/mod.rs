@@ -15,6 +15,7 @@ use super::draft::Draft;
 use super::facts::Fact;
 use super::header_words::HeaderWords;
 use super::history::part::{Declared, Kind, Part};
+use super::includes::{self, Headers};
 use super::syntax::token::{Token, words};
 use super::translate::Translation;
 use std::collections::{BTreeSet, HashSet};
@@ -48,6 +49,7 @@ pub struct Batch {
     members: Vec<Member>,
     /// Every word of the session and of the members.
     words: HashSet<Box<str>>,
+    has_includes: Option<bool>,
 }
 
 struct Member {
@@ -75,6 +77,7 @@ impl Batch {
                 ..Session::default()
             },
             members: Vec::new(),
+            has_includes: None,
             words: words(session.prefix()).collect::<HashSet<_>>().into_iter().map(Box::from).collect(),
         })
     }
@@ -84,12 +87,18 @@ impl Batch {
     }
 
     /// Returns false if the submission must be built apart. `headers` is asked only about a function.
-    pub fn add(&mut self, text: &str, headers: impl Fn() -> Option<Arc<HeaderWords>>) -> bool {
+    pub fn add(
+        &mut self,
+        text: &str,
+        files: &dyn Headers,
+        headers: impl Fn() -> Option<Arc<HeaderWords>>,
+    ) -> bool {
         let Ok(draft) = Draft::new(&self.expected, text, None) else { return false };
         let tokens = draft.tokens();
-        let is_apart = |token: &Token| token.is_any(APART) || token.directive().is_some();
-        if tokens.iter().any(is_apart)
-            || tokens.windows(2).any(|pair| pair[0].is("(") && pair[1].is("{"))
+        // Code would see the headers that come after it, so includes form batches of their own.
+        let includes = tokens.iter().all(|token| includes::is_of_system(token, files));
+        if *self.has_includes.get_or_insert(includes) != includes
+            || !includes && is_apart(tokens)
             || !matches!(draft.probe(), Ok(None))
         {
             return false;
@@ -99,7 +108,7 @@ impl Batch {
         let fits = |(offset, part): (usize, &Arc<Part>)| self.fits(part, offset, &translation, &headers);
         if !replacements.is_empty()
             || !translation.member_questions.is_empty()
-            || !history.parts[first..].iter().enumerate().all(fits)
+            || !includes && !history.parts[first..].iter().enumerate().all(fits)
         {
             return false;
         }
@@ -174,4 +183,11 @@ impl Member {
         let statements = self.translation.statements.iter().map(|(part, _)| *part);
         BTreeSet::from_iter(variables.chain(statements)).into_iter().map(|part| self.step(part)).collect()
     }
+}
+
+fn is_apart(tokens: &[Token]) -> bool {
+    let is_call = |before: &Token| before.is_identifier() || before.is_any(&[">", ")", "]"]);
+    let is_statement_expression = |near: &[Token]| near[1].is("(") && near[2].is("{") && !is_call(&near[0]);
+    tokens.iter().any(|token| token.is_any(APART) || token.directive().is_some())
+        || tokens.windows(3).any(is_statement_expression)
 }
