@@ -2,6 +2,8 @@
 
 pub mod binary;
 
+pub mod bindings;
+
 pub mod build;
 
 pub mod commands;
