@@ -28,10 +28,15 @@ pub const SYSTEM: &[&Tool] = &[
     &tools::WINE,
     &tools::GXX_AARCH64,
     &debian("qemu-aarch64", "qemu-user"),
+    &tools::MONO,
+    &tools::MONO_COMPILER,
+    &debian("/usr/include/box2d", "libbox2d-dev"),
+    &debian("/usr/include/tinyxml2.h", "libtinyxml2-dev"),
 ];
 
 /// From conda-forge: a program, and its package. The tests find it on PATH.
-pub const CONDA: &[(&str, &str)] = &[];
+pub const CONDA: &[(&str, &str)] = &[DOTNET];
+pub const DOTNET: (&str, &str) = ("dotnet", "dotnet-sdk");
 
 /// From PyPI. The tests find their programs on PATH, and `python3` can import them.
 pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test"];

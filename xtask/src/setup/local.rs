@@ -8,7 +8,9 @@ use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-const CONDA_PROGRAMS: &str = if cfg!(windows) { "Library/bin" } else { "bin" };
+/// .NET has a folder to itself.
+const CONDA_PROGRAMS: [&str; 2] =
+    if cfg!(windows) { ["Library/bin", "dotnet"] } else { ["bin", "lib/dotnet"] };
 /// The folder of a virtual environment's programs.
 pub const VENV_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
@@ -17,7 +19,8 @@ pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 pub fn search_path() -> Result<OsString> {
     let mut folders = vec![folder("python")?.join(VENV_PROGRAMS)];
     folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
-    folders.push(folder("conda")?.join(CONDA_PROGRAMS));
+    let conda = folder("conda")?;
+    folders.extend(CONDA_PROGRAMS.map(|programs| conda.join(programs)));
     Ok(env::join_paths(folders)?)
 }
 

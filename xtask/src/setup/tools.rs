@@ -43,6 +43,9 @@ pub const LLVM_DLLTOOL: Tool =
     tool(&[variant("llvm-dlltool-19", "llvm-19"), variant("llvm-dlltool", "llvm")], "llvm", "llvm");
 pub const WINE: Tool = tool(&[variant("wine", "wine")], "wine", "wine");
 
+pub const MONO: Tool = tool(&[variant("mono", "mono-runtime")], "mono-core", "mono");
+pub const MONO_COMPILER: Tool = tool(&[variant("mcs", "mono-mcs")], "mono-core", "mono");
+
 pub const MINGW: Tool = tool(
     &[variant("x86_64-w64-mingw32-g++", "g++-mingw-w64-x86-64-posix")],
     "mingw64-gcc-c++",
