@@ -103,6 +103,7 @@ fn cargo_installs_it_from_git() {
         "install",
         "--locked",
         "--debug",
+        "--all-features",
         "--git",
         &format!("file://{}", repository.display()),
         "livecpp",

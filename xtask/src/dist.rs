@@ -57,6 +57,7 @@ pub fn build(profile: &str) -> Result<PathBuf> {
         "install",
         "--locked",
         "--no-track",
+        "--all-features",
         "--profile",
         profile,
         "--path",

@@ -39,7 +39,7 @@ pub fn test_under_wine() -> Result<()> {
     // Naming a test builds the program too. `cargo build` would compile every dependency again.
     let unit_tests = cargo_for(&[RUN], &["test", "--lib", "--test=under_wine"])?;
     with_wine(unit_tests).run().context("the unit tests failed under Wine")?;
-    let tests = cargo(&["test", "--workspace", "--test=under_wine"]);
+    let tests = cargo(&["test", "--workspace", "--all-features", "--test=under_wine"]);
     with_wine(tests).env("LIVECPP_FOR_WINDOWS", folder.join(RUN).join("debug/livecpp.exe")).run()?;
     Ok(())
 }

@@ -13,7 +13,8 @@ use std::thread;
 use timing::Timing;
 
 /// `--all-targets` alone leaves out the tests that plain `cargo test` does not run.
-const EVERY_TARGET: &[&str] = &["--workspace", "--all-targets", "--test=packages", "--test=under_wine"];
+const EVERY_TARGET: &[&str] =
+    &["--workspace", "--all-features", "--all-targets", "--test=packages", "--test=under_wine"];
 
 #[derive(Args)]
 pub struct Options {
@@ -112,14 +113,14 @@ impl Stage {
             Stage::Packages => {
                 // The dependencies are built already in this profile.
                 dist::build("dev")?;
-                run_cargo(&["test", "--workspace", "--test=packages"])
+                run_cargo(&["test", "--workspace", "--all-features", "--test=packages"])
             }
         }
     }
 }
 
 fn test(mode: &str, options: &Options) -> Result<()> {
-    let mut args = vec!["test", mode];
+    let mut args = vec!["test", "--all-features", mode];
     args.extend(options.tests.iter().map(String::as_str));
     args.extend(options.tests.is_empty().then_some("--workspace"));
     run_cargo(&args)
