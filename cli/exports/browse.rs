@@ -27,6 +27,8 @@ impl Api {
             .map(|symbol| (symbol, readable::name(&symbol.name)))
             .filter(|(symbol, name)| pattern.matches(&Spellings::of(&symbol.name, name)))
             .map(|(_, name)| name)
+            // Nothing outside a function can name its statics.
+            .filter(|name| !name.contains(")::") && !name.contains(" const::"))
             .collect();
         names.par_sort_unstable();
         names.dedup();

@@ -18,6 +18,8 @@ const COMPLAINTS: &[&str] = &[
     "undefined template",
 ];
 
+const C_HEADERS: &str = "cassert cctype cfloat cinttypes climits cmath csignal cstdarg cstring ctime";
+
 /// Headers that are empty or absent before some standard.
 const LATER: &[(u32, &str)] = &[
     (2017, "any charconv execution filesystem memory_resource optional string_view variant"),
@@ -38,6 +40,10 @@ pub fn suggest(message: &str) -> Option<String> {
     let mut parts = path.split("::").filter(|part| *part != "std" && !part.starts_with("__"));
     let name = parts.next().filter(|_| !is_elsewhere)?.trim_start_matches("basic_");
     let (header, _) = entries().find(|(_, names)| names.split(' ').any(|it| it == name))?;
+    // Without `std::`, a name such as `list` is more likely a variable that the user has yet to declare.
+    let is_from_c = C_HEADERS.split(' ').any(|it| it == header);
+    let is_used_as_type = ["template", "type"].iter().any(|word| complaint.contains(word));
+    (is_from_c || is_used_as_type || complaint.contains("std")).then_some(())?;
     let year = LATER.iter().find(|(_, headers)| headers.split(' ').any(|it| it == header));
     let standard = year.map(|(year, _)| format!(", from C++{} on", year % 100)).unwrap_or_default();
     Some(format!("the standard `{name}` needs `#include <{header}>`{standard}"))

@@ -39,8 +39,9 @@ pub fn named(name: &str, origin: &str) -> Result<Vec<String>> {
 }
 
 impl super::Toolchain {
+    /// `LIVECPP_CLANGD` names another, or with an empty value none.
     pub fn find_clangd() -> Option<PathBuf> {
-        any_version("clangd")
+        any_version(&env::var("LIVECPP_CLANGD").unwrap_or("clangd".to_owned()))
     }
 }
 

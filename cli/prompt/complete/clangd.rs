@@ -83,8 +83,7 @@ impl Clangd {
 
     /// Returns whether there is a clangd to ask.
     pub fn warm(&self, document: &Document) -> bool {
-        let has_read = |server: &Server| server.command == document.command && server.head == document.head;
-        let is_warm = self.state().server.as_ref().is_some_and(has_read);
+        let is_warm = self.state().server.as_ref().is_some_and(|server| server.suits(document));
         is_warm || self.ask("signatureHelp", document, "", "").is_some()
     }
 
@@ -98,7 +97,7 @@ impl Clangd {
     fn ask(&self, method: &str, document: &Document, before: &str, after: &str) -> Option<Value> {
         let mut state = self.state();
         while state.failures < MOST_FAILURES && !self.is_stopped.load(Ordering::Relaxed) {
-            let running = state.server.take().filter(|server| server.command == document.command);
+            let running = state.server.take().filter(|server| server.suits(document));
             let answered = running.map_or_else(|| self.start(document), Ok).and_then(|mut server| {
                 server.ask(method, document, before, after).map(|answer| (server, answer))
             });
@@ -118,7 +117,7 @@ impl Clangd {
     }
 
     fn start(&self, document: &Document) -> Result<Server> {
-        Server::start(&Toolchain::find_clangd().context("it is not on PATH")?, document, self.process.clone())
+        Server::start(&Toolchain::find_clangd().context("none was found")?, document, self.process.clone())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -155,7 +154,7 @@ fn place(document: &Document, location: &Value, word: &str) -> Option<Place> {
     let is_ours =
         path.starts_with(&document.folder) || path.starts_with(document.folder.canonicalize().ok()?);
     let source = match is_ours && path.ends_with(document::FILE) {
-        true => document.start().ok()?,
+        true => document.start(),
         false => String::from_utf8_lossy(&std::fs::read(&path).ok()?).into_owned(),
     };
     words(source.lines().nth(index)?).find(|it| *it == word)?;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 pub const FILE: &str = "prompt.cpp";
+const HEAD_FILE: &str = "livecpp-session.h";
 
 /// Without this clangd would offer names whose headers are not included, after seconds of indexing.
 const CONFIGURATION: &str = "Index:\n  StandardLibrary: No\n";
@@ -52,17 +53,14 @@ impl Document {
         let commands = serde_json::json!([{"directory": self.folder, "file": FILE, "arguments": arguments}]);
         fs_err::create_dir_all(&self.folder)?;
         fs_err::write(self.folder.join("compile_commands.json"), commands.to_string())?;
+        fs_err::write(self.folder.join(HEAD_FILE), &self.head)?;
         Ok(fs_err::write(self.folder.join(".clangd"), CONFIGURATION)?)
     }
 
     /// The file's text, up to where typed code goes. The `namespace` keeps a typed `#include` from being
     /// precompiled.
-    pub fn start(&self) -> Result<String> {
-        let name = format!("session-{}.h", &blake3::hash(self.head.as_bytes()).to_hex()[..16]);
-        if !self.folder.join(&name).exists() {
-            fs_err::write(self.folder.join(&name), &self.head)?;
-        }
-        Ok(format!("#include \"{name}\"\nnamespace livecpp {{}}\n{}", self.tail))
+    pub fn start(&self) -> String {
+        format!("#include \"{HEAD_FILE}\"\nnamespace livecpp {{}}\n{}", self.tail)
     }
 }
 

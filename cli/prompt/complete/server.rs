@@ -1,7 +1,7 @@
 //! One clangd process, and the Language Server Protocol with it.
 
 use super::document::{self, Document};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use lsp_server::{Message, Notification, Request, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -45,9 +45,9 @@ impl Process {
 }
 
 pub struct Server {
-    pub command: Vec<String>,
-    /// The head of the document that it has read.
-    pub head: String,
+    command: Vec<String>,
+    head: String,
+    has_read_headers: bool,
     messages: Sender<Message>,
     responses: Receiver<Response>,
     uri: String,
@@ -74,7 +74,8 @@ impl Server {
             }
         });
         let (command, uri) = (document.command.clone(), uri_of(&document.folder.join(document::FILE)));
-        let server = Self { command, head: String::new(), messages, responses, uri, process };
+        let head = document.head.clone();
+        let server = Self { command, head, has_read_headers: false, messages, responses, uri, process };
         server.request("initialize", json!({"capabilities": {}}), PATIENCE)?;
         server.notify("initialized", json!({}));
         let file = json!({"uri": server.uri, "languageId": "cpp", "version": 0, "text": ""});
@@ -82,9 +83,14 @@ impl Server {
         Ok(server)
     }
 
+    /// clangd never forgets a header's names, so other headers need another process.
+    pub fn suits(&self, document: &Document) -> bool {
+        self.command == document.command && self.head == document.head
+    }
+
     /// Asks about the place between `before` and `after`, which follow the document.
     pub fn ask(&mut self, method: &str, document: &Document, before: &str, after: &str) -> Result<Value> {
-        let before = document.start()? + before;
+        let before = document.start() + before;
         let column = before.rsplit('\n').next().unwrap_or_default().encode_utf16().count();
         let position = json!({"line": before.matches('\n').count(), "character": column});
         let (file, changes) = (json!({"uri": self.uri}), json!([{"text": before + after}]));
@@ -92,8 +98,11 @@ impl Server {
             "textDocument/didChange",
             json!({"textDocument": file, "contentChanges": changes, "wantDiagnostics": false}),
         );
-        let patience = if self.head == document.head { PATIENCE } else { PATIENCE_WITH_HEADERS };
-        self.head.clone_from(&document.head);
+        let patience = if std::mem::replace(&mut self.has_read_headers, true) {
+            PATIENCE
+        } else {
+            PATIENCE_WITH_HEADERS
+        };
         let question = json!({"textDocument": file, "position": position});
         self.request(&format!("textDocument/{method}"), question, patience)
     }
@@ -101,10 +110,7 @@ impl Server {
     /// Null if clangd declines. One request is open at a time, and a server that misses one is dropped.
     fn request(&self, method: &str, parameters: Value, patience: Duration) -> Result<Value> {
         let _ = self.messages.send(Request::new(1.into(), method.to_owned(), parameters).into());
-        match self.responses.recv_timeout(patience) {
-            Ok(response) => Ok(response.response_result.unwrap_or_default()),
-            Err(error) => bail!(error),
-        }
+        Ok(self.responses.recv_timeout(patience)?.response_result.unwrap_or_default())
     }
 
     fn notify(&self, method: &str, parameters: Value) {

@@ -1,10 +1,8 @@
 //! Real gdb on a host, with code typed at the prompt.
 
-mod support;
-
+use crate::support::{COMPILERS, Prompt, livecpp};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
-use support::{COMPILERS, Prompt, build_project, livecpp};
 
 const FUNCTION: &str = "float place(int count) {\n    std::string label = \"typed here\";\n    int doubled = count * 2;\n    \
                         addObject(doubled, 0);\n    return doubled;\n}";
@@ -13,7 +11,7 @@ const FUNCTION: &str = "float place(int count) {\n    std::string label = \"type
 fn gdb_stops_in_a_typed_function_and_steps_into_the_host() {
     // Where ptrace is restricted, only an ancestor may attach, unless the process itself allows it.
     const ALLOW: &str = "#include <sys/prctl.h>\nprctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);";
-    let host = build_project("host-example", "g++", &[]).join("host-example");
+    let host = crate::example();
     for compiler in COMPILERS {
         let mut prompt = Prompt::of(livecpp(&["repl", "--json", "--compiler", compiler]).arg(&host));
         let advice = prompt.ok(".debug").stdout;

@@ -1,4 +1,4 @@
-"""Drives the installed kernel `livecpp` with Jupyter's own client. tests/jupyter.rs runs it."""
+"""Drives the installed kernel `livecpp` with Jupyter's own client. tests/interactive/jupyter.rs runs it."""
 
 import base64
 import json

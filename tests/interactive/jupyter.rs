@@ -1,13 +1,9 @@
 //! The Jupyter kernel, under the real jupyter_client and jupyter_kernel_test.
 
-#![cfg(feature = "jupyter")]
-
-mod support;
-
+use crate::support::{ROOT, build_project, finish, folder, livecpp, succeed};
 use serde_json::json;
 use std::path::Path;
 use std::process::Command;
-use support::{ROOT, build_project, finish, folder, livecpp, succeed};
 
 #[test]
 fn jupyter_works_the_installed_kernels() {
@@ -19,7 +15,7 @@ fn jupyter_works_the_installed_kernels() {
     install(&[]);
     install(&["./host-example"]);
     let mut python = Command::new("python3");
-    python.arg("-B").arg(Path::new(ROOT).join("tests/jupyter.py")).current_dir(&data);
+    python.arg("-B").arg(Path::new(ROOT).join("tests/interactive/jupyter.py")).current_dir(&data);
     python.envs(livecpp(&[]).get_envs().filter_map(|(name, value)| Some((name, value?))));
     succeed(
         python.env_remove("CXX").env("JUPYTER_DATA_DIR", data.path()).env("JUPYTER_RUNTIME_DIR", data.path()),
