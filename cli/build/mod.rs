@@ -1,6 +1,6 @@
 //! Turns source into objects and objects into plugins. Building never touches a session or a host.
 
-mod asked_headers;
+pub(crate) mod asked_headers;
 mod builder;
 pub(crate) mod cache;
 pub(crate) mod depfile;

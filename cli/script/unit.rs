@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::head::Head;
-use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, is_installed};
+use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, asked_headers, is_installed};
 use crate::session::string_literal;
 use crate::toolchain::{Driver, Product};
 
@@ -151,14 +150,9 @@ impl<'a> Unit<'a> {
     }
 
     fn places_asked_for(&self, text: &[u8]) -> Vec<PathBuf> {
-        let (text, mut places) = (String::from_utf8_lossy(text), Vec::new());
-        for (start, _) in text.match_indices("__has_include") {
-            let name =
-                Regex::new(r#"^\w+\s*\(\s*[<"]([^>"\n]+)"#).expect("is valid").captures(&text[start..]);
-            let folders = self.search_folders().into_iter().chain(SYSTEM_FOLDERS.map(PathBuf::from));
-            places.extend(folders.filter_map(|folder| Some(folder.join(&name.as_ref()?[1]))));
-        }
-        places
+        let folders = [self.search_folders(), SYSTEM_FOLDERS.map(PathBuf::from).into()].concat();
+        let names = asked_headers::names_in(text);
+        names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).collect()
     }
 
     fn search_folders(&self) -> Vec<PathBuf> {
