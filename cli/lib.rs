@@ -22,6 +22,8 @@ pub mod prompt;
 
 pub mod reach;
 
+pub mod replace;
+
 pub mod script;
 
 pub mod session;

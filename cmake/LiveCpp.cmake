@@ -25,6 +25,7 @@ set_property(GLOBAL PROPERTY LIVECPP_INCLUDE_DIR "${_livecpp_runtime}/include")
 
 if(LIVECPP)
   include("${CMAKE_CURRENT_LIST_DIR}/LiveCppHost.cmake")
+  include("${CMAKE_CURRENT_LIST_DIR}/LiveCppReplace.cmake")
 endif()
 
 function(livecpp_enable target)
@@ -53,6 +54,7 @@ function(livecpp_enable target)
   endforeach()
   if(LIVECPP)
     _livecpp_add_host("${target}" "${arg_PRELUDE}")
+    _livecpp_make_replaceable("${target}")
   endif()
 endfunction()
 

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::build::embedded::{Embedded, HOST_LINK_FLAGS, MODULE, RUNTIME_SOURCE};
+use crate::replace;
+use crate::toolchain::{Request, Toolchain};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -14,6 +16,9 @@ pub struct Arguments {
     /// Copy the runtime to this folder and use it from there, for a build that reads only its own tree
     #[arg(long, value_name = "DIR")]
     copy_to: Option<PathBuf>,
+    /// The program's compiler. An optimised g++ build needs this for its functions to be replaceable
+    #[arg(long, value_name = "CXX")]
+    compiler: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -36,7 +41,16 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
         None => Embedded::in_cache()?.path(MODULE),
     };
     let quoted = |name: &str| shell_words::quote(&folder.join(name).to_string_lossy()).into_owned();
-    let compile = format!("-DLIVECPP_ENABLED -fno-lto -I{}", quoted("include"));
+    let replaceable =
+        match Toolchain::detect(&Request { compiler: arguments.compiler.clone(), ..Request::default() }) {
+            Ok(toolchain) => replace::flags::for_host(&toolchain, arguments.compiler.is_none()),
+            // The build may have a compiler that is not on PATH.
+            Err(_) if arguments.compiler.is_none() => Vec::new(),
+            Err(error) => return Err(error),
+        };
+    let include = format!("-I{}", quoted("include"));
+    let compile =
+        [vec!["-DLIVECPP_ENABLED -fno-lto".to_owned()], replaceable, vec![include]].concat().join(" ");
     let (source, link) = (quoted(RUNTIME_SOURCE), HOST_LINK_FLAGS.join(" "));
     let text = match arguments.part {
         Part { compile: true, .. } => compile,

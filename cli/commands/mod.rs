@@ -14,6 +14,7 @@ mod man;
 mod pch;
 mod repl;
 mod run;
+mod watch;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -36,6 +37,8 @@ enum Command {
     Repl(repl::Arguments),
     /// Run a C or C++ file as a script
     Run(run::Arguments),
+    /// Run a program, and replace its functions as their files are saved
+    Watch(watch::Arguments),
     /// Set a CMake project up for a prompt, or start one in an empty folder
     Init(init::Arguments),
     /// Check that plugins can reach a host or a library, and say why not
@@ -67,6 +70,7 @@ impl Cli {
         match self.command {
             Command::Repl(arguments) => repl::run(arguments),
             Command::Run(arguments) => run::run(arguments),
+            Command::Watch(arguments) => watch::run(arguments),
             Command::Init(arguments) => init::run(&arguments),
             Command::CheckExports(arguments) => check_exports::run(&arguments),
             Command::Implib(arguments) => implib::run(&arguments),

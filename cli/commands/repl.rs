@@ -22,6 +22,10 @@ pub struct Arguments {
     #[arg(short = 'e', allow_hyphen_values = true)]
     code: Vec<String>,
 
+    /// Also replace the host's functions when their files are saved
+    #[arg(long)]
+    watch: bool,
+
     /// Add a folder in which -l looks
     #[arg(short = 'L', value_name = "DIR")]
     library_dirs: Vec<PathBuf>,
@@ -44,7 +48,7 @@ pub fn run(arguments: Arguments) -> Result<bool> {
     };
     let options = Options {
         target,
-        run,
+        run: RunOptions { watch: arguments.watch.then(Vec::new), ..run },
         toolchain: arguments.host.toolchain(),
         libraries: arguments.libraries,
         library_dirs: arguments.library_dirs,

@@ -43,6 +43,12 @@ pub const COMMANDS: &[Command] = &[
     command(".O", "[LEVEL]", "optimise later submissions: auto, 0, 1, 2, 3, s or g", optimisation),
     command(".debug", "", "keep the locals of later code, and tell how to attach gdb", debugger::debug),
     command(".scope", "FILE", "show the private names of a source file of the host", scope),
+    command(
+        ".watch",
+        "[FILE|off]",
+        "replace the host's functions as their files are saved",
+        super::watching::command,
+    ),
     command(".continue", "", "let a host started with --paused enter main", resume),
     command(".restart", "", "start the host again, with an empty session", restart::restart),
     command(".replay", "", "run the session from before .restart again", restart::replay),

@@ -9,10 +9,12 @@ use crate::binary::{HostSymbols, Plugin, Unshareable};
 use crate::build::{Cancel, Optimiser, Workspace};
 use crate::host::{Event, Host, Load, Outcome, Stream};
 use crate::reach::Reach;
+use crate::replace::{Replacer, Watch};
 use crate::session::{Admission, Retraction, Session};
 use anyhow::{Context, Result};
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
@@ -20,6 +22,10 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const SHORT_LIFE: Duration = Duration::from_millis(250);
 
 pub struct Connection {
+    // Before `host`, which must outlive a save that is under way.
+    pub watch: Option<Watch>,
+    /// None for the built-in host.
+    pub replacer: Option<Arc<Replacer>>,
     pub host: Host,
     pub is_launched: bool,
     /// Nothing waits long for a host that is about to be ended and has stopped polling.
@@ -45,9 +51,13 @@ impl Connection {
         let optimiser = Some(Optimiser::beside(&builder, &prelude, workspace)?);
         let (session, known_headers) = Default::default();
         let engine = Engine { session, builder, optimiser, known_headers, prelude, reach };
+        let is_launched = !matches!(options.target, Target::Attach(_) | Target::Console);
+        let replacer = || Arc::new(Replacer::new(&host, is_launched, engine.builder.toolchain(), workspace));
         let mut connection = Self {
+            watch: None,
+            replacer: (!matches!(options.target, Target::Empty)).then(replacer),
             host,
-            is_launched: !matches!(options.target, Target::Attach(_) | Target::Console),
+            is_launched,
             is_ending: false,
             again,
             support: Some(engine.support(cancel)?),

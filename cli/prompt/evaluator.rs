@@ -13,7 +13,7 @@ use super::startup::Startup;
 use super::{backtrace, commands};
 use crate::binary::Plugin;
 use crate::build::{Cancel, Workspace};
-use crate::host::Outcome;
+use crate::host::{Outcome, PluginId};
 use crate::session::syntax::normalise;
 use crate::session::{Plan, Submission, readable};
 use anyhow::Result;
@@ -83,6 +83,9 @@ impl Evaluator {
         self.interrupts.watch_host(host.interrupter(), self.connection.is_launched.then(|| host.pid()));
         self.engine.write().session.skip_to(host.first_free_id());
         self.change_settings(settings)?;
+        if let Some(files) = self.connection.again.run.watch.clone() {
+            self.watch(files, sink)?;
+        }
         self.open_option_libraries(sink)
     }
 
@@ -150,12 +153,20 @@ impl Evaluator {
 
     /// `prepared` must have been built for the session as it is now.
     pub(super) fn run(&mut self, prepared: Option<Prepared>, sink: &mut dyn Sink) -> Result<Ran, Failure> {
-        let Some(Prepared { plan, mut plugin, warnings, .. }) = prepared else {
+        let Some(Prepared { mut plan, mut plugin, warnings, .. }) = prepared else {
             return Ok(Ran::default());
         };
         warnings.iter().for_each(|warnings| sink.notice(warnings));
         let missing = self.bind(&mut plugin, sink)?;
-        self.load(plan, &plugin, &missing, sink)
+        self.plan_replacements(&mut plan, &plugin, sink)?;
+        let replacing =
+            (!plan.host_jumps.is_empty()).then(|| PluginId(self.engine.read().session.revision()));
+        let ran = self.load(plan, &plugin, &missing, sink);
+        if let (Err(_), Some(id)) = (&ran, replacing) {
+            // The first failure is the one to tell of.
+            let _ = self.restore_host_functions(&[id], sink);
+        }
+        ran
     }
 
     /// Ties a plugin to the host. Returns the symbols that nothing defines.
@@ -187,8 +198,17 @@ impl Evaluator {
             return Err(Failure::not_started());
         }
         let (shown_type, notes) = (plan.shown_type.take(), std::mem::take(&mut plan.notes));
-        let admission =
+        let (called, jumps) =
+            (std::mem::take(&mut plan.called_by_host), std::mem::take(&mut plan.host_jumps));
+        let mut admission =
             session.admit(plan, plugin, missing).map_err(|needed| undefined(&needed, &self.connection))?;
+        // The host may call these at any moment.
+        let needed = session.needs_to_call(&called);
+        if !needed.is_empty() {
+            session.forget_last();
+            return Err(undefined(&needed, &self.connection));
+        }
+        admission.redirects.extend(jumps);
         session.submissions().last().iter().for_each(|it| self.connection.show_to_debugger(it));
         let outcome = self.connection.load(&admission, plugin, missing, sink);
         let was_loaded = match &outcome {
@@ -218,8 +238,10 @@ impl Evaluator {
     /// Takes back the last submissions, and destroys their variables.
     pub(super) fn take_back(&mut self, count: usize, sink: &mut dyn Sink) -> Result<(), Failure> {
         self.connection.ensure_alive()?;
-        let mut engine = self.engine.write();
-        let retraction = engine.session.undo(count);
+        let retraction = self.engine.write().session.undo(count);
+        // First, so that the host stops using the variables that are about to go.
+        self.restore_host_functions(&retraction.plugins, sink)?;
+        let engine = self.engine.read();
         match self.connection.retract(&retraction, sink)? {
             Outcome::Done { .. } => Ok(()),
             outcome => Err(backtrace::failure_of(&outcome, &engine.session)),
@@ -249,6 +271,7 @@ impl Evaluator {
 
     /// A launched host runs the destructors of the session's variables first.
     pub(super) fn end_host(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        self.connection.watch = None;
         let has_submissions = !self.engine.read().session.submissions().is_empty();
         if self.connection.is_launched && has_submissions && self.connection.host.exited().is_none() {
             self.connection.is_ending = true;

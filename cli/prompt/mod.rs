@@ -23,6 +23,7 @@ pub mod kernel;
 mod lines;
 pub mod pipe;
 mod prepare;
+mod replacing;
 mod reply;
 mod restart;
 mod settings;
@@ -30,6 +31,7 @@ mod standard_headers;
 mod start;
 mod startup;
 pub mod terminal;
+pub mod watching;
 
 pub use diagnostics::Reporter;
 pub use evaluator::Evaluator;

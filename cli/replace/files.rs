@@ -1,0 +1,174 @@
+//! One source file of the host: the versions of it that the host has run, and how to compile the next.
+
+use super::compile::{self, Compiled, Compiler};
+use super::pieces::Contents;
+use super::program::{Home, Program};
+use super::{Refused, elf, flags, initialise, refuse};
+use crate::binary::image;
+use crate::build::Cancel;
+use crate::project::Unit;
+use crate::reach::file_name;
+use anyhow::{Context, Result};
+use memmap2::Mmap;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::time::SystemTime;
+
+pub struct File {
+    pub unit: Unit,
+    /// Mapped at once, so that it outlasts a rebuild.
+    linked: Option<(Mmap, SystemTime)>,
+    pub history: History,
+    /// The objects of its saves, and once it is loaded, the contents of the linked one and of those.
+    pub saved: Vec<Vec<u8>>,
+    pub versions: Vec<Contents>,
+    /// None until it is loaded, and for a file that the linker left out.
+    pub home: Option<Home>,
+    pub is_edited: bool,
+    /// With the headers that it has read.
+    waiting: Option<(String, Compiler)>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct History {
+    /// The host has the text that the file had then.
+    pub as_of: Option<SystemTime>,
+    /// Empty until the prompt replaces a function that its other code relied on.
+    pub opaque_flags: Vec<String>,
+    /// The functions that were replaced while a call of them was under way.
+    pub outlived: Vec<String>,
+}
+
+/// A new version, which the host does not have yet.
+pub struct Version {
+    pub object: Vec<u8>,
+    pub contents: Contents,
+    pub warnings: String,
+}
+
+impl File {
+    pub fn new(unit: Unit) -> Self {
+        let linked = image::map(&unit.object).ok().zip(modified(&unit.object));
+        let history = History { as_of: linked.as_ref().map(|(_, time)| *time), ..History::default() };
+        let (saved, versions) = Default::default();
+        Self { unit, linked, history, saved, versions, home: None, is_edited: false, waiting: None }
+    }
+
+    pub fn name(&self) -> String {
+        file_name(&self.unit.source)
+    }
+
+    /// Whether its object defines the function for the whole program.
+    pub fn defines(&self, symbol: &str) -> bool {
+        let latest = self.saved.last().map(|it| &it[..]).or(self.linked.as_ref().map(|(it, _)| &it[..]));
+        let is_in = |object: &[u8]| {
+            memchr::memmem::find(object, symbol.as_bytes()).is_some() && elf::defines(object, symbol)
+        };
+        latest.is_some_and(is_in)
+    }
+
+    /// An input that is newer than the host's code.
+    pub fn edited_input(&self) -> Option<&Path> {
+        // A time in the future tells of a wrong clock, not of an edit.
+        let is_newer = |time: SystemTime| {
+            self.history.as_of.is_some_and(|as_of| as_of < time) && time <= SystemTime::now()
+        };
+        self.unit.inputs.iter().map(|it| &**it).find(|input| modified(input).is_some_and(is_newer))
+    }
+
+    pub fn load(&mut self, program: &Program, is_clang: bool) -> Result<(), Refused> {
+        if !self.versions.is_empty() {
+            return Ok(());
+        }
+        if self.name().starts_with("cmake_pch") {
+            refuse!("a header in it has changed, and the host's build has precompiled that");
+        }
+        flags::check(&self.unit.command, is_clang)?;
+        let (linked, compiled_at) = self.locate(program)?;
+        if compiled_at > program.0[self.home.map_or(0, |it| it.module)].linked_at {
+            refuse!(
+                "it was compiled again after the host was linked, so livecpp cannot tell what the host runs"
+            );
+        }
+        self.versions =
+            [Ok(linked)].into_iter().chain(self.saved.iter().map(|it| read(it))).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Finds its home. Returns the object that the build has, and when that was compiled.
+    pub fn locate(&mut self, program: &Program) -> Result<(Contents, SystemTime), Refused> {
+        let Some((object, compiled_at)) = &self.linked else {
+            refuse!("its object, {}, is gone", self.unit.object.display());
+        };
+        let linked = read(object)?;
+        self.home = program.home_of(&self.unit.source, &linked)?;
+        Ok((linked, *compiled_at))
+    }
+
+    pub fn latest(&self) -> &Contents {
+        &self.versions[self.versions.len() - 1]
+    }
+
+    /// Has a compiler read the file's headers now, which is most of the work for a small file.
+    pub fn warm(&mut self, workspace: &Path, is_clang: bool) {
+        // With other spellings of the paths, each `__FILE__` would count as a change.
+        if self.waiting.is_none() && self.unit.spelled.is_absolute() {
+            let preamble = compile::preamble(&self.unit.source);
+            let compiler = Compiler::waiting(&self.as_compiled(), &preamble, workspace, is_clang);
+            self.waiting = compiler.ok().map(|compiler| (preamble, compiler));
+        }
+    }
+
+    pub fn cool(&mut self) {
+        self.waiting = None;
+    }
+
+    pub fn compile(&mut self, workspace: &Path, cancel: &Cancel) -> Result<Version, Refused> {
+        let waiting = self
+            .waiting
+            .take()
+            .filter(|(preamble, _)| compile::preamble(&self.unit.source).starts_with(preamble));
+        let warm = waiting.map(|(_, compiler)| compiler.finish("", cancel)).transpose()?;
+        // Errors are the file's own only if they stay when its headers are read once.
+        let compiled = match warm.filter(|it| it.object.is_some()) {
+            Some(compiled) => compiled,
+            None => Compiler::start(&self.as_compiled(), workspace)?.finish("", cancel)?,
+        };
+        self.take(compiled)
+    }
+
+    /// With `epilogue` after its last line.
+    pub fn compile_with(
+        &mut self,
+        epilogue: &str,
+        workspace: &Path,
+        is_clang: bool,
+        cancel: &Cancel,
+    ) -> Result<Version, Refused> {
+        let compiled =
+            Compiler::waiting(&self.as_compiled(), "", workspace, is_clang)?.finish(epilogue, cancel)?;
+        self.take(compiled)
+    }
+
+    fn take(&mut self, Compiled { object, messages, mut inputs }: Compiled) -> Result<Version, Refused> {
+        // The host's code still depends on what it read before.
+        inputs.extend_from_slice(&self.unit.inputs);
+        self.unit.has_read(&inputs);
+        let Some(object) = object else { return Err(Refused::Errors(messages)) };
+        Ok(Version { contents: read(&object)?, object, warnings: messages })
+    }
+
+    fn as_compiled(&self) -> Unit {
+        let mut unit = self.unit.clone();
+        unit.command.extend_from_slice(&self.history.opaque_flags);
+        unit
+    }
+}
+
+fn read(object: &[u8]) -> Result<Contents> {
+    Ok(initialise::adopt(elf::read(object).context("cannot read a compiled file")?))
+}
+
+pub fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().and_then(|it| it.modified()).ok()
+}

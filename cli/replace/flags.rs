@@ -1,0 +1,75 @@
+//! The compile flags that make a file's functions replaceable. `cmake/LiveCppReplace.cmake` has the same ones.
+
+use super::{Refused, refuse};
+use crate::toolchain::{System, Toolchain};
+
+const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
+const OF_GCC: &[&str] = &[
+    "-fno-ipa-ra",
+    "-fno-ipa-icf",
+    "-fno-ipa-stack-alignment",
+    "-fno-ipa-reference-addressable",
+    "-fmerge-constants",
+];
+
+/// With `is_portable`, only those that both GCC and clang take.
+pub fn for_host(toolchain: &Toolchain, is_portable: bool) -> Vec<String> {
+    let system = toolchain.platform().system;
+    if toolchain.has_microsoft_abi() || system == System::MacOs {
+        return Vec::new();
+    }
+    // Plugins have the same room for a jump.
+    let is_for_entry =
+        |flag: &String| ["-fpatchable-", "-fcf-", "-mbranch-"].iter().any(|it| flag.starts_with(it));
+    let entry = toolchain.compile_command().into_iter().filter(is_for_entry);
+    let reaching: &[&str] =
+        if system == System::Linux { &["-fPIC", "-fno-semantic-interposition"] } else { &[] };
+    let of_gcc = if is_portable || toolchain.is_clang() { &[] } else { OF_GCC };
+    entry.chain([&["-g"][..], &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from)).collect()
+}
+
+/// Refuses a command that lacks one.
+pub fn check(command: &[String], is_clang: bool) -> Result<(), Refused> {
+    const CURE: &str =
+        "build the host with the flags of this version's livecpp_enable or `livecpp flags --compiler CXX`";
+    let has = |flag: &str| command.iter().any(|it| it.starts_with(flag));
+    let spares_registers = (!is_clang && is_optimised(command)).then_some(OF_GCC[0]);
+    if let Some(flag) =
+        ["-fpatchable-function-entry"].into_iter().chain(SECTIONS).chain(spares_registers).find(|it| !has(it))
+    {
+        refuse!("it was compiled without {flag}; {CURE}");
+    }
+    const TYPELESS: &[&str] =
+        &["-g0", "-g1", "-ggdb1", "-gmlt", "-gline-tables-only", "-gline-directives-only"];
+    let is_level = |flag: &&String| {
+        TYPELESS.contains(&&***flag)
+            || ["-g", "-g2", "-g3"].contains(&&***flag)
+            || flag.starts_with("-ggdb")
+            || flag.starts_with("-gdwarf")
+    };
+    if command.iter().rfind(is_level).is_none_or(|it| TYPELESS.contains(&&**it))
+        || has("-gsplit-dwarf")
+        || has("-gz")
+        || has("-fdebug-types-section")
+    {
+        refuse!(
+            "its object has no plain debug information, which livecpp checks layouts with; compile it with -g, and without -gz or -gsplit-dwarf"
+        );
+    }
+    Ok(())
+}
+
+pub fn is_optimised(command: &[String]) -> bool {
+    command.iter().rfind(|it| it.starts_with("-O")).is_some_and(|it| it != "-O0")
+}
+
+/// With these, no caller relies on the body of a function that other files can see.
+pub fn opaque(is_clang: bool) -> Vec<String> {
+    // GCC would inline the likely target of a virtual call all the same.
+    let of_gcc = (!is_clang).then_some("-fno-devirtualize-speculatively");
+    ["-fPIC", "-fsemantic-interposition", "-fvisibility=default"]
+        .into_iter()
+        .chain(of_gcc)
+        .map(String::from)
+        .collect()
+}
