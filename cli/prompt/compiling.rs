@@ -6,9 +6,15 @@ use crate::session::{HeaderWords, Reading};
 use anyhow::Result;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// The words of the headers that some directives bring in.
 #[derive(Default)]
-pub struct KnownHeaders(Mutex<Option<(String, Inputs, Option<Arc<HeaderWords>>)>>);
+pub struct KnownHeaders(Mutex<Option<Known>>);
+
+/// The words of the headers that some directives bring in.
+struct Known {
+    directives: String,
+    inputs: Inputs,
+    words: Option<Arc<HeaderWords>>,
+}
 
 impl Engine {
     pub(super) fn compile_reading(
@@ -50,13 +56,13 @@ impl Engine {
     pub(super) fn headers(&self, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
         let directives = self.session.directives();
         let mut known = self.known_headers.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if !known.as_ref().is_some_and(|(asked, inputs, _)| asked == directives && inputs.unchanged()) {
+        if !known.as_ref().is_some_and(|known| known.directives == directives && known.inputs.unchanged()) {
             let source = Source { prefix: directives.to_owned(), body: String::new() };
             let Compiled { object, inputs, .. } =
                 self.builder.compile_with(&source, &["-E", "-P", "-dD"], cancel)?;
             let words = object.map(|text| Arc::new(HeaderWords::of(&String::from_utf8_lossy(&text))));
-            *known = Some((source.prefix, inputs, words));
+            *known = Some(Known { directives: source.prefix, inputs, words });
         }
-        Ok(known.as_ref().and_then(|(_, _, words)| words.clone()))
+        Ok(known.as_ref().and_then(|known| known.words.clone()))
     }
 }
