@@ -15,6 +15,8 @@ use crate::project::settings::RunOptions;
 use crate::prompt::Target;
 use crate::toolchain::{Linker, Toolchain};
 
+const NO_CLANGD: &str = "none; install it so that Tab knows types";
+
 /// A definition in one plugin, used by the next.
 const ROUND_TRIP: [&str; 4] =
     ["-e", "int livecpp_doctor = 6;", "-e", r#"std::printf("<%d>", livecpp_doctor * 7);"#];
@@ -24,6 +26,7 @@ pub fn run(arguments: &HostArguments) -> Result<bool> {
     let cmake = find_cmake(None).and_then(|program| version(&program));
     let needs_cmake = matches!(target, Ok(Target::Project(_)));
     let compiler = Toolchain::detect(&arguments.toolchain());
+    let clangd = Toolchain::find_clangd().and_then(|program| version(&program).ok());
     let checks = [
         ("cache", Workspace::create().and_then(|_| Ok(Cache::open()?.root().display().to_string()))),
         ("compiler", compiler.map(|it| format!("{} ({})", it.compiler(), it.describe()))),
@@ -35,6 +38,7 @@ pub fn run(arguments: &HostArguments) -> Result<bool> {
                 |error| if needs_cmake { Err(error) } else { Ok(format!("only for projects: {error}")) },
             ),
         ),
+        ("clangd", Ok(clangd.unwrap_or(NO_CLANGD.to_owned()))),
         ("host", target.map(|target| describe(&target))),
     ];
     let mut is_healthy = true;

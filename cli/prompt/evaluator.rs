@@ -97,10 +97,7 @@ impl Evaluator {
             _ => format!(" in {name} (process {})", host.pid()),
         };
         let paused = if self.connection.again.run.paused { " .continue enters main;" } else { "" };
-        format!(
-            "livecpp{inside}: {}.{paused} .help lists the commands.",
-            self.engine.read().builder.toolchain().describe()
-        )
+        format!("livecpp{inside}: {}.{paused} Try .help", self.engine.read().builder.toolchain().describe())
     }
 
     /// A dot command or code.

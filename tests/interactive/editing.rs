@@ -186,3 +186,26 @@ fn an_idle_prompt_never_wakes() {
     };
     assert!((0..60).any(is_still));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_prompt_ends_with_a_terminal_that_sends_no_signal() {
+    use std::io::{BufRead, BufReader, Write};
+    let (home, pty) = (folder(), nix::pty::openpty(None, None).unwrap());
+    let close_on_exec = nix::fcntl::FcntlArg::F_SETFD(nix::fcntl::FdFlag::FD_CLOEXEC);
+    nix::fcntl::fcntl(&pty.master, close_on_exec).unwrap();
+    let mut command = command(&home);
+    command.env("TERM", "xterm").stdin(pty.slave.try_clone().unwrap()).stdout(pty.slave);
+    let mut child = command.spawn().unwrap();
+    let mut master = BufReader::new(std::fs::File::from(pty.master));
+    master.skip_until(b'>').unwrap();
+    master.get_mut().write_all(b"@").unwrap();
+    master.skip_until(b'@').unwrap();
+    drop(master);
+    let has_ended = (0..1200).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        child.try_wait().unwrap().is_some()
+    });
+    let _ = (child.kill(), child.wait());
+    assert!(has_ended);
+}

@@ -23,6 +23,11 @@ pub fn wait_for_end(pid: u32) -> io::Result<()> {
     Ok(())
 }
 
+/// A console that closes ends its processes.
+pub fn wait_for_hang_up() -> bool {
+    false
+}
+
 /// Windows has no job control.
 pub fn suspend() {}
 

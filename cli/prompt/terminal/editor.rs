@@ -80,6 +80,7 @@ impl Editor {
             }
             let actions = match self.input.next(self.line.assist.deadline()) {
                 Some(Event::Keys(actions)) => actions?,
+                Some(Event::TerminalClosed) => return Ok(None),
                 other => {
                     self.hear(other, evaluator, knows_of_exit);
                     continue;
@@ -118,14 +119,16 @@ impl Editor {
         match event {
             None => assist.deadline_passes(),
             Some(Event::Completed(typed, completions)) => assist.completed(&typed, completions, buffer),
-            Some(Event::Failed(text, failure)) => assist.failed(text, failure),
+            // One that comes before any key is about the last line.
+            Some(Event::Failed(text, failure)) if !buffer.text.is_empty() => assist.failed(text, failure),
+            Some(Event::TerminalClosed) => drop(self.input.sender.send(Event::TerminalClosed)),
             Some(Event::HostEnded) if !*knows_of_exit => {
                 if let Err(failure) = evaluator.connection.ensure_alive() {
                     *knows_of_exit = true;
                     self.report(&failure);
                 }
             }
-            Some(Event::HostEnded | Event::Keys(_)) => {}
+            Some(Event::Failed(..) | Event::HostEnded | Event::Keys(_)) => {}
         }
     }
 
@@ -167,7 +170,7 @@ impl Editor {
         evaluator: &mut Evaluator,
         raw_mode: &mut Option<RawMode>,
     ) -> Result<ControlFlow<Option<String>>> {
-        let ghost = self.ghost().to_owned();
+        let ghost = if matches!(action, Action::Move(_)) { self.ghost().to_owned() } else { String::new() };
         let LineState { buffer, assist, recall, search, is_after_prefix } = &mut self.line;
         match action {
             Action::Enter if lines::ends_here(&buffer.text) => return Ok(Break(Some(buffer.text.clone()))),

@@ -19,6 +19,7 @@ pub enum Event {
     /// The build ahead of this text.
     Failed(String, Failure),
     HostEnded,
+    TerminalClosed,
 }
 
 pub struct Input {
@@ -35,6 +36,11 @@ impl Input {
         let keys = sender.clone();
         std::thread::spawn(move || {
             requested.iter().try_for_each(|()| keys.send(Event::Keys(read()))).is_ok()
+        });
+        // crossterm would go on reading the end of the input for ever.
+        let closing = sender.clone();
+        std::thread::spawn(move || {
+            crate::os::background::wait_for_hang_up() && closing.send(Event::TerminalClosed).is_ok()
         });
         Self { sender, events, requests, is_reading: false }
     }

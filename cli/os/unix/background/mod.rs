@@ -7,9 +7,12 @@ mod ending;
 pub use ending::wait_for_end;
 
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::sys::termios::{OutputFlags, SetArg, tcgetattr, tcsetattr};
 
@@ -22,6 +25,15 @@ pub fn spawn(command: &mut Command) -> io::Result<Child> {
         libc::setpriority(libc::PRIO_PGRP, child.id(), libc::getpriority(libc::PRIO_PROCESS, 0) + NICENESS)
     };
     Ok(child)
+}
+
+/// Blocks until the terminal is gone, which sends no signal unless it is our controlling one. False if that
+/// cannot be told.
+pub fn wait_for_hang_up() -> bool {
+    let stdin = io::stdin();
+    let mut terminal = [PollFd::new(stdin.as_fd(), PollFlags::empty())];
+    while poll(&mut terminal, PollTimeout::NONE) == Err(Errno::EINTR) {}
+    terminal[0].revents().is_some_and(|events| events.contains(PollFlags::POLLHUP))
 }
 
 /// Does what Ctrl-Z does, and returns when the shell lets us go on.
