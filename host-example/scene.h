@@ -23,7 +23,8 @@ public:
     float x() const { return x_; }
     float y() const { return y_; }
 
-    /// The main loop calls these two for every frame.
+    /// The main loop calls these two for every frame. Define one at the prompt to replace it, as in
+    /// `void Object::advance(float seconds) { x_ += seconds; }`, or type `.watch` and save scene.cpp.
     void advance(float seconds);
     void draw() const;
 

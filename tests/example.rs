@@ -130,3 +130,13 @@ fn colors(terminal: &Terminal) -> Vec<Color> {
     let row = |row| (0..).map_while(move |column| screen.cell(row, column));
     (0..).take(CAPTION_ROW).flat_map(row).map(vt100::Cell::fgcolor).collect()
 }
+
+#[test]
+fn a_method_typed_at_the_prompt_moves_the_objects() {
+    let host = build_project("host-example", "g++", &[]).join("host-example").with_extension(EXE_EXTENSION);
+    let mut prompt = Prompt::start(&[host.to_str().unwrap()]);
+    let reply = prompt.ok("void Object::advance(float) { x_ = 7; }");
+    assert!(reply.stderr.contains("replaced the host's `Object::advance(float)`"), "{}", reply.stderr);
+    prompt.ok("addObject(0, 0);");
+    assert!((0..2000).any(|_| prompt.value("getObjects()[0].x() == 7") == "true"));
+}

@@ -100,13 +100,19 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Unpacks a project in `folder` and runs `livecpp init` on it, with the cache beside it. Returns its sources.
-pub fn initialised(package: &str, livecpp: &Path, compiler: &str, folder: &Path) -> Result<PathBuf> {
+/// Returns the project's sources, in `folder`.
+pub fn unpacked(package: &str, folder: &Path) -> Result<PathBuf> {
     setup::require([&tools::DPKG_SOURCE])?;
-    let project = PROJECTS.iter().find(|it| it.package == package).context("there is no such project")?;
     let source = folder.join(package);
     fs_err::create_dir_all(folder)?;
     run_quietly(cmd!("dpkg-source", "--extract", download(package)?, &source))?;
+    Ok(source)
+}
+
+/// Unpacks a project in `folder` and runs `livecpp init` on it, with the cache beside it. Returns its sources.
+pub fn initialised(package: &str, livecpp: &Path, compiler: &str, folder: &Path) -> Result<PathBuf> {
+    let project = PROJECTS.iter().find(|it| it.package == package).context("there is no such project")?;
+    let source = unpacked(package, folder)?;
     let init = cmd(livecpp, [&["init", "--yes"], project.init_options].concat()).dir(&source).stdin_null();
     run_quietly(init.env("CXX", compiler).env("LIVECPP_CACHE_DIR", folder.join("cache")))?;
     Ok(source)

@@ -12,6 +12,7 @@ mod lines;
 mod overhead;
 mod pipes;
 mod reach;
+mod replace;
 mod report;
 mod scripts;
 mod soak;
@@ -60,6 +61,8 @@ enum Section {
     Reach,
     /// `livecpp run` beside cling and `tcc -run`, and the reload of a `livecpp::Script`
     Scripts,
+    /// From a save to replaced functions, beside ninja, and the speed of a replaceable host
+    Replace,
     /// A long session with faults, checked for lost values and leaks
     Soak,
 }
@@ -84,6 +87,7 @@ pub fn run(options: &Options) -> Result<()> {
         Section::Exports => exports::run(&livecpp, clang, options.rounds),
         Section::Reach => reach::run(&livecpp, &[gxx, clang], options.rounds),
         Section::Scripts => scripts::run(&livecpp, options.rounds),
+        Section::Replace => replace::run(&livecpp, &[gxx, clang], options.rounds),
         // With clang, which gets through the submissions sooner.
         Section::Soak => soak::run(&livecpp, clang, options.submissions),
     })
