@@ -143,7 +143,9 @@ impl Program {
 impl Module {
     fn read(path: &Path, base: u64) -> Result<Module> {
         let (bytes, linked_at) = (&image::map(path)?[..], fs_err::metadata(path)?.modified()?);
-        let elf = Elf::parse(bytes)?;
+        // A file of another format has no symbols to replace.
+        let elf =
+            Elf::parse(bytes).or_else(|_| Elf::lazy_parse(goblin::elf::Header::new(Default::default())))?;
         let segment = |kind| elf.program_headers.iter().find(|it| it.p_type == kind);
         let start = base + segment(program_header::PT_LOAD).map_or(0, |it| it.p_vaddr);
         let (thread_block, symbols, files, shared, starts) = Default::default();
