@@ -33,13 +33,28 @@ function(_livecpp_add_host target prelude)
   set_target_properties("${host}" PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX LIVECPP_HOST ON)
   # livecpp knows a build by its executable, so a change in a shared library must link that again.
   set_property(TARGET "${host}" PROPERTY LINK_DEPENDS_NO_SHARED OFF)
-  target_link_options("${host}" PRIVATE LINKER:--wrap=main LINKER:--no-as-needed)
-  # target_link_libraries would clash with whichever of its two forms the project uses.
-  set_property(TARGET "${host}" APPEND PROPERTY LINK_LIBRARIES -pthread ${CMAKE_DL_LIBS})
+  _livecpp_add_link_options("${host}" "${exports}")
 
   # By then the project has linked its last library and added its last option.
   cmake_language(EVAL CODE
     "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _livecpp_keep_symbols ${host} ${exports})")
+endfunction()
+
+function(_livecpp_add_link_options host exports)
+  if(WIN32)
+    # Windows has no search path inside a program, so livecpp adds these files' folders to the host's.
+    file(GENERATE OUTPUT "$<TARGET_FILE:${host}>.livecpp-dlls" CONTENT "$<JOIN:$<TARGET_RUNTIME_DLLS:${host}>,\n>")
+  endif()
+  if(MINGW)
+    target_link_options("${host}" PRIVATE LINKER:--wrap=__main)
+    if(exports STREQUAL "all")
+      target_link_options("${host}" PRIVATE LINKER:--export-all-symbols)
+    endif()
+  else()
+    target_link_options("${host}" PRIVATE LINKER:--wrap=main LINKER:--no-as-needed)
+    # target_link_libraries would clash with whichever of its two forms the project uses.
+    set_property(TARGET "${host}" APPEND PROPERTY LINK_LIBRARIES -pthread ${CMAKE_DL_LIBS})
+  endif()
 endfunction()
 
 function(_livecpp_add_library_host host library runtime)

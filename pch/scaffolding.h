@@ -23,8 +23,21 @@
 #define LIVECPP_UNOPTIMISED __attribute__((optimize("O0")))
 #endif
 
+// The same for an ordinary function, where there is no -fsemantic-interposition.
+#if defined(__ELF__)
+#define LIVECPP_INTERPOSABLE
+#elif defined(__clang__)
+#define LIVECPP_INTERPOSABLE __attribute__((weak))
+#else
+#define LIVECPP_INTERPOSABLE LIVECPP_REPLACEABLE
+#endif
+
 #define LIVECPP_USED __attribute__((used))
+#ifdef _WIN32
+#define LIVECPP_HIDDEN
+#else
 #define LIVECPP_HIDDEN __attribute__((visibility("hidden")))
+#endif
 #define LIVECPP_ENTRY extern "C" LIVECPP_HIDDEN
 #define LIVECPP_STEP extern "C" LIVECPP_USED
 

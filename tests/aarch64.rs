@@ -3,10 +3,8 @@
 
 mod support;
 
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
-use std::time::{Duration, Instant};
-use support::{AARCH64, Project, Prompt, Reply, finish, livecpp};
+use support::foreign_host::*;
+use support::{AARCH64, Project, Prompt, finish, livecpp};
 
 /// One host for all, since building it takes most of the time.
 #[test]
@@ -29,14 +27,6 @@ fn it_shares_the_hosts_state(prompt: &mut Prompt) {
     assert!(prompt.value("(const char*)0x7000").starts_with("0x7000"));
 }
 
-fn the_host_calls_the_latest_body(prompt: &mut Prompt) {
-    prompt.ok("int answer() { return 1; } on_frame = answer;");
-    for (code, answer) in [("int answer() { return 2; }", "2"), ("int answer() { return 3; }", "3")] {
-        prompt.ok(code);
-        eventually(|| prompt.value("last_answer.load()") == answer);
-    }
-}
-
 fn faults_end_only_the_submission(prompt: &mut Prompt) {
     prompt.ok("int* volatile nowhere = nullptr;\n\
                int descend(int depth) { std::string name(100, 'x'); return descend(depth + 1) + name.size(); }");
@@ -56,7 +46,7 @@ fn faults_end_only_the_submission(prompt: &mut Prompt) {
 
 fn interrupts_leave_no_lock_held(prompt: &mut Prompt) {
     prompt.ok("int ends[2]; pipe(ends); char byte;");
-    for (code, times) in [
+    let loops = [
         ("for (;;) update_ledger();", 25),
         ("for (;;) { std::lock_guard<std::mutex> lock(ledger_mutex); ++kept[0]; }", 25),
         ("for (;;) { std::vector<std::string> names(9, std::string(3000, 'x')); }", 10),
@@ -66,23 +56,9 @@ fn interrupts_leave_no_lock_held(prompt: &mut Prompt) {
         ("for (;;) {}", 1),
         ("sleep(1000);", 1),
         ("read(ends[0], &byte, 1);", 1),
-    ] {
-        for _ in 0..times {
-            start_running(prompt, code);
-            let error = interrupt(prompt, Duration::from_secs(60)).expect(code).error;
-            assert!(
-                error.kind == "interrupted" && !error.message.contains("unfinished"),
-                "{code}\n{error:?}"
-            );
-        }
-        assert_host_runs(prompt);
-    }
-
-    start_running(prompt, "never_return();");
-    std::thread::sleep(Duration::from_millis(200));
-    assert!(interrupt(prompt, Duration::from_millis(300)).is_none());
-    let message = interrupt(prompt, Duration::from_secs(60)).unwrap().error.message;
-    assert!(message.contains("as they were: never_return()"), "{message}");
+    ];
+    each_stops_at_one_interrupt(prompt, &loops);
+    the_host_is_abandoned_at_the_second(prompt);
 }
 
 #[test]
@@ -93,33 +69,5 @@ fn a_missing_emulator_is_named_before_anything_is_built() {
     ] {
         let finished = finish(livecpp(&["repl", "--compiler", AARCH64.compiler]).args(emulator), "1");
         assert!(finished.status == 2 && finished.stderr.contains(message), "{finished:?}");
-    }
-}
-
-fn start_running(prompt: &mut Prompt, code: &str) {
-    let mark = format!("{}/running-{}", support::SCRATCH, prompt.child.id());
-    prompt.send(&format!("std::fclose(std::fopen({mark:?}, \"w\")); {code}"));
-    eventually(|| std::fs::remove_file(&mark).is_ok());
-    std::thread::sleep(Duration::from_micros(fastrand::u64(..5000)));
-}
-
-fn interrupt(prompt: &mut Prompt, patience: Duration) -> Option<Reply> {
-    kill(Pid::from_raw(prompt.child.id().cast_signed()), Signal::SIGINT).unwrap();
-    prompt.reply_within(patience)
-}
-
-/// The main thread still gets its lock.
-#[track_caller]
-fn assert_host_runs(prompt: &mut Prompt) {
-    let before = prompt.value("frames.load()");
-    eventually(|| prompt.value("frames.load()") != before);
-}
-
-#[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(1));
     }
 }

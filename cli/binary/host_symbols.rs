@@ -4,12 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Plugin, Use, elf, names};
+use super::{Plugin, Use, coff, elf, image, names};
 use crate::host::Host;
 
 /// One for each format of executable.
 pub enum HostSymbols {
     Elf(elf::host_symbols::HostSymbols),
+    Pe(coff::host_symbols::HostSymbols),
 }
 
 /// Why a plugin must not run, with the cure.
@@ -24,13 +25,22 @@ impl Unshareable {
 
 impl HostSymbols {
     pub fn of(host: &mut Host) -> Result<HostSymbols> {
+        if image::is_for_windows(host.executable()) {
+            return Ok(Self::Pe(coff::host_symbols::HostSymbols::of(host)?));
+        }
         Ok(Self::Elf(elf::host_symbols::HostSymbols::of(host.pid())?))
+    }
+
+    /// What only a Windows host has.
+    pub fn of_windows(&self) -> Option<&coff::host_symbols::HostSymbols> {
+        if let Self::Pe(it) = self { Some(it) } else { None }
     }
 
     /// The executable, then the libraries.
     pub fn paths(&self) -> Vec<&Path> {
         match self {
             Self::Elf(it) => it.paths(),
+            Self::Pe(it) => it.paths(),
         }
     }
 
@@ -54,6 +64,7 @@ impl HostSymbols {
     ) -> Result<(), E> {
         match self {
             Self::Elf(it) => it.bind(plugin, missing, is_idle),
+            Self::Pe(it) => it.bind(plugin),
         }
     }
 
@@ -65,18 +76,21 @@ impl HostSymbols {
     ) -> Result<(), E> {
         match self {
             Self::Elf(it) => it.bind_to_local_modules(plugin, missing),
+            Self::Pe(_) => Ok(()),
         }
     }
 
     fn defines(&self, data: &str) -> bool {
         match self {
             Self::Elf(it) => it.defines(data),
+            Self::Pe(it) => it.defines(data),
         }
     }
 
     fn is_stripped(&self) -> bool {
         match self {
             Self::Elf(it) => it.is_stripped(),
+            Self::Pe(it) => it.is_stripped(),
         }
     }
 }

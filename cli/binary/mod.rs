@@ -1,5 +1,6 @@
 //! Objects, plugins, programs and libraries: what they define and need, and the few edits that livecpp makes.
 
+mod coff;
 pub mod common_names;
 mod elf;
 mod host_symbols;
@@ -10,6 +11,7 @@ mod object;
 mod plugin;
 pub mod readable;
 
+pub use coff::libraries::{FALLBACKS, IMPORT_LIST};
 pub use elf::module::Module;
 pub use elf::script as elf_script;
 pub use host_symbols::{HostSymbols, Unshareable};

@@ -1,6 +1,7 @@
 //! A compiled object of any format: its symbols, which section refers to which symbol, and edits before it is linked.
 
-use super::{Plugin, elf};
+use super::import_library::Flavor;
+use super::{Plugin, coff, elf};
 use anyhow::Result;
 use std::collections::HashMap;
 
@@ -28,7 +29,7 @@ pub(super) trait Format {
 }
 
 /// A file that the linker's command names, and its contents.
-pub type LinkedFile = (&'static str, Vec<u8>);
+pub type LinkedFile = (String, Vec<u8>);
 
 /// Takes the object and any further files, and returns the linker's output.
 type RunLinker<'a> = dyn Fn(&[u8], &[LinkedFile]) -> Result<Vec<u8>> + 'a;
@@ -37,6 +38,9 @@ pub struct Linking<'a> {
     pub run: &'a RunLinker<'a>,
     /// Names a function to call after the initialisers, if the object has it.
     pub last: &'a str,
+    /// The file name of the module to import a symbol from, for a format that must name one.
+    pub module_of: &'a dyn Fn(&str) -> Option<String>,
+    pub flavor: Flavor,
 }
 
 #[derive(Debug, Clone)]
@@ -49,6 +53,7 @@ pub struct Symbol {
     /// Used other than by a call or a virtual table.
     pub address_taken: bool,
     pub(super) is_hidden_copy: bool,
+    pub(super) is_hidden_original: bool,
     pub(super) offset: usize,
 }
 
@@ -76,8 +81,18 @@ pub enum SymbolKind {
     Data,
 }
 
+impl Symbol {
+    /// A definition that is neither static nor inline.
+    pub fn is_defined_once(&self) -> bool {
+        self.section.is_some() && (self.linkage == Linkage::Strong || self.is_hidden_original)
+    }
+}
+
 impl Object {
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
+        if coff::object::is_object(&bytes) {
+            return coff::object::File::parse(&bytes);
+        }
         elf::object::File::parse(bytes)
     }
 

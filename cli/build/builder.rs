@@ -178,7 +178,7 @@ impl Builder {
     pub fn link_with(&self, object: &[u8], others: &[LinkedFile], cancel: &Cancel) -> Result<Vec<u8>> {
         ensure!(!cancel.is_cancelled(), Cancelled);
         let files =
-            || others.iter().map(|(name, bytes)| (*name, &bytes[..])).chain([(Linker::INPUT, object)]);
+            || others.iter().map(|(name, bytes)| (&**name, &bytes[..])).chain([(Linker::INPUT, object)]);
         let hashes: Vec<_> = files().map(|(_, bytes)| *blake3::hash(bytes).as_bytes()).collect();
         let key = Key::of("plugin", &(&self.linker, hashes));
         if let Some(((), plugin)) = self.cache.get(&key) {

@@ -9,7 +9,7 @@ use super::embedded::{self, Embedded};
 use super::progress::with_spinner;
 use super::step::Step;
 use super::{Cancel, Workspace};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{MINGW_HOST_LINK_FLAGS, Toolchain};
 
 const SOURCE: &str = "runtime.cpp";
 const PROGRAM: &str = "empty-host";
@@ -22,10 +22,14 @@ pub fn empty_host(toolchain: &Toolchain) -> Result<PathBuf> {
     command.extend(embedded.include_flags());
     // `main` has a file to itself, since --wrap only redirects calls between objects.
     let main = embedded.path(embedded::EMPTY_HOST).display().to_string();
-    let link = ["-o", PROGRAM].into_iter().chain(embedded::HOST_LINK_FLAGS);
+    let (program, flags) = match toolchain.is_mingw() {
+        true => ("empty-host.exe", MINGW_HOST_LINK_FLAGS),
+        false => (PROGRAM, &embedded::HOST_LINK_FLAGS[..]),
+    };
+    let link = ["-o", program].into_iter().chain(flags.iter().copied());
     command.extend(["-DLIVECPP_ENABLED", "-pipe", SOURCE, &main].into_iter().chain(link).map(String::from));
 
-    let key = Key::of(PROGRAM, &(toolchain.identity(), &command));
+    let key = Key::of(program, &(toolchain.identity(), &command));
     if let Some(program) = cache.file(&key) {
         return Ok(program);
     }
@@ -35,5 +39,5 @@ pub fn empty_host(toolchain: &Toolchain) -> Result<PathBuf> {
     with_spinner("Building the empty host", || {
         step.succeed(&Cancel::default(), "cannot build the empty host")
     })?;
-    cache.put_file(&key, &step.file(PROGRAM))
+    cache.put_file(&key, &step.file(program))
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use gimli::{DebuggingInformationEntry, Dwarf, EndianSlice, LittleEndian, UnitRef, constants as dw};
-use goblin::elf::Elf;
 
 use super::cache::Cache;
 use super::embedded::Embedded;
 use super::step::Step;
 use super::{Cancel, Workspace, include_line};
+use crate::binary::image;
 use crate::toolchain::Toolchain;
 
 /// For each class, its size, the place and type of each field, and the slot of each virtual function.
@@ -49,11 +49,9 @@ impl Layouts {
     }
 
     fn read(library: &[u8]) -> Result<Layouts> {
-        let elf = Elf::parse(library)?;
+        let sections = image::named_sections(library)?;
         let section = |id: gimli::SectionId| {
-            let found =
-                elf.section_headers.iter().find(|it| elf.shdr_strtab.get_at(it.sh_name) == Some(id.name()));
-            let bytes = found.and_then(|section| library.get(section.file_range()?));
+            let bytes = sections.get(id.name()).and_then(|range| library.get(range.clone()));
             gimli::Result::Ok(EndianSlice::new(bytes.unwrap_or_default(), LittleEndian))
         };
         Self::of_dwarf(&Dwarf::load(section)?)

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::step::Step;
 use super::{Cancel, Workspace};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{System, Toolchain};
 
 const OUTPUT: &str = "libraries.so";
 
@@ -18,6 +18,10 @@ pub fn link_libraries(
     workspace: &Workspace,
     cancel: &Cancel,
 ) -> Result<PathBuf> {
+    ensure!(
+        toolchain.platform().system != System::Windows,
+        "-l does not work for a Windows host; load the DLL with .L, or link the library to the host"
+    );
     let mut command = toolchain.program_command();
     command.extend(["-shared", "-o", OUTPUT, "-Wl,--no-as-needed,--whole-archive"].map(String::from));
     for dir in dirs {

@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use goblin::elf::{Elf, sym};
 
 use super::cache::Cache;
 use super::embedded::Embedded;
 use super::step::Step;
 use super::{Cancel, Workspace, pch};
-use crate::binary::names;
+use crate::binary::{Object, names};
 use crate::toolchain::{Severity, Toolchain, parse_diagnostics};
 
 pub struct Trial {
@@ -53,10 +52,8 @@ impl Trial {
             }));
         }
         // Each plugin would define it again, and run its initialiser on the host's object.
-        let bytes = fs_err::read(step.file("trial.o"))?;
-        let object = Elf::parse(&bytes)?;
-        let is_definition = |symbol: &sym::Sym| symbol.st_bind() == sym::STB_GLOBAL && symbol.st_shndx != 0;
-        let defined = object.syms.iter().find(is_definition).and_then(|it| object.strtab.get_at(it.st_name));
+        let object = Object::parse(fs_err::read(step.file("trial.o"))?)?;
+        let defined = object.symbols.iter().find(|it| it.is_defined_once()).map(|it| &*it.name);
         Ok(defined.map(|name| {
             let name = names::demangle(name).unwrap_or(name.to_owned());
             Objection { reason: format!("it defines {name}, which is not inline"), part: None }

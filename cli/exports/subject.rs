@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::binary::image::{Detail, Image, Scope, Symbol};
+use crate::binary::image::{Detail, Image, Scope, Symbol, is_for_windows};
 use crate::binary::readable;
 use crate::build::is_installed;
 use crate::os::process;
@@ -45,9 +45,10 @@ impl Subject {
 
     /// `paths` are those of its executable and libraries.
     pub fn running(pid: u32, paths: &[&Path]) -> Result<Subject> {
-        // The file at its path may have been rebuilt since it started.
-        let mut subject = Self::binary(&process::image(pid), Detail::Everything)?;
         let (executable, libraries) = paths.split_first().context("the host has ended")?;
+        // The file at its path may have been rebuilt since it started. Under Wine, the process is Wine's own.
+        let file = if is_for_windows(executable) { executable.to_path_buf() } else { process::image(pid) };
+        let mut subject = Self::binary(&file, Detail::Everything)?;
         subject.modules[0].path = executable.to_path_buf();
         subject.add_libraries(libraries.iter().copied());
         Ok(Subject { is_host: true, ..subject })

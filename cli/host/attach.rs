@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::launch::join_request;
 use super::output::{Pipes, is_readable};
-use super::wire::{Reader, Reply, Request, Writer};
+use super::wire::{Reader, Reply};
 use super::{Host, PluginId, take_turn};
+use crate::binary::image::is_for_windows;
 use crate::os::connection::{Connection, listeners};
 use crate::os::{pipe, process};
 
@@ -37,7 +39,8 @@ impl Host {
         let deadline = Instant::now() + BUSY_PATIENCE;
         while Instant::now() < deadline {
             let pipes: Vec<_> = write_ends.iter().map(pipe::end_of).chain(host.output.read_ends()).collect();
-            take_turn(&host.socket).send(&Writer::new(Request::Join).framed()?, &pipes)?;
+            take_turn(&host.socket)
+                .send(&join_request(is_for_windows(&host.executable), &pipes[..2])?, &pipes)?;
             let mut answer = Reader::receive(&take_turn(&host.socket))?;
             if answer.expect(Reply::Answer)?.flag()? {
                 host.first_free_id = PluginId(answer.number()?.try_into()?);

@@ -1,5 +1,6 @@
 //! Starts a host as a child process, and ends it.
 
+use std::io::PipeWriter;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
@@ -10,11 +11,15 @@ use anyhow::{Context, Result, anyhow, bail};
 use super::output::{Log, Logger, Pipes};
 use super::wire::{Request, Writer};
 use super::{Host, Launch};
+use crate::binary::image::is_for_windows;
 use crate::os::launch::{self, Launched};
-use crate::os::pipe;
+use crate::os::pipe::{self, End};
 
 /// The runtime says hello before the host's static initialisers, so this covers only loading.
 const HELLO_PATIENCE: Duration = Duration::from_secs(10);
+/// Wine takes this long on a busy machine to set itself up for a new user.
+const EMULATOR_PATIENCE: Duration = Duration::from_secs(120);
+const SOCKET_VARIABLE: &str = "LIVECPP_SOCKET";
 const EXIT_PATIENCE: Duration = Duration::from_secs(2);
 const REMEDY: &str = "build it with livecpp_enable() and -DLIVECPP=ON";
 
@@ -27,19 +32,32 @@ impl Host {
 
         let mut command = command(launch);
         command.stdout(stdout).stderr(stderr);
-        let write_ends = output_ends.iter().map(pipe::end_of);
-        let pipes: Vec<_> = write_ends.chain(output.read_ends()).chain(log_pipes.read_ends()).collect();
-        let join = Writer::new(Request::Join).framed()?;
-        let (launched, call) = Launched::start(command, "LIVECPP_SOCKET", &join, &pipes)
-            .with_context(|| format!("cannot start {program}"))?;
-        let mut process = Process { launched, logger: Some(Logger::start(log_pipes, log)?) };
+        let write_ends = output_ends.each_ref().map(pipe::end_of);
+        let is_for_windows = is_for_windows(&launch.program);
+        let join = join_request(is_for_windows, &write_ends)?;
+        let started = if is_for_windows {
+            Launched::start_for_windows(command, SOCKET_VARIABLE, &join, &write_ends)
+        } else {
+            let pipes: Vec<_> =
+                write_ends.into_iter().chain(output.read_ends()).chain(log_pipes.read_ends()).collect();
+            Launched::start(command, SOCKET_VARIABLE, &join, &pipes)
+        };
+        let (launched, call) = started.with_context(|| format!("cannot start {program}"))?;
+        let mut process =
+            Process { launched, logger: Some(Logger::start(log_pipes, log)?), _output_ends: output_ends };
 
-        let Some(socket) = call.answered(HELLO_PATIENCE)? else {
+        let Some(socket) =
+            call.answered(if launch.emulator.is_empty() { HELLO_PATIENCE } else { EMULATOR_PATIENCE })?
+        else {
             process.end(false)?;
             bail!("{program} does not answer, so it seems to lack the livecpp runtime; {REMEDY}");
         };
         match Host::greeted(socket, output) {
             Ok(mut host) => {
+                if is_for_windows {
+                    // Under Wine the host knows itself by a number and a path of Wine's.
+                    (host.pid, host.executable) = (process.launched.child.id(), launch.program.clone());
+                }
                 host.process = Some(process);
                 Ok(host)
             }
@@ -53,6 +71,12 @@ impl Host {
             }
         }
     }
+}
+
+/// Pipes cannot travel with a message to a Windows host, so there it names them.
+pub(super) fn join_request(is_for_windows: bool, write_ends: &[End]) -> Result<Vec<u8>> {
+    let names = if is_for_windows { pipe::names_for_windows(write_ends) } else { Vec::new() };
+    names.into_iter().fold(&mut Writer::new(Request::Join), Writer::number).framed()
 }
 
 fn command(launch: &Launch) -> Command {
@@ -80,6 +104,8 @@ fn command(launch: &Launch) -> Command {
 pub struct Process {
     launched: Launched,
     logger: Option<Logger>,
+    /// A host on Windows copies them out of this process when it is ready.
+    _output_ends: [PipeWriter; 2],
 }
 
 impl Process {

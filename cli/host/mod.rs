@@ -68,6 +68,12 @@ pub struct Launch {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PluginId(pub u32);
 
+impl PluginId {
+    pub fn file_name(self, extension: &str) -> String {
+        format!("plugin-{}.{extension}", self.0)
+    }
+}
+
 const NO_PLUGIN: PluginId = PluginId(u32::MAX);
 
 /// A virtual address in a plugin's ELF file, or an address that [`Host::find`] gave.

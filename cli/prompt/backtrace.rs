@@ -98,14 +98,17 @@ fn resolve(frames: &[Frame]) -> Vec<Call> {
     for frame in frames {
         let loader = loaders.entry(&frame.module).or_insert_with(|| Loader::new(&frame.module).ok()).as_ref();
         let module = frame.module.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let symbol = loader.and_then(|loader| loader.find_symbol(frame.offset)).map(String::from);
+        let symbol = loader
+            .and_then(|loader| loader.find_symbol(frame.offset + loader.relative_address_base()))
+            .map(String::from);
         let call = |function, location: Option<&Location>| {
             let file = location.and_then(|location| location.file).map(String::from);
             let line = location.and_then(|location| location.line).unwrap_or(0);
             Call { function, file, line, module: module.clone(), plugin: frame.plugin }
         };
         // The calls that were inlined into the frame's function come first, and that function last.
-        let mut inlined = loader.and_then(|loader| loader.find_frames(frame.offset).ok());
+        let mut inlined =
+            loader.and_then(|loader| loader.find_frames(frame.offset + loader.relative_address_base()).ok());
         let mut inlined: Vec<_> = std::iter::from_fn(|| inlined.as_mut()?.next().ok()?).collect();
         let own = inlined.pop().and_then(|own| own.location);
         calls.extend(inlined.iter().map(|it| {
@@ -120,7 +123,9 @@ fn resolve(frames: &[Frame]) -> Vec<Call> {
 impl Call {
     fn is_in_runtime_library(&self) -> bool {
         let libraries = ["libc.so", "libc-", "libstdc++", "libc++", "libgcc_s", "libpthread", "libasan"];
-        libraries.iter().any(|library| self.module.starts_with(library))
+        let of_windows =
+            ["ntdll.", "kernel32.", "kernelbase.", "msvcrt.", "ucrtbase", "vcruntime", "libwinpthread"];
+        libraries.iter().chain(&of_windows).any(|library| self.module.to_lowercase().starts_with(library))
             || self
                 .function
                 .as_deref()

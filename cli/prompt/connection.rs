@@ -5,6 +5,7 @@ use super::reply::{Failure, FailureKind, Sink};
 use super::settings::Settings;
 use super::start::{self, Options, Started, Target};
 use super::{backtrace, debugger};
+use crate::binary::image::is_for_windows;
 use crate::binary::{HostSymbols, Plugin, Unshareable};
 use crate::build::{Cancel, Optimiser, Workspace};
 use crate::host::{Event, Host, Load, Outcome, Stream};
@@ -36,7 +37,7 @@ pub struct Connection {
     support: Option<Plugin>,
     /// Symbols that the host is known to have.
     present: HashSet<String>,
-    /// Read when first needed.
+    /// Read when first needed, and for Windows at the start.
     symbols: Option<HostSymbols>,
     /// None when no other prompt could ever attach.
     next_stash: Option<Instant>,
@@ -46,11 +47,15 @@ pub struct Connection {
 impl Connection {
     /// Also returns an engine for the host, with an empty session.
     pub fn open(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<(Self, Engine)> {
-        let Started { host, builder, prelude, again } = start::start(options, workspace, cancel)?;
+        let Started { mut host, builder, prelude, again } = start::start(options, workspace, cancel)?;
         let reach = Reach::new(host.pid(), !matches!(options.target, Target::Empty));
         let optimiser = Some(Optimiser::beside(&builder, &prelude, workspace)?);
         let (session, known_headers) = Default::default();
-        let engine = Engine { session, builder, optimiser, known_headers, prelude, reach };
+        let symbols = is_for_windows(host.executable()).then(|| HostSymbols::of(&mut host)).transpose()?;
+        let windows = symbols.as_ref().and_then(HostSymbols::of_windows);
+        let importable = windows.map(|it| it.importable()).transpose()?.unwrap_or_default();
+        let reach = reach.in_windows_modules(windows.map(|it| it.own_modules()).unwrap_or_default());
+        let engine = Engine { session, builder, optimiser, known_headers, prelude, reach, importable };
         let is_launched = !matches!(options.target, Target::Attach(_) | Target::Console);
         let replacer = || Arc::new(Replacer::new(&host, is_launched, engine.builder.toolchain(), workspace));
         let mut connection = Self {
@@ -62,7 +67,7 @@ impl Connection {
             again,
             support: Some(engine.support(cancel)?),
             present: HashSet::new(),
-            symbols: None,
+            symbols,
             next_stash: (!matches!(options.target, Target::Empty)).then(Instant::now),
             plugins: tempfile::Builder::new().prefix("plugins").tempdir_in(workspace.path())?,
         };
@@ -177,7 +182,7 @@ impl Connection {
         sink: &mut dyn Sink,
     ) -> Result<Outcome> {
         let Admission { id, file, bindings, redirects } = admission;
-        let path = self.plugins.path().join(format!("plugin-{}.{}", file.0, plugin.extension()));
+        let path = self.plugins.path().join(file.file_name(plugin.extension()));
         if file == id {
             fs_err::write(&path, debugger::with_source_folder(plugin.image(missing), self.plugins.path()))?;
         }
@@ -204,7 +209,9 @@ impl Connection {
 
     /// The code stays mapped in the host.
     pub fn remove_files(&self) -> Result<()> {
-        fs_err::read_dir(self.plugins.path())?.try_for_each(|file| fs_err::remove_file(file?.path()))?;
+        // Windows keeps a DLL that is in use.
+        fs_err::read_dir(self.plugins.path())?
+            .try_for_each(|file| file.map(|it| _ = fs_err::remove_file(it.path())))?;
         Ok(())
     }
 

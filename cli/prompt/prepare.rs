@@ -3,11 +3,13 @@
 use super::compiling::KnownHeaders;
 use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
+use crate::binary::import_library::Flavor;
 use crate::binary::{LinkedFile, Linking, Object, Plugin};
 use crate::build::{Builder, Cancel, Compiled, Inputs, Optimiser, Source};
 use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::syntax::Refusal;
 use crate::session::{self, Borrowed, Draft, LAST_STATEMENTS, Plan, Session};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -23,6 +25,8 @@ pub struct Engine {
     /// The host's headers that every submission sees.
     pub prelude: Vec<PathBuf>,
     pub reach: Reach,
+    /// For a Windows host: the module that exports each symbol.
+    pub importable: HashMap<String, String>,
 }
 
 /// Builds read the engine on threads of their own, so a change waits for the cancelled ones to end.
@@ -211,7 +215,12 @@ impl Engine {
 
     pub(super) fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
         let run = |object: &[u8], others: &[LinkedFile]| self.builder.link_with(object, others, cancel);
-        object.link(&Linking { run: &run, last: LAST_STATEMENTS })
+        let module_of = |name: &str| {
+            let plugin = self.session.plugin_defining(name).map(|plugin| plugin.file_name("dll"));
+            plugin.or_else(|| self.importable.get(name).cloned())
+        };
+        let flavor = if self.builder.toolchain().is_microsoft() { Flavor::Msvc } else { Flavor::Gnu };
+        object.link(&Linking { run: &run, last: LAST_STATEMENTS, module_of: &module_of, flavor })
     }
 
     /// Whether a plugin with no code of its own would refer to this data just as often.

@@ -107,7 +107,8 @@ fn builder_for(
 }
 
 fn launch(program: PathBuf, toolchain: &Toolchain, options: &Options) -> Result<Host> {
-    let RunOptions { args, cwd, env, paused, .. } = options.run.clone();
+    let RunOptions { args, cwd, mut env, paused, .. } = options.run.clone();
+    toolchain.complete_environment(&program, &mut env)?;
     if let Some(folder) = cwd.as_ref().filter(|folder| !folder.is_dir()) {
         bail!("the host cannot start in {}, which is not a folder; check --cwd or `cwd`", folder.display());
     }

@@ -3,7 +3,6 @@
 use super::source_files::file_name;
 use crate::project::normalised;
 use gimli::{AttributeValue, EndianSlice, LittleEndian, UnitOffset, constants as dw};
-use goblin::elf::{Elf, section_header::SHF_COMPRESSED};
 use memmap2::Mmap;
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -48,12 +47,6 @@ pub enum Kind {
     Variable,
     Function,
     Type,
-}
-
-/// Compressed ones count as absent.
-pub fn sections(elf: &Elf) -> HashMap<String, Range<usize>> {
-    let plain = elf.section_headers.iter().filter(|it| it.sh_flags & u64::from(SHF_COMPRESSED) == 0);
-    plain.filter_map(|it| Some((elf.shdr_strtab.get_at(it.sh_name)?.to_owned(), it.file_range()?))).collect()
 }
 
 impl DebugInfo {

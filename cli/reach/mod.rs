@@ -10,6 +10,7 @@ mod fields;
 mod fresh_copies;
 mod members;
 mod operands;
+mod pe_files;
 mod scope;
 mod source_files;
 mod spelling;
@@ -27,6 +28,7 @@ use crate::session::Session;
 use crate::session::syntax::lexer;
 use crate::session::syntax::token::{Position, Token};
 use anyhow::Result;
+use pe_files::WindowsModule;
 use source_files::{SourceFile, SourceFiles};
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -39,6 +41,8 @@ pub struct Reach {
     has_own_code: bool,
     /// As the host last listed them, the latest first.
     exposed: Mutex<Vec<Exposed>>,
+    /// Empty unless the host is for Windows.
+    windows: Vec<WindowsModule>,
     read: Mutex<Read>,
 }
 
@@ -46,6 +50,7 @@ pub struct Reach {
 struct Read {
     modules: Vec<Module>,
     files: HashMap<(PathBuf, u64, SystemTime), Arc<SourceFiles>>,
+    of_windows: Vec<Arc<SourceFiles>>,
 }
 
 /// What a look-up reads.
@@ -62,7 +67,15 @@ struct Program(Vec<Arc<SourceFiles>>);
 
 impl Reach {
     pub fn new(pid: u32, has_own_code: bool) -> Self {
-        Self { pid, has_own_code, exposed: Mutex::default(), read: Mutex::default() }
+        Self { pid, has_own_code, exposed: Mutex::default(), windows: Vec::new(), read: Mutex::default() }
+    }
+
+    /// For a Windows host with these modules, each with its address.
+    pub fn in_windows_modules(self, modules: Vec<(PathBuf, u64)>) -> Self {
+        Self {
+            windows: modules.into_iter().map(|(path, start)| WindowsModule::new(path, start)).collect(),
+            ..self
+        }
     }
 
     /// Returns whether the list has changed.
@@ -76,7 +89,14 @@ impl Reach {
     }
 
     fn program(&self) -> Result<Program> {
-        let Read { modules, files } = &mut *lock(&self.read);
+        let Read { modules, files, of_windows } = &mut *lock(&self.read);
+        if !self.windows.is_empty() {
+            if of_windows.is_empty() {
+                *of_windows =
+                    self.windows.iter().map(|it| Ok(Arc::new(it.read()?))).collect::<Result<_>>()?;
+            }
+            return Ok(Program(of_windows.clone()));
+        }
         *modules = Module::loaded_in(self.pid, std::mem::take(modules))?;
         let mut program = Vec::new();
         for (index, module) in modules.iter().enumerate() {
@@ -97,7 +117,7 @@ impl Reach {
     }
 
     fn executable(&self) -> PathBuf {
-        crate::os::process::image(self.pid)
+        self.windows.first().map_or_else(|| crate::os::process::image(self.pid), |it| it.path.clone())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The source files of one module, each with its private symbols and what the debug information says of them.
 
-use super::dwarf::{self, DebugInfo, Entry, UnitIndex};
+use super::dwarf::{DebugInfo, Entry, UnitIndex};
 use crate::binary::{Module, image};
 use anyhow::Result;
 use goblin::elf::{Elf, sym};
@@ -40,9 +40,13 @@ impl SourceFiles {
     pub fn read(module: &Module, file: &Path) -> Result<Self> {
         let bytes = image::map(file)?;
         let elf = Elf::parse(&bytes)?;
-        let (mut files, sections) = (local_symbols(&elf, module.name()), dwarf::sections(&elf));
+        let (files, sections) = (local_symbols(&elf, module.name()), image::named_sections(&bytes)?);
+        Ok(Self::of(module, files, DebugInfo { bytes, sections }))
+    }
+
+    /// The first of `files` holds the symbols that belong to none.
+    pub fn of(module: &Module, mut files: Vec<SourceFile>, debug_info: DebugInfo) -> Self {
         let names_files = files.len() > 1;
-        let debug_info = DebugInfo { bytes, sections };
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, file) in files.iter().enumerate() {
             by_name.entry(file.name.clone()).or_default().push(index);
@@ -65,7 +69,7 @@ impl SourceFiles {
             file.tag = tag(&format!("{} {} {index}", module.path.display(), file.name));
         }
         let (base, is_stripped, linked_at) = (module.base, module.is_stripped, module.linked_at);
-        Ok(Self { module_name: module.name(), base, is_stripped, names_files, linked_at, files, debug_info })
+        Self { module_name: module.name(), base, is_stripped, names_files, linked_at, files, debug_info }
     }
 }
 

@@ -146,6 +146,11 @@ impl Session {
         found.map(|submission| &submission.text)
     }
 
+    /// The plugin that first defined a symbol of the session's.
+    pub fn plugin_defining(&self, symbol: &str) -> Option<PluginId> {
+        self.symbols.plugin_defining(symbol)
+    }
+
     /// The imports that only the host could define.
     pub fn foreign_imports<'a>(&self, plugin: &'a Plugin) -> Vec<&'a str> {
         self.symbols.foreign(plugin)

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Toolchain, find, microsoft};
+use super::{Toolchain, find, microsoft, mingw};
+use crate::binary::{FALLBACKS, IMPORT_LIST};
 use crate::build::Inputs;
 use crate::build::cache::{Cache, Key};
 use crate::build::process::tool;
@@ -32,11 +33,12 @@ impl Linker {
 
     pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
         if toolchain.is_microsoft() {
-            let command = microsoft::link_command(toolchain, &[Self::INPUT], Self::OUTPUT)?;
+            let inputs = [Self::INPUT, &format!("@{IMPORT_LIST}"), FALLBACKS];
+            let command = microsoft::link_command(toolchain, &inputs, Self::OUTPUT)?;
             return Ok(Linker { inputs: Inputs::as_of_now([command[0].clone().into()]), command });
         }
-        let program =
-            if toolchain.platform().is_native() { Self::program()? } else { cross_program(toolchain)? };
+        let is_systems = toolchain.platform().is_native() && !toolchain.is_mingw();
+        let program = if is_systems { Self::program()? } else { cross_program(toolchain)? };
         let key = Key::of("linker", &(toolchain.identity(), program.as_os_str()));
         cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), || ask_driver(toolchain, program))
     }
@@ -70,7 +72,11 @@ fn ask_driver(toolchain: &Toolchain, program: PathBuf) -> Result<Linker> {
     command[0] = program.display().to_string();
     let for_collect2 = |word: &str| word.starts_with("-fuse-ld=") || word == "-fno-lto";
     command.retain(|word| !for_collect2(word) && word != "--build-id");
-    // Without RELRO a plugin's address tables stay writable once it is loaded.
-    command.extend(["-z", "norelro"].map(String::from));
+    if toolchain.is_mingw() {
+        mingw::adapt_link(&mut command, Linker::INPUT);
+    } else {
+        // Without RELRO a plugin's address tables stay writable once it is loaded.
+        command.extend(["-z", "norelro"].map(String::from));
+    }
     Ok(Linker { command, inputs: Inputs::as_of_now([program]) })
 }

@@ -68,7 +68,9 @@ impl Platform {
         // Any function may be redefined later, so callers must not inline it or rely on its body.
         let of_system: &[&str] = match self.system {
             System::Linux => &["-fPIC", "-fsemantic-interposition"],
-            System::Windows | System::MacOs => &[],
+            System::MacOs => &[],
+            // cli/binary/coff makes the room for a patch.
+            System::Windows => return Vec::new(),
         };
         // The room that the runtime's patch file for this processor writes to.
         let of_architecture: &[&str] = match self.architecture {

@@ -1,5 +1,9 @@
 //! The platforms that are built by a cross compiler and run by an emulator.
 
+use super::SCRATCH;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
 pub struct CrossTarget {
     pub name: &'static str,
     pub compiler: &'static str,
@@ -8,7 +12,7 @@ pub struct CrossTarget {
     pub transcripts: &'static [&'static str],
 }
 
-pub const CROSS_TARGETS: &[CrossTarget] = if cfg!(target_os = "linux") { &[AARCH64] } else { &[] };
+pub const CROSS_TARGETS: &[CrossTarget] = if cfg!(target_os = "linux") { &[AARCH64, WINDOWS] } else { &[] };
 
 pub const AARCH64: CrossTarget = CrossTarget {
     name: "aarch64",
@@ -25,9 +29,60 @@ pub const AARCH64: CrossTarget = CrossTarget {
     ],
 };
 
+pub const WINDOWS: CrossTarget = CrossTarget {
+    name: "windows",
+    compiler: "x86_64-w64-mingw32-g++",
+    emulator: "wine",
+    transcripts: &[
+        "ambiguous-syntax",
+        "braces-on-next-line",
+        "closure-persists",
+        "declarator-forms",
+        "error-leaves-no-trace",
+        "free-operators",
+        "initializers-run-once",
+        "lambda-copy-capture",
+        "lambda-ref-capture",
+        "later-definitions",
+        "loop-scopes",
+        "mixed-submission",
+        "names-that-libc-uses",
+        "out-of-line-virtual",
+        "quotes-in-comments",
+        "redefined-functions",
+        "redefinition",
+        "references-and-decltype",
+        "signals",
+        "specialization",
+        "static-members",
+        "statics-keep-state",
+        "structured-bindings",
+        "thread-local",
+        "uncaught-exception",
+        "unresolved-symbol",
+    ],
+};
+
+/// Keeps Wine away from the user's own folder and screen.
+pub fn with_own_wine(command: &mut Command) -> &mut Command {
+    command.env("WINEPREFIX", Path::new(SCRATCH).join("wine")).env("LC_CTYPE", "C.UTF-8");
+    command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=").env_remove("DISPLAY")
+}
+
+/// Wine takes seconds to start, so its server stays for a while after each host.
+pub fn keep_wine_running() {
+    fs_err::create_dir_all(Path::new(SCRATCH).join("wine")).unwrap();
+    let mut server = Command::new("wineserver");
+    // It fails if one is running already.
+    with_own_wine(&mut server).arg("-p20").stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+}
+
 impl CrossTarget {
     /// For `repl`, with the empty host.
     pub fn arguments(&self) -> Vec<&'static str> {
+        if self.emulator == "wine" {
+            keep_wine_running();
+        }
         vec!["--compiler", self.compiler, "--emulator", self.emulator]
     }
 

@@ -4,6 +4,8 @@
 #![allow(dead_code, unused_imports)]
 
 mod cross;
+#[cfg(target_os = "linux")]
+pub mod foreign_host;
 mod padding;
 mod project;
 mod prompt;
@@ -31,6 +33,7 @@ pub fn livecpp(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_livecpp"));
     command.args(arguments).current_dir(SCRATCH).env_remove("CXX");
     command.env("LIVECPP_CACHE_DIR", Path::new(SCRATCH).join("cache"));
+    with_own_wine(&mut command);
     command.env("XDG_STATE_HOME", Path::new(SCRATCH).join("state"));
     command
 }

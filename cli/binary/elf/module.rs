@@ -73,6 +73,11 @@ impl Module {
         Ok(modules)
     }
 
+    /// One of another format, whose symbols the caller has read.
+    pub fn described(path: PathBuf, base: u64, is_stripped: bool, linked_at: SystemTime) -> Module {
+        Module { path, base, is_stripped, linked_at, start: base, definitions: HashMap::new() }
+    }
+
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

@@ -48,6 +48,8 @@ impl File {
                     _ => Some(long_indices.map_or(0, |indices| u32::from_le_bytes(indices[index]) as usize)),
                 },
                 address_taken: false,
+                is_hidden_original: raw.st_bind() == sym::STB_GLOBAL
+                    && raw.st_visibility() == sym::STV_HIDDEN,
                 is_hidden_copy: raw.st_bind() == sym::STB_WEAK
                     && [sym::STV_HIDDEN, sym::STV_INTERNAL].contains(&raw.st_visibility()),
                 offset: raw.st_value as usize,

@@ -2,12 +2,14 @@
 
 pub(super) mod elf;
 mod mach;
-mod pe;
+pub mod pe;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use goblin::elf::section_header::SHF_COMPRESSED;
 use memmap2::Mmap;
 
 pub struct Image {
@@ -110,6 +112,28 @@ impl Image {
     }
 }
 
+/// Where each section of an ELF or PE file lies in it. Compressed ones count as absent.
+pub fn named_sections(bytes: &[u8]) -> Result<HashMap<String, Range<usize>>> {
+    if bytes.starts_with(b"MZ") {
+        let sections = pe::sections(&goblin::pe::header::Header::parse(bytes)?, bytes)?;
+        let ranges = sections.iter().filter_map(|section| {
+            let start = section.pointer_to_raw_data as usize;
+            Some((section.name().ok()?.to_owned(), start..start + section.virtual_size as usize))
+        });
+        return Ok(ranges.collect());
+    }
+    let elf = goblin::elf::Elf::parse(bytes)?;
+    let plain = elf.section_headers.iter().filter(|it| it.sh_flags & u64::from(SHF_COMPRESSED) == 0);
+    Ok(plain
+        .filter_map(|it| Some((elf.shdr_strtab.get_at(it.sh_name)?.to_owned(), it.file_range()?)))
+        .collect())
+}
+
+/// Whether the file starts as a Windows executable or DLL does.
+pub fn is_for_windows(path: &Path) -> bool {
+    map(path).is_ok_and(|bytes| bytes.starts_with(b"MZ"))
+}
+
 pub fn map(path: &Path) -> Result<Mmap> {
     // Asked first, since opening a FIFO would block.
     ensure!(fs_err::metadata(path)?.is_file(), "{} is not a file; name the built binary", path.display());
@@ -117,12 +141,12 @@ pub fn map(path: &Path) -> Result<Mmap> {
     Ok(unsafe { Mmap::map(fs_err::File::open(path)?.file()) }?)
 }
 
-fn part(bytes: &[u8], start: u64, size: u64) -> Result<&[u8]> {
+pub(super) fn part(bytes: &[u8], start: u64, size: u64) -> Result<&[u8]> {
     let range = || Some(start.try_into().ok()?..start.checked_add(size)?.try_into().ok()?);
     range().and_then(|range| bytes.get(range)).context("a part lies past its end")
 }
 
-fn text_at(bytes: &[u8], start: usize) -> Result<&str> {
+pub(super) fn text_at(bytes: &[u8], start: usize) -> Result<&str> {
     let rest = bytes.get(start..).context("a name lies past its end")?;
     Ok(std::str::from_utf8(&rest[..memchr::memchr(0, rest).context("a name has no end")?])?)
 }

@@ -8,7 +8,9 @@ use goblin::pe::data_directories::DataDirectory;
 use goblin::pe::export::ExportDirectoryTable;
 use goblin::pe::header::{self, Header};
 use goblin::pe::section_table::{IMAGE_SCN_MEM_EXECUTE, IMAGE_SCN_MEM_WRITE, SectionTable};
-use goblin::pe::symbol::{COFF_SYMBOL_SIZE, IMAGE_SYM_CLASS_EXTERNAL, IMAGE_SYM_CLASS_STATIC};
+use goblin::pe::symbol::{
+    COFF_SYMBOL_SIZE, IMAGE_SYM_CLASS_EXTERNAL, IMAGE_SYM_CLASS_FILE, IMAGE_SYM_CLASS_STATIC,
+};
 use scroll::{LE, Pread};
 
 use super::{Detail, Format, Image, Scope, Symbol, part, text_at};
@@ -22,11 +24,7 @@ const SELECT_ANY: std::ops::RangeInclusive<u8> = 2..=4;
 pub fn parse(bytes: &[u8], detail: Detail) -> Result<Option<Image>> {
     let header = Header::parse(bytes)?;
     let (coff, Some(optional)) = (header.coff_header, header.optional_header) else { return Ok(None) };
-    let mut offset = header.dos_header.pe_pointer as usize
-        + header::SIZEOF_PE_MAGIC
-        + header::SIZEOF_COFF_HEADER
-        + usize::from(coff.size_of_optional_header);
-    let file = File { bytes, sections: coff.sections(bytes, &mut offset)? };
+    let file = File { bytes, sections: sections(&header, bytes)? };
     for section in &file.sections {
         part(bytes, section.pointer_to_raw_data.into(), section.size_of_raw_data.into())?;
     }
@@ -51,16 +49,84 @@ pub fn parse(bytes: &[u8], detail: Detail) -> Result<Option<Image>> {
         unexported: Vec::new(),
         is_stripped: count == 0,
     };
-    let records = part(bytes, coff.pointer_to_symbol_table.into(), count * COFF_SYMBOL_SIZE as u64)?;
+    part(bytes, coff.pointer_to_symbol_table.into(), count * COFF_SYMBOL_SIZE as u64)?;
     if image.is_stripped || detail == Detail::Exports {
         return Ok(Some(image));
     }
-    let names = &bytes[coff.pointer_to_symbol_table as usize + records.len()..];
-    let (mut table, inline) = file.table(&image, records, names)?;
+    let (mut table, inline) = file.table(&image, &records(&header, bytes)?);
     for symbol in table.iter_mut().chain(&mut image.exports) {
         symbol.is_weak = inline.contains(&*symbol.name);
     }
     Ok(Some(image.with_table(table)))
+}
+
+pub fn sections(header: &Header, bytes: &[u8]) -> Result<Vec<SectionTable>> {
+    let mut offset = header.dos_header.pe_pointer as usize
+        + header::SIZEOF_PE_MAGIC
+        + header::SIZEOF_COFF_HEADER
+        + usize::from(header.coff_header.size_of_optional_header);
+    Ok(header.coff_header.sections(bytes, &mut offset)?)
+}
+
+/// An entry of the symbol table that MinGW leaves in a linked file.
+pub struct Record<'a> {
+    /// For one that starts a source file's symbols, that file's.
+    pub name: &'a str,
+    pub class: u8,
+    section: i16,
+    value: u32,
+    /// Its last auxiliary record.
+    extra: Option<&'a [u8]>,
+}
+
+impl Record<'_> {
+    /// From the start of the loaded module.
+    pub fn offset_in(&self, sections: &[SectionTable]) -> Option<u64> {
+        Some(u64::from(self.section_in(sections)?.virtual_address) + u64::from(self.value))
+    }
+
+    fn section_in<'a>(&self, sections: &'a [SectionTable]) -> Option<&'a SectionTable> {
+        sections.get(usize::try_from(i32::from(self.section) - 1).ok()?)
+    }
+}
+
+pub fn records<'a>(header: &Header, bytes: &'a [u8]) -> Result<Vec<Record<'a>>> {
+    let start = header.coff_header.pointer_to_symbol_table;
+    let count = if start == 0 { 0 } else { header.coff_header.number_of_symbol_table.into() };
+    let mut rest = part(bytes, start.into(), count * COFF_SYMBOL_SIZE as u64)?;
+    let (names, mut records) = (&bytes[start as usize + rest.len()..], Vec::new());
+    while let Some((record, after)) = rest.split_at_checked(COFF_SYMBOL_SIZE) {
+        let raw: goblin::pe::symbol::Symbol = record.pread_with(0, LE)?;
+        let extras;
+        (extras, rest) =
+            after.split_at(after.len().min(usize::from(raw.number_of_aux_symbols) * COFF_SYMBOL_SIZE));
+        let name = match extras {
+            [0, ..] if raw.storage_class == IMAGE_SYM_CLASS_FILE => {
+                symbol_name(extras, names).unwrap_or_default()
+            }
+            _ if raw.storage_class == IMAGE_SYM_CLASS_FILE => {
+                std::str::from_utf8(extras).unwrap_or_default().trim_end_matches('\0')
+            }
+            _ => symbol_name(record, names)?,
+        };
+        let extra = extras.chunks(COFF_SYMBOL_SIZE).last();
+        records.push(Record {
+            name,
+            class: raw.storage_class,
+            section: raw.section_number,
+            value: raw.value,
+            extra,
+        });
+    }
+    Ok(records)
+}
+
+/// The name in a record of a COFF symbol table.
+pub fn symbol_name<'a>(record: &'a [u8], names: &'a [u8]) -> Result<&'a str> {
+    match record.pread_with::<u32>(0, LE)? {
+        0 => text_at(names, record.pread_with::<u32>(4, LE)? as usize),
+        _ => Ok(std::str::from_utf8(&record[..8])?.trim_end_matches('\0')),
+    }
 }
 
 struct File<'a> {
@@ -94,24 +160,11 @@ impl<'a> File<'a> {
     }
 
     /// The definitions in the COFF table that MinGW leaves, and the names of the inline ones.
-    fn table(
-        &self,
-        image: &Image,
-        records: &'a [u8],
-        names: &'a [u8],
-    ) -> Result<(Vec<Symbol>, HashSet<&'a str>)> {
+    fn table(&self, image: &Image, records: &[Record<'a>]) -> (Vec<Symbol>, HashSet<&'a str>) {
         let (mut table, mut inline) = (Vec::new(), HashSet::new());
-        let mut records = records.chunks(COFF_SYMBOL_SIZE);
-        while let Some(record) = records.next() {
-            let raw: goblin::pe::symbol::Symbol = record.pread_with(0, LE)?;
-            let extra = records.by_ref().take(raw.number_of_aux_symbols.into()).last();
-            let name = match record.pread_with::<u32>(0, LE)? {
-                0 => text_at(names, record.pread_with::<u32>(4, LE)? as usize)?,
-                _ => std::str::from_utf8(&record[..8])?.trim_end_matches('\0'),
-            };
-            let index = usize::try_from(i32::from(raw.section_number) - 1).ok();
-            let Some(section) = index.and_then(|index| self.sections.get(index)) else { continue };
-            let scope = match raw.storage_class {
+        for record @ &Record { name, extra, .. } in records {
+            let Some(section) = record.section_in(&self.sections) else { continue };
+            let scope = match record.class {
                 IMAGE_SYM_CLASS_EXTERNAL => Scope::Global,
                 IMAGE_SYM_CLASS_STATIC => Scope::FileLocal,
                 _ => continue,
@@ -123,7 +176,7 @@ impl<'a> File<'a> {
                 _ => table.push(symbol(image.undecorated(name), Some(section), scope)),
             }
         }
-        Ok((table, inline))
+        (table, inline)
     }
 
     /// An ARM64EC file says x86-64 in its header.

@@ -48,6 +48,10 @@ impl<'a> ImportLibrary<'a> {
         Ok(Self { module, machine, exports: &image.exports })
     }
 
+    pub(super) fn for_x86_64(module: &'a str, exports: &'a [Symbol]) -> Self {
+        Self { module, machine: MachineTypes::AMD64, exports }
+    }
+
     pub fn write(&self, flavor: Flavor, archive: &mut (impl Write + Seek)) -> Result<()> {
         match flavor {
             Flavor::Gnu => gnu::write(self, archive)?,

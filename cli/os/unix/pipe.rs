@@ -1,7 +1,7 @@
 //! Pipes that are read without blocking, and waiting on several things at once.
 
 use std::io::{self, PipeReader, PipeWriter, Read};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
@@ -24,6 +24,11 @@ pub fn new() -> io::Result<(Reader, PipeWriter)> {
 
 pub fn end_of(writer: &PipeWriter) -> End<'_> {
     writer.as_fd()
+}
+
+/// What tells a host under Wine which of the descriptors that it inherits these are.
+pub fn names_for_windows(ends: &[End]) -> Vec<u64> {
+    [0].into_iter().chain(ends.iter().map(|end| end.as_raw_fd() as u64)).collect()
 }
 
 impl Reader {

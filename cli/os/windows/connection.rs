@@ -2,19 +2,22 @@
 
 use std::io::{self, ErrorKind};
 use std::os::windows::fs::OpenOptionsExt;
-use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, OwnedHandle};
+use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, FromRawHandle, OwnedHandle, RawHandle};
 use std::ptr::null_mut;
+use std::sync::{Mutex, PoisonError};
 
 use windows_sys::Win32::Foundation::ERROR_PIPE_BUSY;
 use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_OVERLAPPED, SECURITY_IDENTIFICATION};
 use windows_sys::Win32::System::Pipes::{GetNamedPipeServerProcessId, WaitNamedPipeW};
 
-use super::overlapped::Pending;
+use super::overlapped::{Pending, wait_for_any};
 use super::pipe::{self, End};
 use super::{check, is_error, process, security, wide};
 
 /// A host makes a new instance of its pipe after each client.
 const BUSY_PATIENCE_MS: u32 = 2000;
+
+static HOST_OF_CONSOLE: Mutex<Option<OwnedHandle>> = Mutex::new(None);
 
 /// Empty once we have hung up.
 pub struct Connection(pub(super) Option<OwnedHandle>);
@@ -26,12 +29,28 @@ impl Connection {
         (connection.server().ok()? == pid).then_some(connection)
     }
 
+    /// The console first sends two handles: the pipe to its host, and an event that stands for Ctrl-C.
     pub fn to_console() -> io::Result<Connection> {
-        Err(io::Error::new(ErrorKind::Unsupported, "livecpp::Console does not work on Windows"))
+        let console = Connection(Some(io::stdin().as_handle().try_clone_to_owned()?));
+        console.server()?;
+        let inherited = || -> io::Result<OwnedHandle> {
+            let mut number = [0; 8];
+            console.receive(&mut number)?;
+            // SAFETY: the console has had this process inherit it for this purpose.
+            Ok(unsafe { OwnedHandle::from_raw_handle(u64::from_ne_bytes(number) as RawHandle) })
+        };
+        let (host, interrupt) = (inherited()?, inherited()?);
+        *HOST_OF_CONSOLE.lock().unwrap_or_else(PoisonError::into_inner) = Some(host);
+        std::thread::Builder::new().name("interrupts".into()).spawn(move || {
+            while wait_for_any(&[interrupt.as_raw_handle()], None).is_ok() {
+                let _ = super::signals::interrupt_self();
+            }
+        })?;
+        Ok(console)
     }
 
     pub fn to_host_of_console() -> io::Result<Connection> {
-        Self::to_console()
+        Ok(Connection(HOST_OF_CONSOLE.lock().unwrap_or_else(PoisonError::into_inner).take()))
     }
 
     pub fn is_of_this_user(&self) -> io::Result<bool> {

@@ -33,6 +33,15 @@ impl Launched {
         Ok((Launched { child, job }, Call { pipe, host, message: message.to_vec() }))
     }
 
+    pub fn start_for_windows(
+        command: Command,
+        variable: &str,
+        message: &[u8],
+        pipes: &[End],
+    ) -> io::Result<(Launched, Call)> {
+        Self::start(command, variable, message, pipes)
+    }
+
     /// Windows has no gentler way.
     pub fn end_all(&self, _forced: bool) {
         self.job.kill();

@@ -38,6 +38,11 @@ pub fn end_of(writer: &PipeWriter) -> End<'_> {
     writer.as_handle()
 }
 
+/// With these the host copies the handles out of this process.
+pub fn names_for_windows(ends: &[End]) -> Vec<u64> {
+    [std::process::id().into()].into_iter().chain(ends.iter().map(|end| end.as_raw_handle() as u64)).collect()
+}
+
 impl Reader {
     pub fn take(&mut self) -> Option<&[u8]> {
         self.buffer.resize(unread(self.end()).ok()?, 0);

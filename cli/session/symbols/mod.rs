@@ -103,6 +103,10 @@ impl Symbols {
         self.generation = self.generation.max(generation);
     }
 
+    pub fn plugin_defining(&self, name: &str) -> Option<PluginId> {
+        Some(self.bodies.get(name)?.first()?.place.plugin)
+    }
+
     /// The imports that only the host could define.
     pub fn foreign<'a>(&self, plugin: &'a Plugin) -> Vec<&'a str> {
         let foreign = plugin

@@ -63,9 +63,9 @@ impl Translator<'_> {
             ),
             // Its class may have declared it inline.
             _ if defined && is_member && template_head.is_empty() => {
-                (code![head("LIVECPP_USED"), ending], Code::default())
+                (code![head("LIVECPP_USED LIVECPP_INTERPOSABLE"), ending], Code::default())
             }
-            _ if defined => (code![head(""), ending], code![head(""), ";"]),
+            _ if defined => (code![head("LIVECPP_INTERPOSABLE"), ending], code![head(""), ";"]),
             // Were it a variable after all, the second would be an error.
             _ if self.is_unconfirmed(declaration) => {
                 (code![head(""), "; ", head(""), ";"], code![head(""), ";"])

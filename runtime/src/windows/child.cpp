@@ -50,7 +50,7 @@ std::wstring find_program(const std::string& program) {
 }
 
 /// The child inherits nothing else. The first two are its input and its output.
-bool spawn_child(const std::wstring& program, const char* subcommand, std::vector<HANDLE> handles) {
+bool spawn_child(const std::wstring& program, std::vector<HANDLE> handles) {
     for (HANDLE handle : handles)
         if (!handle || SetHandleInformation(handle, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) == 0)
             return false;
@@ -65,7 +65,7 @@ bool spawn_child(const std::wstring& program, const char* subcommand, std::vecto
     startup.StartupInfo.dwFlags = STARTF_USESTDHANDLES;
     startup.StartupInfo.hStdInput = handles[0];
     startup.StartupInfo.hStdOutput = startup.StartupInfo.hStdError = handles[1];
-    std::wstring command = L'"' + program + L"\" " + wide(subcommand);
+    std::wstring command = L'"' + program + L"\" console";
     PROCESS_INFORMATION child = {};
     // With a hidden console of its own, it takes none of the terminal's Ctrl-C.
     const bool has_started =
@@ -85,15 +85,13 @@ bool spawn_child(const std::wstring& program, const char* subcommand, std::vecto
 
 } // namespace
 
-bool start_console(const std::string& program, const char* subcommand, ConsoleProcess& started,
-                   std::string& error) {
+bool start_console(const std::string& program, ConsoleProcess& started, std::string& error) {
     PipePair orders(FILE_FLAG_OVERLAPPED);
     PipePair messages(0);
     PipePair host(FILE_FLAG_OVERLAPPED);
     HANDLE interrupt = CreateEventW(nullptr, FALSE, FALSE, nullptr);
     const std::wstring path = find_program(program);
-    if (path.empty() ||
-        !spawn_child(path, subcommand, {orders.theirs, messages.theirs, host.theirs, interrupt})) {
+    if (path.empty() || !spawn_child(path, {orders.theirs, messages.theirs, host.theirs, interrupt})) {
         error = last_error();
         CloseHandle(interrupt);
         return false;

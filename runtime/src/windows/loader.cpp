@@ -86,19 +86,43 @@ void note_exports(uintptr_t image) {
     }
 }
 
+std::wstring full_path(const std::string& path) {
+    std::wstring full(32768, L'\0');
+    full.resize(GetFullPathNameW(wide(path).c_str(), static_cast<DWORD>(full.size()), &full[0], nullptr));
+    return full;
+}
+
 /// Zero on failure. A DLL that is given by its path finds its neighbours.
 uintptr_t load_image(const std::string& path, std::string& error) {
     const bool is_path = path.find_first_of("/\\") != std::string::npos;
-    std::wstring full(32768, L'\0');
-    full.resize(GetFullPathNameW(wide(path).c_str(), static_cast<DWORD>(full.size()), &full[0], nullptr));
     DWORD mode = 0;
     SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
-    HMODULE module = is_path ? LoadLibraryExW(full.c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH)
+    HMODULE module = is_path ? LoadLibraryExW(full_path(path).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH)
                              : LoadLibraryW(wide(path).c_str());
     if (!module)
         error = path + ": " + last_error();
     SetThreadErrorMode(mode, nullptr);
     return reinterpret_cast<uintptr_t>(module);
+}
+
+/// Zero on failure.
+uintptr_t load_and_settle(const std::string& path, std::string& error) {
+    if (!move_near_host(wide(path))) {
+        error = path + ": " + last_error();
+        return 0;
+    }
+    const uintptr_t image = load_image(path, error);
+    if (image == 0)
+        return 0;
+    install_stand_ins(image);
+    if (!settle_links(image)) {
+        error =
+            "it uses a variable that lies over 2 GB away; declare a DLL's variable __declspec(dllimport), "
+            "and let the host run without mandatory address randomisation";
+        return 0;
+    }
+    note_exports(image);
+    return image;
 }
 
 } // namespace
@@ -114,21 +138,12 @@ std::vector<Library> current_libraries() {
 }
 
 bool open_plugin(const std::string& path, Plugin& plugin, std::string& error) {
-    if (!move_near_host(wide(path))) {
-        error = path + ": " + last_error();
-        return false;
-    }
-    plugin.base = load_image(path, error);
+    // The submissions of a batch share a file.
+    plugin.base = reinterpret_cast<uintptr_t>(GetModuleHandleW(full_path(path).c_str()));
+    if (plugin.base == 0)
+        plugin.base = load_and_settle(path, error);
     if (plugin.base == 0)
         return false;
-    install_stand_ins(plugin.base);
-    if (!settle_links(plugin.base)) {
-        error =
-            "it uses a variable that lies over 2 GB away; declare a DLL's variable __declspec(dllimport), "
-            "and let the host run without mandatory address randomisation";
-        return false;
-    }
-    note_exports(plugin.base);
     plugin.image = {plugin.base, plugin.base + headers_of(plugin.base).OptionalHeader.SizeOfImage};
     for (const IMAGE_SECTION_HEADER& section : sections_of(plugin.base)) {
         const Range range = {plugin.base + section.VirtualAddress,

@@ -1,0 +1,159 @@
+//! A COFF object as the session sees it: each reference names what it means, as in ELF.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use goblin::pe::relocation::*;
+
+pub use super::file::is_object;
+use super::file::{Coff, Entry, Place, Relocation, Section};
+use super::{libraries, links, plugin};
+use crate::binary::Plugin;
+use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
+
+/// Before the name of a word that holds a symbol's address, for what is declared `dllimport`.
+pub const POINTER: &str = "__imp_";
+/// Before the name of a thread-local, where g++ emulates them.
+const THREAD_LOCAL: &str = "__emutls_v.";
+/// What compilers make up for themselves, though it is external.
+const OWN_PREFIXES: &[&str] = &[".refptr.", ".weak.", "__emutls_t.", "??_C@", "__real@", "__xmm@", "__ymm@"];
+/// Each module has its own.
+const OF_THE_MODULE: &[&str] =
+    &["__ImageBase", "_tls_index", "__dso_handle", "__security_cookie", "_fltused"];
+
+pub struct File(Coff);
+
+impl File {
+    pub fn parse(bytes: &[u8]) -> Result<Object> {
+        let mut coff = Coff::read(bytes)?;
+        name_targets(&mut coff);
+        // There is no __cxa_atexit here to stand in for.
+        for entry in coff.symbols.iter_mut().filter(|it| it.name == "atexit" && it.place == Place::Undefined)
+        {
+            entry.name = "livecpp_plain_atexit".to_owned();
+        }
+        let mut symbols: Vec<_> = coff.symbols.iter().map(|entry| symbol(&coff, entry)).collect();
+        let mut references = vec![Vec::new(); coff.sections.len()];
+        for (index, section) in coff.sections.iter().enumerate() {
+            if section.is_debug() || section.name.starts_with(".pdata") || section.name.starts_with(".xdata")
+            {
+                continue;
+            }
+            let is_vtable = section.name.contains("$_ZTV") || section.name.contains("$_ZTC");
+            for relocation in &section.relocations {
+                references[index].push(relocation.symbol);
+                symbols[relocation.symbol].address_taken |= !is_vtable && !is_call(section, relocation);
+            }
+        }
+        let initialisers =
+            (0..coff.sections.len()).filter(|&it| lists_initialisers(&coff.sections[it])).collect();
+        Ok(Object::new(symbols, references, initialisers, File(coff)))
+    }
+}
+
+impl Format for File {
+    fn is_writable(&self, section: usize) -> bool {
+        self.0.sections[section].is_writable()
+    }
+
+    fn contents(&self, section: usize) -> Option<&[u8]> {
+        Some(&self.0.sections[section].contents[..]).filter(|contents| !contents.is_empty())
+    }
+
+    fn rename(&mut self, symbol: usize, name: &str) {
+        let old = &mut self.0.symbols[symbol].name;
+        // A name with a version is the session's own, and needs no mark of what it is.
+        let is_kept = |prefix: &&str| old.starts_with(prefix) && (*prefix == POINTER || !name.contains('.'));
+        *old = [[POINTER, THREAD_LOCAL].into_iter().find(is_kept).unwrap_or_default(), name].concat();
+    }
+
+    fn make_private(&mut self, symbol: usize) {
+        self.0.symbols[symbol].is_external = false;
+    }
+
+    fn replace_contents(&mut self, _: usize, section: usize, contents: &[u8]) {
+        self.0.sections[section].contents = contents.to_vec();
+    }
+
+    fn link(mut self: Box<Self>, symbols: &[Symbol], linking: &Linking) -> Result<Plugin> {
+        let links = links::add(&mut self.0, symbols, linking)?;
+        let dll = (linking.run)(&self.0.write()?, &libraries::for_links(&links, linking.flavor)?)?;
+        plugin::parse(dll, links)
+    }
+}
+
+/// What the session calls an export.
+pub fn session_name(name: &str) -> &str {
+    name.strip_prefix(THREAD_LOCAL).unwrap_or(name)
+}
+
+pub fn is_call(section: &Section, relocation: &Relocation) -> bool {
+    let before = section.contents.get(..relocation.offset as usize).unwrap_or_default();
+    let is_branch = matches!(before, [.., 0xe8 | 0xe9] | [.., 0x0f, 0x80..=0x8f]);
+    section.is_code() && relocation.kind == IMAGE_REL_AMD64_REL32 && is_branch
+}
+
+pub fn is_address(relocation: &Relocation) -> bool {
+    relocation.kind == IMAGE_REL_AMD64_ADDR64
+        || (IMAGE_REL_AMD64_REL32..=IMAGE_REL_AMD64_REL32_5).contains(&relocation.kind)
+}
+
+pub fn lists_initialisers(section: &Section) -> bool {
+    section.name.starts_with(".ctors") || section.name.starts_with(".CRT$XC")
+}
+
+fn symbol(coff: &Coff, entry: &Entry) -> Symbol {
+    let section = if let Place::In(section) = entry.place { Some(section) } else { None };
+    let holder = section.map(|section| &coff.sections[section]);
+    let is_own =
+        OWN_PREFIXES.iter().any(|it| entry.name.starts_with(it)) || OF_THE_MODULE.contains(&&*entry.name);
+    let name = entry.name.strip_prefix(POINTER).filter(|_| section.is_none()).unwrap_or(&entry.name);
+    Symbol {
+        name: if entry.is_section { "" } else { session_name(name) }.to_owned(),
+        linkage: match () {
+            () if !entry.is_external || is_own || entry.place == Place::Absolute => Linkage::Private,
+            () if entry.is_weak || holder.is_some_and(|it| it.is_repeatable) => Linkage::Weak,
+            () => Linkage::Strong,
+        },
+        kind: if holder.is_some_and(Section::is_code) { SymbolKind::Code } else { SymbolKind::Data },
+        section,
+        address_taken: false,
+        is_hidden_copy: false,
+        is_hidden_original: false,
+        offset: entry.offset as usize,
+    }
+}
+
+/// GNU as refers to a definition in the same file by its section. That would keep the plugin from using
+/// an earlier plugin's instead.
+fn name_targets(coff: &mut Coff) {
+    let mut owners = HashMap::new();
+    let named =
+        coff.symbols.iter().enumerate().filter(|(_, it)| !it.is_section && !it.name.starts_with(".weak."));
+    for (index, entry) in named {
+        let Place::In(section) = entry.place else { continue };
+        let owner = owners.entry(section).or_insert(Some(index));
+        *owner = owner.filter(|&known| coff.symbols[known].offset == entry.offset);
+        // Its aliases may come to mean different things.
+        *owner = owner.map(|known| if entry.is_external { known } else { index });
+    }
+    let is_code: Vec<_> = coff.sections.iter().map(Section::is_code).collect();
+    for section in coff.sections.iter_mut().filter(|section| !section.is_debug()) {
+        for index in 0..section.relocations.len() {
+            let relocation = section.relocations[index];
+            let Entry { is_section: true, place: Place::In(target), .. } = coff.symbols[relocation.symbol]
+            else {
+                continue;
+            };
+            let Some(&Some(owner)) = owners.get(&target).filter(|_| is_address(&relocation)) else {
+                continue;
+            };
+            let addend = section.addend(&relocation).wrapping_sub_unsigned(coff.symbols[owner].offset);
+            // A jump table points into the middle of its function, and means that very body.
+            if addend == 0 || !is_code[target] {
+                section.contents[relocation.offset as usize..][..4].copy_from_slice(&addend.to_le_bytes());
+                section.relocations[index].symbol = owner;
+            }
+        }
+    }
+}
