@@ -9,6 +9,7 @@ mod csharp;
 mod library;
 mod output;
 mod plan;
+mod refusals;
 mod shim;
 
 use std::collections::BTreeMap;
@@ -16,7 +17,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::binary::Object;
 use crate::build::progress::{explain, with_spinner};
 use crate::headers::{self, Api};
 use crate::toolchain::Request;
@@ -80,10 +80,10 @@ pub fn csharp(job: &Job) -> Result<Summary> {
             let plan = plan::plan(&inputs);
             let csharp = csharp::files(&plan);
             let source = shim::source(&plan, &includes, csharp.fingerprint);
-            let mut more = mistakes(&source, &compiler)?;
+            let mut more = refusals::mistakes(&source, &compiler)?;
             if more.is_empty() {
                 let object = compiler.compile(&source.text)?;
-                more = unreachable(&plan, &object, &libraries, &api);
+                more = refusals::unreachable(&plan, &object, &libraries, &api);
                 if more.is_empty() {
                     let shim = compiler.link(&object, &csharp::shim_name(&plan))?;
                     return anyhow::Ok((plan, csharp, shim));
@@ -126,45 +126,6 @@ fn ensure_fits(api: &Api, libraries: &Libraries) -> Result<()> {
         libraries.main().file_name(),
         first.declaration.qualified_name()
     )
-}
-
-/// By key, the parts of the shim that are not valid C++.
-fn mistakes(source: &shim::Source, compiler: &Compiler) -> Result<BTreeMap<String, String>> {
-    let mut found = Vec::new();
-    for mistake in headers::mistakes(&source.text, &compiler.parser_flags())? {
-        // A note may point to a part that the faulty entry only uses.
-        let parts = mistake.lines.iter().filter_map(|&line| source.part_at(line));
-        found.push((parts.min_by_key(|part| !part.is_entry), mistake.message));
-    }
-    if let Some((_, message)) = found.first().filter(|_| found.iter().all(|(part, _)| part.is_none())) {
-        bail!("the headers do not compile beside the shim's own code: {message}");
-    }
-    let found = Vec::from_iter(found.into_iter().filter_map(|(part, message)| Some((part?, message))));
-    let only_entries = found.iter().all(|(part, _)| part.is_entry);
-    let causes = found.into_iter().rev().filter(|(part, _)| only_entries || !part.is_entry);
-    Ok(causes
-        .map(|(part, message)| {
-            (
-                part.key.clone(),
-                format!(
-                    "C++ refuses it ({})",
-                    message
-                        .replace("(anonymous namespace)::", "")
-                        .replace("livecpp_cs_subclass_", "subclass of ")
-                ),
-            )
-        })
-        .collect())
-}
-
-/// By key, the entries that need what the libraries lack. In an object that livecpp cannot read, the linker finds them.
-fn unreachable(plan: &Plan, object: &[u8], libraries: &Libraries, api: &Api) -> BTreeMap<String, String> {
-    let Ok(object) = Object::parse(object.to_vec()) else { return BTreeMap::new() };
-    let obstacles = libraries.obstacles(&object, api);
-    plan.entries
-        .iter()
-        .filter_map(|it| Some((it.key.clone(), obstacles.get(&*shim::symbol(it))?.clone())))
-        .collect()
 }
 
 fn summary(plan: &Plan) -> Summary {

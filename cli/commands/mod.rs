@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod bind;
 mod check_exports;
 mod completions;
 mod console;
@@ -45,6 +46,9 @@ enum Command {
     CheckExports(check_exports::Arguments),
     /// Write the import library for a Windows .exe or .dll
     Implib(implib::Arguments),
+    /// Generate bindings to a C++ library for another language
+    #[command(subcommand)]
+    Bind(bind::Language),
     /// Build or refresh the precompiled headers, and say why
     Pch(host::HostArguments),
     /// Print what to add to a build that is not CMake's
@@ -74,6 +78,7 @@ impl Cli {
             Command::Init(arguments) => init::run(&arguments),
             Command::CheckExports(arguments) => check_exports::run(&arguments),
             Command::Implib(arguments) => implib::run(&arguments),
+            Command::Bind(language) => bind::run(language),
             Command::Pch(arguments) => pch::run(&arguments),
             Command::Flags(arguments) => flags::run(&arguments),
             #[cfg(feature = "jupyter")]

@@ -43,12 +43,15 @@ pub fn write(code: &mut Code, plan: &Plan, class: &Class) {
             });
         }
     }
+    let mut casts = BTreeSet::new();
     for (method, entry) in with_entries().filter(|(it, _)| it.access == Access::Public) {
         match (method.operator, &entry.parameters[..]) {
             (Some("[]"), [index]) if index.value.modifier().is_empty() && entry.result.name != "void" => {
                 indexer(code, plan, method, &index.value.name, names.contains("Item"))
             }
-            (Some("cast"), _) if !is_related(plan, class, &entry.result.name) => {
+            (Some("cast"), _)
+                if !is_related(plan, class, &entry.result.name) && casts.insert(&entry.result.name) =>
+            {
                 let (own, to) = (&class.name.reference, &entry.result.name);
                 code.member(method.comment.as_deref());
                 code.line(format!(

@@ -1,6 +1,6 @@
 //! Which of the headers' classes derives from which. A class is its place in [`Api::classes`].
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::headers::{Access, Api, Base, Class, Definition, Dispatch, Function, Role, Shape, Type};
 
@@ -46,6 +46,18 @@ impl<'a> Family<'a> {
             .collect()
     }
 
+    /// Whether an object has more than one of this ancestor in it.
+    pub fn is_repeated(&self, class: usize, ancestor: usize) -> bool {
+        fn direct(family: &Family, class: usize, ancestor: usize) -> usize {
+            let bases = family.bases(class).filter(|(_, how)| !how.is_virtual);
+            usize::from(class == ancestor)
+                + bases.map(|(base, _)| direct(family, base, ancestor)).sum::<usize>()
+        }
+        let bases = self.line(class).into_iter().flat_map(|it| self.bases(it));
+        let shared = BTreeSet::from_iter(bases.filter(|(_, how)| how.is_virtual).map(|(base, _)| base));
+        shared.into_iter().chain([class]).map(|it| direct(self, it, ancestor)).sum::<usize>() > 1
+    }
+
     pub fn is_polymorphic(&self, class: usize) -> bool {
         self.methods(class).iter().any(|(_, method)| method.dispatch != Dispatch::Direct)
     }
@@ -61,6 +73,16 @@ impl<'a> Family<'a> {
             .iter()
             .flat_map(|&it| &self.classes[it].fields)
             .any(|field| is_wanted(&field.value_type))
+    }
+
+    /// Whether it holds a `unique_ptr`. Inside a vector, that is not known to C++ until the copy fails.
+    pub fn cannot_be_copied(&self, of: &Type, outer: &[usize]) -> bool {
+        let Some(class) = self.find(of).filter(|it| !outer.contains(it)) else {
+            return matches!(&of.shape, Shape::Class { name, arguments }
+                if name == "std::unique_ptr" || name != "std::shared_ptr" && arguments.iter().any(|it| self.cannot_be_copied(it, outer)));
+        };
+        self.classes[class].methods.iter().all(|it| it.declaration.name != "operator=")
+            && self.has_field(class, |field| self.cannot_be_copied(field, &[outer, &[class]].concat()))
     }
 
     /// Those that a subclass can call.

@@ -111,6 +111,7 @@ impl Planner<'_> {
         let retention = match (&value.kind, value.object().map(|it| it.holding)) {
             (Kind::Text, _) if value.is_view() => Retention::Kept,
             (Kind::CString, _) | (_, Some(Holding::Pointer)) => Retention::Kept,
+            (_, Some(Holding::Reference)) if self.family.cannot_be_copied(of, &[]) => return None,
             (_, Some(Holding::Reference)) => {
                 value.spelling = format!("const {} &", of.spelling);
                 Retention::None

@@ -144,6 +144,7 @@ pub struct Override {
     pub result: String,
     pub is_const: bool,
     pub is_noexcept: bool,
+    pub is_conversion: bool,
 }
 
 /// One function of the shim.

@@ -25,11 +25,14 @@ impl Planner<'_> {
             };
             let line = self.family.line(owner);
             let mut others = virtuals[position + 1..].iter().filter(is_same);
-            let route =
-                match others.any(|(other, it)| !line.contains(other) && it.dispatch == Dispatch::Virtual) {
-                    true if !is_pure => Err("two of its bases have their own".to_owned()),
-                    _ => self.route(source, owner, function, &method),
-                };
+            // One override would replace both bodies.
+            let is_apart = |other: usize| {
+                !line.contains(&other) || owner != source && self.family.is_repeated(source, other)
+            };
+            let route = match others.any(|&(other, it)| is_apart(other) && it.dispatch == Dispatch::Virtual) {
+                true if !is_pure => Err("two of its bases have their own".to_owned()),
+                _ => self.route(source, owner, function, &method),
+            };
             if let Err(reason) = &route {
                 obstacle = obstacle
                     .or(is_pure.then(|| format!("the pure virtual `{key}` cannot be overridden: {reason}")));
@@ -73,6 +76,7 @@ impl Planner<'_> {
             owner: self.spelling(owner),
             name: function.declaration.name.clone(),
             result: function.result.spelling.clone(),
+            is_conversion: function.role == Role::Conversion,
             is_const: function.is_const,
             is_noexcept: function.is_noexcept,
         })

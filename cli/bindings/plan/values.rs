@@ -220,6 +220,7 @@ impl Planner<'_> {
             _ => of,
         };
         match &target.shape {
+            _ if of.spelling.contains("(unnamed") => "its type has no name".to_owned(),
             Shape::Class { name, arguments } if arguments.is_empty() && !name.starts_with("std::") => {
                 format!("`{name}` is not bound")
             }

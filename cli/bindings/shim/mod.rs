@@ -17,6 +17,8 @@ pub struct Source {
     pub text: String,
     /// For each line, the part that it belongs to.
     lines: Vec<Option<Part>>,
+    /// The lengths at which the text could end, each with the part that ends there.
+    pub stops: Vec<(usize, Option<Part>)>,
 }
 
 /// What can be left out if it does not compile.
@@ -39,14 +41,15 @@ pub fn source(plan: &Plan, includes: &str, fingerprint: u64) -> Source {
         let line = format!("template <> struct Parent<{}> {{ using Type = {parent}; }};", class.spelling);
         source.add(Some(&class.spelling), &line);
     }
-    source.add(None, "} }\nnamespace {");
-    plan.classes
-        .iter()
-        .filter(|it| it.has_subclass())
-        .for_each(|class| subclass::write(&mut source, plan, class));
-    source.add(None, "}");
+    source.add(None, "} }");
+    source.stop();
+    for class in plan.classes.iter().filter(|it| it.has_subclass()) {
+        subclass::write(&mut source, plan, class);
+        source.stop();
+    }
     for entry in &plan.entries {
         source.add_part(Some(Part { key: entry.key.clone(), is_entry: true }), &function(plan, entry));
+        source.stop();
     }
     source
 }
@@ -60,6 +63,10 @@ impl Source {
     /// Lines count from 1.
     pub fn part_at(&self, line: usize) -> Option<&Part> {
         self.lines.get(line.checked_sub(1)?)?.as_ref()
+    }
+
+    fn stop(&mut self) {
+        self.stops.push((self.text.len(), self.lines.last().cloned().flatten()));
     }
 
     fn add(&mut self, key: Option<&str>, text: &str) {

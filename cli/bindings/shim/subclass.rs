@@ -11,7 +11,7 @@ pub fn name(class: &Class) -> String {
 pub fn write(source: &mut Source, plan: &Plan, class: &Class) {
     let (name, base, key) = (name(class), &class.spelling, format!("subclass of {}", class.spelling));
     // The director comes first, so that what the object points to outlives its destructor.
-    source.add(Some(&key), &format!("struct {name} final : livecpp_cs::Director, {base} {{"));
+    source.add(Some(&key), &format!("namespace {{ struct {name} final : livecpp_cs::Director, {base} {{"));
     let with_base = class
         .virtual_base
         .iter()
@@ -35,7 +35,7 @@ pub fn write(source: &mut Source, plan: &Plan, class: &Class) {
             );
         }
     }
-    source.add(Some(&key), "};");
+    source.add(Some(&key), "}; }");
 }
 
 fn method(entry: &Entry, route: &Override, slot: usize, is_pure: bool) -> String {
@@ -63,9 +63,10 @@ fn method(entry: &Entry, route: &Override, slot: usize, is_pure: bool) -> String
             "try {{ {body} }} catch (...) {{ livecpp_cs::report(); return livecpp_cs::fallback<{result}>(); }}"
         );
     }
+    let before = if route.is_conversion { String::new() } else { format!("livecpp_cs::Id<{result}> ") };
     let returned_wire = result_wire(&entry.result);
     format!(
-        "    {store}auto {name}({parameters}){}{} -> {result} override {{
+        "    {store}{before}{name}({parameters}){}{} override {{
         auto* callback = livecpp_cs::callback<{returned_wire}(livecpp_cs::Root, livecpp_cs::Failure*{wires})>(this, {slot}, {});
         if (!callback) return {inherited};
         livecpp_cs::Failure failure;
