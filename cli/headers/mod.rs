@@ -96,7 +96,7 @@ fn parse<T>(source: &str, flags: &[String], look: impl FnOnce(&TranslationUnit) 
     let language = if standard.is_some_and(|it| !it.contains("++")) { "-xc" } else { "-xc++" };
     // Nobody writes this visibility, so it shows which declarations have none of their own.
     let own_flags = [language, "-w", "-fvisibility=protected"];
-    let arguments = Vec::from_iter(flags.iter().map(String::as_str).chain(own_flags));
+    let mut arguments = Vec::from_iter(flags.iter().map(String::as_str).chain(own_flags).map(String::from));
     ensure!(!arguments.concat().contains('\0'), "a compiler flag holds a zero byte");
 
     let clang = Clang::new().map_err(|cause| {
@@ -105,10 +105,21 @@ fn parse<T>(source: &str, flags: &[String], look: impl FnOnce(&TranslationUnit) 
     })?;
     explain(format_args!("libclang, {}: {}", clang::get_version(), shell_words::join(&arguments)));
     let index = Index::new(&clang, false, false);
+    if flags.iter().any(|flag| flag.starts_with("--target=")) {
+        arguments.splice(0..0, resource_dir(&index).map(|it| format!("-resource-dir={}", it.display())));
+    }
     let unit =
         index.parser(MAIN_FILE).arguments(&arguments).unsaved(&[Unsaved::new(MAIN_FILE, source)]).parse();
     let unit = unit.with_context(|| format!("libclang refuses the flags `{}`", shell_words::join(flags)))?;
     look(&unit)
+}
+
+/// Where libclang's own headers are. Debian's finds them only when it reads for this machine.
+fn resource_dir(index: &Index) -> Option<PathBuf> {
+    let source = [Unsaved::new(MAIN_FILE, "#include <stdarg.h>")];
+    let unit = index.parser(MAIN_FILE).unsaved(&source).parse().ok()?;
+    let file = unit.get_entity().get_children().last()?.get_location()?.get_file_location().file?;
+    file.get_path().ancestors().nth(2).map(Path::to_owned)
 }
 
 fn all_files(headers: &[PathBuf]) -> Result<Vec<PathBuf>> {

@@ -62,7 +62,33 @@ pub fn write(code: &mut Code, plan: &Plan, class: &Class) {
             _ => {}
         }
     }
-    operators(plan, class).iter().for_each(|it| operator(code, it));
+    let operators = operators(plan, class);
+    operators.iter().for_each(|it| operator(code, it));
+    if operators.iter().any(|it| it.symbol == "==") {
+        let own = &*class.name.reference;
+        let compares_values =
+            operators.iter().any(|it| it.symbol == "==" && it.operands == [own, own] && it.result == "bool");
+        equality(code, plan, class, compares_values);
+    }
+}
+
+/// C# wants these beside `==`. Nothing tells which fields that compares, so all values hash alike.
+fn equality(code: &mut Code, plan: &Plan, class: &Class, compares_values: bool) {
+    let own = &class.name.reference;
+    let (equals, hash) = match compares_values {
+        true => (format!("other is {own} && this == ({own})other"), "0"),
+        false => ("base.Equals(other)".to_owned(), "base.GetHashCode()"),
+    };
+    code.member(None);
+    code.line(format!("public override bool Equals(object other) {{ return {equals}; }}"));
+    if !class
+        .methods
+        .iter()
+        .any(|it| it.name == "GetHashCode" && plan.entries[it.entry].parameters.is_empty())
+    {
+        code.member(None);
+        code.line(format!("public override int GetHashCode() {{ return {hash}; }}"));
+    }
 }
 
 fn indexer(code: &mut Code, plan: &Plan, method: &Method, index: &str, is_item_taken: bool) {

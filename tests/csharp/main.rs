@@ -1,0 +1,102 @@
+//! `livecpp bind csharp`: C# programs built on its output and run on Mono and .NET, and what it refuses.
+
+mod generating;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::process::Command;
+
+use support::{Project, ROOT, succeed};
+
+const NO_PACKAGE_SOURCES: &str = "<configuration><packageSources><clear /></packageSources></configuration>";
+
+#[test]
+fn a_library_is_used_subclassed_and_cleaned_up() {
+    let project = Project::unpack("zoo", "clang++");
+    let compiler = support::on_path("clang++");
+    project.run(
+        compiler.to_str().unwrap(),
+        &["-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "zoo.cpp", "-o", "libzoo.so"],
+    );
+    let listed = project.ok(&["bind", "csharp", "zoo.h", "--library", "libzoo.so", "--out", "out"]);
+    let without_places = Vec::from_iter(listed.lines().map(|line| line.split_once(": ").unwrap().1));
+    let expected = [
+        "overriding zoo::Dog::secret: it is private",
+        "zoo::which(zoo::Point &&): in C# it would be the same as `which(const zoo::Point &)`",
+        "zoo::reversed: it is a template",
+        "zoo::not_exported(): libzoo.so does not export it",
+        "zoo::calls_hidden(): it needs `zoo::not_exported()`, which libzoo.so does not export",
+        "zoo::tally(): it would have its own copy of `zoo::tally()::count`, which libzoo.so does not export",
+        "zoo::log(const char *, ...): it takes `...`",
+        "zoo::each(std::function<void (int)>): `std::function<void (int)>` has no C# form",
+        "zoo::pin(zoo::Pinned): C++ refuses it (call to deleted constructor of 'Pinned')",
+    ];
+    assert_eq!(without_places, expected);
+    assert!(project.read("out/left-out.txt").ends_with(&listed));
+    let code = project.read("out/zoo.g.cs");
+    assert!(code.contains("/// <summary>A place &lt;in&gt; the zoo &amp; beyond.</summary>"));
+    assert!(code.contains("/// <param name=\"times\">How often.</param>"));
+    passes_on_both(&project, "Zoo", &["Calls", "Overrides", "Lifetimes"]);
+}
+
+#[test]
+fn box2d_calls_a_contact_listener() {
+    passes_on_both(&bind_installed("/usr/include/box2d/box2d.h", "libbox2d.so"), "Box2d", &["Box2d"]);
+}
+
+#[test]
+fn tinyxml2_calls_a_visitor() {
+    passes_on_both(&bind_installed("/usr/include/tinyxml2.h", "libtinyxml2.so"), "Tinyxml2", &["Tinyxml2"]);
+}
+
+fn bind_installed(header: &str, library: &str) -> Project {
+    let project = Project::empty("g++");
+    let library = project.run("g++", &[&format!("-print-file-name={library}")]);
+    project.ok(&["bind", "csharp", header, "--library", library.trim(), "--out", "out"]);
+    project
+}
+
+/// `programs` are files of this folder.
+fn passes_on_both(project: &Project, namespace: &str, programs: &[&str]) {
+    let mut tests = 0;
+    for name in programs.iter().chain(&["Check"]) {
+        let source = fs_err::read_to_string(format!("{ROOT}/tests/csharp/{name}.cs")).unwrap();
+        tests += if *name == "Check" { 0 } else { source.matches("\n    public static void ").count() };
+        project.write(&format!("out/{name}.cs"), source);
+    }
+    let expected = format!("{tests} passed\n");
+    assert_eq!(on_mono(project), expected);
+
+    project.write("nuget.config", NO_PACKAGE_SOURCES);
+    let options =
+        ["--output", "net", "-c", "Release", "-p:OutputType=Exe", "-warnaserror", "--disable-build-servers"];
+    succeed(dotnet(project).args(["build", &format!("out/{namespace}.csproj")]).args(options));
+    // Optimised code from the start lets go of an object soonest.
+    assert_eq!(
+        succeed(dotnet(project).arg(format!("net/{namespace}.dll")).env("DOTNET_TieredCompilation", "0")),
+        expected
+    );
+}
+
+/// Builds and runs all the C# in `out`.
+fn on_mono(project: &Project) -> String {
+    project.run("mcs", &["-warnaserror", "-out:out/program.exe", "out/*.cs"]);
+    project.run("mono", &["out/program.exe"])
+}
+
+fn dotnet(project: &Project) -> Command {
+    let mut command = Command::new("dotnet");
+    command.current_dir(&project.root).env("DOTNET_CLI_HOME", &project.root);
+    for name in [
+        "CLI_TELEMETRY_OPTOUT",
+        "CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE",
+        "SKIP_WORKLOAD_INTEGRITY_CHECK",
+        "SYSTEM_GLOBALIZATION_INVARIANT",
+    ] {
+        command.env(format!("DOTNET_{name}"), "true");
+    }
+    command
+        .env("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false")
+        .env("DOTNET_ADD_GLOBAL_TOOLS_TO_PATH", "false");
+    command
+}
