@@ -10,9 +10,15 @@ enable_language(CXX)
 
 # A toolchain file may choose the compiler without caching it, and livecpp needs it before any build.
 separate_arguments(_livecpp_arguments UNIX_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
+if(CMAKE_CXX_COMPILER_TARGET AND CMAKE_CXX_COMPILE_OPTIONS_TARGET)
+  list(APPEND _livecpp_arguments "--target=${CMAKE_CXX_COMPILER_TARGET}")
+endif()
 set(LIVECPP_COMPILER "${CMAKE_CXX_COMPILER}" ${_livecpp_arguments} CACHE INTERNAL "")
 
 set(LIVECPP_LINK_NORMALLY "" CACHE STRING "File names of static libraries that a host must not take whole")
+
+include("${CMAKE_CURRENT_LIST_DIR}/LiveCppApple.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/LiveCppMsvc.cmake")
 
 # Asks CMake to publish each target's flags, which livecpp reads.
 file(WRITE "${CMAKE_BINARY_DIR}/.cmake/api/v1/query/client-livecpp/codemodel-v2" "")
@@ -29,6 +35,10 @@ function(_livecpp_add_host target prelude)
   _livecpp_read_exports(exports)
   _livecpp_add_runtime("${host}" "${target}" "${runtime}" "${prelude}" "${exports}")
   target_include_directories("${host}" SYSTEM PRIVATE "${runtime}/include")
+  if(MSVC OR CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
+    _livecpp_add_msvc_host("${host}" "${exports}")
+    return()
+  endif()
   target_compile_definitions("${host}" PRIVATE LIVECPP_ENABLED)
   set_target_properties("${host}" PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX LIVECPP_HOST ON)
   # livecpp knows a build by its executable, so a change in a shared library must link that again.
@@ -50,6 +60,8 @@ function(_livecpp_add_link_options host exports)
     if(exports STREQUAL "all")
       target_link_options("${host}" PRIVATE LINKER:--export-all-symbols)
     endif()
+  elseif(APPLE)
+    _livecpp_add_apple_link_options("${host}")
   else()
     target_link_options("${host}" PRIVATE LINKER:--wrap=main LINKER:--no-as-needed)
     # target_link_libraries would clash with whichever of its two forms the project uses.
@@ -60,7 +72,8 @@ endfunction()
 function(_livecpp_add_library_host host library runtime)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/livecpp/${host}")
   file(GLOB main "${runtime}/empty_host.cpp*")
-  file(CONFIGURE OUTPUT "${folder}/livecpp_main.cpp" CONTENT "#include \"@main@\"\n" @ONLY)
+  file(CONFIGURE OUTPUT "${folder}/livecpp_main.cpp" @ONLY
+    CONTENT "#ifdef LIVECPP_ENABLED\n#include \"@main@\"\n#else\nint main() {}\n#endif\n")
   add_executable("${host}" "${folder}/livecpp_main.cpp")
   _livecpp_mark_generated("${host}" "${folder}/livecpp_main.cpp")
   target_link_libraries("${host}" PRIVATE "${library}")
@@ -136,7 +149,7 @@ endfunction()
 
 function(_livecpp_mark_generated host source)
   set_source_files_properties("${source}" TARGET_DIRECTORY "${host}" PROPERTIES
-    COMPILE_OPTIONS "-w;-g0"
+    COMPILE_OPTIONS "-w;$<$<NOT:$<BOOL:${MSVC}>>:-g0>"
     SKIP_AUTOGEN ON
     SKIP_LINTING ON
     SKIP_PRECOMPILE_HEADERS ON
@@ -154,6 +167,9 @@ function(_livecpp_keep_symbols host exports)
     if(NOT type STREQUAL "INTERFACE_LIBRARY")
       target_compile_options("${each}" PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:-fno-lto>")
       _livecpp_add_debug_information("${each}")
+    endif()
+    if(APPLE)
+      _livecpp_keep_apple_symbols("${each}" "${type}" "${exports}")
     endif()
     if(type MATCHES "^(EXECUTABLE|SHARED_LIBRARY)$")
       _livecpp_wrap_link("${each}" "${type}")

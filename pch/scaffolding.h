@@ -23,8 +23,8 @@
 #define LIVECPP_UNOPTIMISED __attribute__((optimize("O0")))
 #endif
 
-// The same for an ordinary function, where there is no -fsemantic-interposition.
-#if defined(__ELF__)
+// The same for an ordinary function, where there is no -fsemantic-interposition. macOS never optimises.
+#if defined(__ELF__) || defined(__APPLE__)
 #define LIVECPP_INTERPOSABLE
 #elif defined(__clang__)
 #define LIVECPP_INTERPOSABLE __attribute__((weak))

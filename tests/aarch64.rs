@@ -46,6 +46,10 @@ fn faults_end_only_the_submission(prompt: &mut Prompt) {
 
 fn interrupts_leave_no_lock_held(prompt: &mut Prompt) {
     prompt.ok("int ends[2]; pipe(ends); char byte;");
+    prompt.ok("long branchy(long n) { static volatile long sum; sum = 0;\n\
+               if (n < -2) sum += 1; if ((unsigned long)n > 2) sum += 2; if (!n) sum += 4; if ((int)n) sum += 8;\n\
+               if (n & 2) sum += 16; if (!(n & 1L << 40)) sum += 32; if (n * 0.5 >= 1) sum += 64; return sum; }");
+    prompt.ok("long expected[9]; for (int n = 0; n < 9; ++n) expected[n] = branchy(n - 4);");
     let loops = [
         ("for (;;) update_ledger();", 25),
         ("for (;;) { std::lock_guard<std::mutex> lock(ledger_mutex); ++kept[0]; }", 25),
@@ -53,6 +57,8 @@ fn interrupts_leave_no_lock_held(prompt: &mut Prompt) {
         ("for (;;) try { std::stoi(\"x\"); } catch (...) {}", 10),
         // It keeps its return address in a register.
         ("for (;;) spin(20000000);", 3),
+        // Each kind of branch that a step simulates.
+        ("for (long n = 0;; ++n) if (branchy(n % 9 - 4) != expected[n % 9]) std::abort();", 15),
         ("for (;;) {}", 1),
         ("sleep(1000);", 1),
         ("read(ends[0], &byte, 1);", 1),

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Plugin, Use, coff, elf, image, names};
+use super::{Plugin, Use, coff, elf, image, mach, names};
 use crate::host::Host;
 
 /// One for each format of executable.
 pub enum HostSymbols {
     Elf(elf::host_symbols::HostSymbols),
     Pe(coff::host_symbols::HostSymbols),
+    Mach(mach::host_symbols::HostSymbols),
 }
 
 /// Why a plugin must not run, with the cure.
@@ -28,7 +29,10 @@ impl HostSymbols {
         if image::is_for_windows(host.executable()) {
             return Ok(Self::Pe(coff::host_symbols::HostSymbols::of(host)?));
         }
-        Ok(Self::Elf(elf::host_symbols::HostSymbols::of(host.pid())?))
+        if image::is_for_macos(host.executable()) {
+            return Ok(Self::Mach(mach::host_symbols::HostSymbols::of(host.executable())?));
+        }
+        Ok(Self::Elf(elf::host_symbols::HostSymbols::of(host.pid())?.checked_against(host)?))
     }
 
     /// What only a Windows host has.
@@ -41,6 +45,7 @@ impl HostSymbols {
         match self {
             Self::Elf(it) => it.paths(),
             Self::Pe(it) => it.paths(),
+            Self::Mach(it) => it.paths(),
         }
     }
 
@@ -65,6 +70,7 @@ impl HostSymbols {
         match self {
             Self::Elf(it) => it.bind(plugin, missing, is_idle),
             Self::Pe(it) => it.bind(plugin),
+            Self::Mach(it) => it.bind(plugin, missing, is_idle),
         }
     }
 
@@ -76,7 +82,7 @@ impl HostSymbols {
     ) -> Result<(), E> {
         match self {
             Self::Elf(it) => it.bind_to_local_modules(plugin, missing),
-            Self::Pe(_) => Ok(()),
+            Self::Pe(_) | Self::Mach(_) => Ok(()),
         }
     }
 
@@ -84,6 +90,7 @@ impl HostSymbols {
         match self {
             Self::Elf(it) => it.defines(data),
             Self::Pe(it) => it.defines(data),
+            Self::Mach(it) => it.defines(data),
         }
     }
 
@@ -91,6 +98,7 @@ impl HostSymbols {
         match self {
             Self::Elf(it) => it.is_stripped(),
             Self::Pe(it) => it.is_stripped(),
+            Self::Mach(it) => it.is_stripped(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A compiled object of any format: its symbols, which section refers to which symbol, and edits before it is linked.
 
 use super::import_library::Flavor;
-use super::{Plugin, coff, elf};
+use super::{Plugin, coff, elf, mach};
 use anyhow::Result;
 use std::collections::HashMap;
 
@@ -92,6 +92,9 @@ impl Object {
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
         if coff::object::is_object(&bytes) {
             return coff::object::File::parse(&bytes);
+        }
+        if bytes.starts_with(&goblin::mach::header::MH_MAGIC_64.to_le_bytes()) {
+            return mach::object::File::parse(bytes);
         }
         elf::object::File::parse(bytes)
     }

@@ -9,7 +9,7 @@ use super::embedded::{self, Embedded};
 use super::progress::with_spinner;
 use super::step::Step;
 use super::{Cancel, Workspace};
-use crate::toolchain::{MINGW_HOST_LINK_FLAGS, Toolchain};
+use crate::toolchain::{APPLE_HOST_LINK_FLAGS, MINGW_HOST_LINK_FLAGS, System, Toolchain};
 
 const SOURCE: &str = "runtime.cpp";
 const PROGRAM: &str = "empty-host";
@@ -18,13 +18,14 @@ const PROGRAM: &str = "empty-host";
 pub fn empty_host(toolchain: &Toolchain) -> Result<PathBuf> {
     let (cache, workspace) = (Cache::open()?, Workspace::create()?);
     let embedded = Embedded::unpack(&cache, &workspace)?;
-    let mut command = toolchain.program_command();
+    let mut command = toolchain.linking_command()?;
     command.extend(embedded.include_flags());
     // `main` has a file to itself, since --wrap only redirects calls between objects.
     let main = embedded.path(embedded::EMPTY_HOST).display().to_string();
-    let (program, flags) = match toolchain.is_mingw() {
-        true => ("empty-host.exe", MINGW_HOST_LINK_FLAGS),
-        false => (PROGRAM, &embedded::HOST_LINK_FLAGS[..]),
+    let (program, flags) = match toolchain.platform().system {
+        System::Windows => ("empty-host.exe", MINGW_HOST_LINK_FLAGS),
+        System::MacOs => (PROGRAM, APPLE_HOST_LINK_FLAGS),
+        System::Linux => (PROGRAM, &embedded::HOST_LINK_FLAGS[..]),
     };
     let link = ["-o", program].into_iter().chain(flags.iter().copied());
     command.extend(["-DLIVECPP_ENABLED", "-pipe", SOURCE, &main].into_iter().chain(link).map(String::from));

@@ -22,14 +22,18 @@ pub fn link_libraries(
         toolchain.platform().system != System::Windows,
         "-l does not work for a Windows host; load the DLL with .L, or link the library to the host"
     );
-    let mut command = toolchain.program_command();
-    command.extend(["-shared", "-o", OUTPUT, "-Wl,--no-as-needed,--whole-archive"].map(String::from));
+    let mut command = toolchain.linking_command()?;
+    let (whole, rest): (&[&str], &[&str]) = match toolchain.platform().system {
+        System::MacOs => (&["-Wl,-all_load,-undefined,dynamic_lookup"], &[]),
+        _ => (&["-Wl,--no-as-needed,--whole-archive"], &["-Wl,--no-whole-archive"]),
+    };
+    command.extend(["-shared", "-o", OUTPUT].iter().chain(whole).map(|word| (*word).to_owned()));
     for dir in dirs {
         let dir = std::path::absolute(dir)?.display().to_string();
         command.extend(["-L", &dir, "-Xlinker", "-rpath", "-Xlinker", &dir].map(String::from));
     }
     command.extend(names.iter().map(|name| format!("-l{name}")));
-    command.push("-Wl,--no-whole-archive".to_owned());
+    command.extend(rest.iter().map(|word| (*word).to_owned()));
     let mut step = Step::start("libraries", workspace.path(), &command, |_| Ok(()))?;
     step.succeed(cancel, "cannot link the libraries given with -l; name their folders with -L")?;
     let library = workspace.path().join(OUTPUT);

@@ -12,6 +12,7 @@ use crate::binary::{Object, names};
 use crate::toolchain::{Severity, Toolchain, parse_diagnostics};
 
 pub struct Trial {
+    toolchain: Toolchain,
     command: Vec<String>,
     /// What a plugin sees before the headers on trial.
     start: String,
@@ -33,7 +34,8 @@ impl Trial {
         let mut command = toolchain.compile_command();
         command.extend(Embedded::unpack(&Cache::open()?, &workspace)?.include_flags());
         command.extend(["-w", "-Wfatal-errors", "-c", "trial.cpp", "-o", "trial.o"].map(String::from));
-        Ok(Trial { command, start: pch::header_text(&toolchain, prelude, Path::to_owned)?, workspace })
+        let start = pch::header_text(&toolchain, prelude, Path::to_owned)?;
+        Ok(Trial { toolchain, command, start, workspace })
     }
 
     /// Why a plugin cannot start with these parts of a source.
@@ -42,7 +44,7 @@ impl Trial {
             parts.iter().enumerate().map(|(index, part)| format!("#line 1 \"{PART}{index}\"\n{part}"));
         let source = self.start.clone() + &String::from_iter(numbered);
         let write = |folder: &Path| fs_err::write(folder.join("trial.cpp"), source);
-        let mut step = Step::start("trial", self.workspace.path(), &self.command, write)?;
+        let mut step = Step::compile(&self.toolchain, "trial", self.workspace.path(), &self.command, write)?;
         if !step.finish(&[], &Cancel::default(), || ())? {
             let errors = parse_diagnostics(&step.messages()?, true);
             return Ok(errors.into_iter().find(|error| error.severity == Severity::Error).map(|error| {

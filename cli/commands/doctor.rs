@@ -27,10 +27,14 @@ pub fn run(arguments: &HostArguments) -> Result<bool> {
     let needs_cmake = matches!(target, Ok(Target::Project(_)));
     let compiler = Toolchain::detect(&arguments.toolchain());
     let clangd = Toolchain::find_clangd().and_then(|program| version(&program).ok());
+    let linker =
+        compiler.as_ref().ok().map(|it| Ok(Linker::of(it, &Cache::open()?)?.command.remove(0).into()));
+    let linker = linker.unwrap_or_else(Linker::program);
     let checks = [
         ("cache", Workspace::create().and_then(|_| Ok(Cache::open()?.root().display().to_string()))),
         ("compiler", compiler.map(|it| format!("{} ({})", it.compiler(), it.describe()))),
-        ("linker", Linker::program().and_then(|program| version(&program))),
+        // Those of Apple and Microsoft have no --version.
+        ("linker", linker.map(|program| version(&program).unwrap_or_else(|_| program.display().to_string()))),
         ("ninja", find_ninja().and_then(|program| version(&program))),
         (
             "cmake",

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::build::embedded::{Embedded, HOST_LINK_FLAGS, MODULE, RUNTIME_SOURCE};
 use crate::replace;
-use crate::toolchain::{Request, Toolchain};
+use crate::toolchain::{APPLE_HOST_LINK_FLAGS, Request, System, Toolchain};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,8 +41,13 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
         None => Embedded::in_cache()?.path(MODULE),
     };
     let quoted = |name: &str| shell_words::quote(&folder.join(name).to_string_lossy()).into_owned();
+    let mut link = &HOST_LINK_FLAGS[..];
     let replaceable =
         match Toolchain::detect(&Request { compiler: arguments.compiler.clone(), ..Request::default() }) {
+            Ok(toolchain) if toolchain.platform().system == System::MacOs => {
+                link = APPLE_HOST_LINK_FLAGS;
+                vec!["-fvisibility=default".to_owned()]
+            }
             Ok(toolchain) => replace::flags::for_host(&toolchain, arguments.compiler.is_none()),
             // The build may have a compiler that is not on PATH.
             Err(_) if arguments.compiler.is_none() => Vec::new(),
@@ -51,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
     let include = format!("-I{}", quoted("include"));
     let compile =
         [vec!["-DLIVECPP_ENABLED -fno-lto".to_owned()], replaceable, vec![include]].concat().join(" ");
-    let (source, link) = (quoted(RUNTIME_SOURCE), HOST_LINK_FLAGS.join(" "));
+    let (source, link) = (quoted(RUNTIME_SOURCE), link.join(" "));
     let text = match arguments.part {
         Part { compile: true, .. } => compile,
         Part { source: true, .. } => source,

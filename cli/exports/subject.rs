@@ -37,6 +37,10 @@ impl Subject {
     /// With the libraries that the loader would give it.
     pub fn host(executable: &Path) -> Result<Subject> {
         let mut subject = Self::binary(executable, Detail::Everything)?;
+        // There is no prompt for it, so only its exports count.
+        if subject.description.is_some() && subject.main().image.has_msvc_names() {
+            return Ok(subject);
+        }
         if subject.description.is_some() {
             subject.add_libraries(process::libraries(executable)?.iter().map(PathBuf::as_path));
         }

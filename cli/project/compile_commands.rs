@@ -9,6 +9,7 @@ use super::dependencies::{self, normalised};
 use super::launchable::upwards;
 use super::{HostBuild, PRELUDE_FILE, file_api};
 use crate::build::embedded::RUNTIME_SOURCE;
+use crate::os::shell;
 
 pub const DATABASE: &str = "compile_commands.json";
 
@@ -71,7 +72,7 @@ impl Entry {
         Ok(match &self.arguments {
             Some(words) => words.clone(),
             // CMake doubles a dollar sign, as Make and ninja need it.
-            None => shell_words::split(&self.command.as_deref().unwrap_or_default().replace("\\$$", "\\$"))?,
+            None => shell::words(&self.command.as_deref().unwrap_or_default().replace("\\$$", "\\$"))?,
         })
     }
 

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::build::embedded::RUNTIME_SOURCE;
+use crate::os::shell;
 
 /// The targets of one configuration.
 pub struct Codemodel {
@@ -179,7 +180,7 @@ impl CompileGroup {
         for entry in &self.compile_command_fragments {
             if !entry.fragment.contains("cmake_pch") {
                 // A fragment is shell text as Make or ninja would read it, with each dollar sign doubled.
-                flags.extend(shell_words::split(&entry.fragment.replace("$$", "$"))?);
+                flags.extend(shell::words(&entry.fragment.replace("$$", "$"))?);
             }
         }
         Ok(flags)

@@ -28,6 +28,8 @@ pub struct HostBuild {
     /// The command that runs it, if it is cross-built.
     #[serde(default)]
     pub emulator: Vec<String>,
+    #[serde(skip)]
+    pub executable: Option<PathBuf>,
     /// Differs for each link of the executable.
     pub identity: String,
     pub linked_at: Option<SystemTime>,
@@ -35,6 +37,13 @@ pub struct HostBuild {
 
 impl HostBuild {
     pub fn of(executable: &Path) -> Result<HostBuild> {
+        Ok(HostBuild {
+            executable: Some(std::path::absolute(executable)?),
+            ..Self::described_by(executable)?
+        })
+    }
+
+    fn described_by(executable: &Path) -> Result<HostBuild> {
         let description = Description::of(executable)?;
         let build_dir = Path::new(description.value("build_dir"));
         if build_dir.as_os_str().is_empty() {

@@ -11,7 +11,6 @@ use super::dependencies::{distinct, is_source, normalised};
 use super::file_api::{CompileGroup, Target};
 use super::user_build::UserBuild;
 use super::{HostBuild, cmake_host, targets};
-use crate::build::process::tool;
 use crate::build::progress::{progress_bar, with_spinner};
 use crate::build::{Trial, include_line, is_installed};
 use crate::toolchain::Toolchain;
@@ -108,30 +107,25 @@ fn scan(host: &HostBuild, toolchain: &Toolchain, targets: &[Target]) -> Result<(
     bar.set_length(sources.len() as u64);
     let scan_one = |&(source, group): &(&Path, &CompileGroup)| -> Result<_> {
         let is_c = group.language == "C";
-        let mut compiler = tool(toolchain.compiler());
-        compiler
-            .current_dir(&host.build_dir)
-            .args(["-x", if is_c { "c" } else { "c++" }])
-            .args(group.flags()?);
-        let output = compiler.args(["-w", "-M", "-H"]).arg(source).output()?;
+        let (tree, succeeded) = toolchain.include_tree(source, is_c, &group.flags()?, &host.build_dir)?;
         bar.inc(1);
-        let headers = directly_included(&String::from_utf8_lossy(&output.stderr)).into_iter();
+        let headers = directly_included(&tree).into_iter();
         let headers = headers.map(|header| (normalised(&host.build_dir.join(header)), is_c));
-        Ok((Vec::from_iter(headers), output.status.success()))
+        Ok((Vec::from_iter(headers), succeeded))
     };
     let results: Vec<_> = sources.par_iter().map(scan_one).collect::<Result<_>>()?;
     let complete = results.iter().all(|(_, succeeded)| *succeeded);
     Ok((results.into_iter().flat_map(|(headers, _)| headers).collect(), complete))
 }
 
-/// `tree` has a line for each file, after one dot for each level. In a unity build, sources include sources.
-fn directly_included(tree: &str) -> Vec<PathBuf> {
+/// In a unity build, sources include sources.
+fn directly_included(tree: &[(usize, PathBuf)]) -> Vec<PathBuf> {
     let mut headers = Vec::new();
     let mut source_depth = 0;
-    for (dots, file) in tree.lines().filter_map(|line| line.split_once(' ')) {
-        if !dots.is_empty() && dots.len() <= source_depth + 1 && dots.bytes().all(|byte| byte == b'.') {
-            source_depth = dots.len();
-            if !is_source(file.as_ref()) {
+    for (depth, file) in tree {
+        if *depth <= source_depth + 1 {
+            source_depth = *depth;
+            if !is_source(file) {
                 source_depth -= 1;
                 headers.push(file.into());
             }

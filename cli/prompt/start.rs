@@ -65,6 +65,7 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
     let (host, builder, prelude) = match &options.target {
         Target::Empty => {
             let toolchain = Toolchain::detect(&options.toolchain)?;
+            toolchain.check_prompt()?;
             // Without one, the builds below would be in vain.
             toolchain.emulator()?;
             let (program, builder) = std::thread::scope(|scope| {
@@ -96,6 +97,7 @@ fn builder_for(
     cancel: &Cancel,
 ) -> Result<(Builder, Vec<PathBuf>)> {
     let toolchain = Toolchain::for_host(build, &options.toolchain)?;
+    toolchain.check_prompt()?;
     let builder = match Builder::new(toolchain.clone(), &build.prelude, workspace, cancel) {
         // A line that uses such a static is then refused, and all others work.
         Err(_) if toolchain.snapshot().rewrites_any() && !cancel.is_cancelled() => {

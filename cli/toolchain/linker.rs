@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Toolchain, find, microsoft, mingw};
-use crate::binary::{FALLBACKS, IMPORT_LIST};
+use super::{System, Toolchain, apple, find, microsoft, mingw};
+use crate::binary::{FALLBACKS, IMPORT_LIST, STUBS};
 use crate::build::Inputs;
 use crate::build::cache::{Cache, Key};
 use crate::build::process::tool;
@@ -32,10 +32,21 @@ impl Linker {
     }
 
     pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
+        toolchain.check_plugins()?;
         if toolchain.is_microsoft() {
             let inputs = [Self::INPUT, &format!("@{IMPORT_LIST}"), FALLBACKS];
             let command = microsoft::link_command(toolchain, &inputs, Self::OUTPUT)?;
             return Ok(Linker { inputs: Inputs::as_of_now([command[0].clone().into()]), command });
+        }
+        if toolchain.platform().system == System::MacOs {
+            let host = toolchain.executable.as_deref();
+            let ask = || {
+                let command = apple::link_command(toolchain, host, &[Self::INPUT, STUBS], Self::OUTPUT)?;
+                let files = host.map(PathBuf::from).into_iter().chain([command[0].clone().into()]);
+                Ok(Linker { inputs: Inputs::as_of_now(files), command })
+            };
+            let key = Key::of("linker", &(toolchain.identity(), host));
+            return cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), ask);
         }
         let is_systems = toolchain.platform().is_native() && !toolchain.is_mingw();
         let program = if is_systems { Self::program()? } else { cross_program(toolchain)? };
@@ -58,17 +69,22 @@ fn cross_program(toolchain: &Toolchain) -> Result<PathBuf> {
     })
 }
 
+/// The link command in what a compiler prints for `-###`.
+pub(super) fn printed_command(compiler: &str, printed: &[u8]) -> Result<Vec<String>> {
+    let text = String::from_utf8_lossy(printed);
+    let line = text.lines().rfind(|line| line.starts_with(' ') && line.contains(Linker::OUTPUT));
+    Ok(shell_words::split(
+        line.with_context(|| format!("{compiler} did not print its link command:\n{text}"))?,
+    )?)
+}
+
 fn ask_driver(toolchain: &Toolchain, program: PathBuf) -> Result<Linker> {
     let driver = toolchain.program_command();
     // Behind -Wl, the input need not exist yet.
     let input = format!("-Wl,{}", Linker::INPUT);
     let link = ["-###", "-shared", "-pthread", "-fno-lto", &input, "-o", Linker::OUTPUT];
     let output = tool(&driver[0]).args(&driver[1..]).args(link).output()?;
-    let text = String::from_utf8_lossy(&output.stderr);
-    let line = text.lines().rfind(|line| line.starts_with(' ') && line.contains(Linker::OUTPUT));
-    let line = line.with_context(|| format!("{} did not print its link command:\n{text}", driver[0]))?;
-
-    let mut command = shell_words::split(line)?;
+    let mut command = printed_command(&driver[0], &output.stderr)?;
     command[0] = program.display().to_string();
     let for_collect2 = |word: &str| word.starts_with("-fuse-ld=") || word == "-fno-lto";
     command.retain(|word| !for_collect2(word) && word != "--build-id");

@@ -1,5 +1,6 @@
 //! The compiler and the flags that plugins are built with.
 
+mod apple;
 mod clang;
 mod debugging;
 mod diagnostics;
@@ -8,6 +9,7 @@ mod extras;
 mod find;
 mod gcc;
 mod host_flags;
+mod includes;
 mod linker;
 mod microsoft;
 mod mingw;
@@ -21,6 +23,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+pub use apple::HOST_LINK_FLAGS as APPLE_HOST_LINK_FLAGS;
 pub use debugging::source_folder_placeholder;
 pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
 pub use driver::{Driver, Language, Product};
@@ -56,6 +59,8 @@ pub struct Toolchain {
     optimisation: String,
     describes_locals: bool,
     snapshot: Arc<Snapshot>,
+    /// The host, unless it is the built-in one.
+    executable: Option<PathBuf>,
     probe: Probe,
     emulator: Option<Vec<String>>,
 }
@@ -141,7 +146,11 @@ impl Toolchain {
     /// The host's own compiler and flags, with the additions and overrides in `request`.
     pub fn for_host(host: &HostBuild, request: &Request) -> Result<Toolchain> {
         let toolchain = extras::add_harmless(&Self::like(host, request)?, host, request)?;
-        Ok(Toolchain { snapshot: Arc::new(Snapshot::of(host)?), ..toolchain })
+        Ok(Toolchain {
+            snapshot: Arc::new(Snapshot::of(host)?),
+            executable: host.executable.clone(),
+            ..toolchain
+        })
     }
 
     /// For a host whose headers do not compile once their statics are only declared.
@@ -180,6 +189,7 @@ impl Toolchain {
                 true => host_flags::filter(&microsoft::normalise(flags), build_dir),
                 false => host_flags::filter(flags, build_dir),
             };
+        apple::keep_one_architecture(&mut flags);
         if let Some(standard) = request.standard_flag() {
             flags.retain(|flag| !flag.starts_with("-std="));
             flags.push(standard);
@@ -205,6 +215,7 @@ impl Toolchain {
             snapshot,
             probe,
             emulator,
+            executable: None,
         })
     }
 
@@ -244,6 +255,27 @@ impl Toolchain {
 
     pub fn platform(&self) -> Platform {
         self.probe.platform
+    }
+
+    /// An error, with the way out, if its plugins would not be right.
+    pub(crate) fn check_plugins(&self) -> Result<()> {
+        if self.platform().system == System::MacOs { apple::check(self) } else { Ok(()) }
+    }
+
+    /// The same for a prompt, which must also understand the plugins' symbols.
+    pub fn check_prompt(&self) -> Result<()> {
+        ensure!(
+            !self.has_microsoft_abi(),
+            "there is no prompt for a program built with {}, since livecpp cannot follow Microsoft's C++ ABI in \
+             plugins; build it with MinGW's g++ or clang++",
+            self.describe()
+        );
+        self.check_plugins()
+    }
+
+    /// The start of a command that links a program or a library.
+    pub(crate) fn linking_command(&self) -> Result<Vec<String>> {
+        if self.platform().system == System::MacOs { apple::driver(self) } else { Ok(self.program_command()) }
     }
 
     /// What goes before a host's path to run it here: nothing, unless it is cross-built.

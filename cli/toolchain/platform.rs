@@ -68,7 +68,8 @@ impl Platform {
         // Any function may be redefined later, so callers must not inline it or rely on its body.
         let of_system: &[&str] = match self.system {
             System::Linux => &["-fPIC", "-fsemantic-interposition"],
-            System::MacOs => &[],
+            // cli/binary/mach gives each function a stub, where others patch its code.
+            System::MacOs => return Vec::new(),
             // cli/binary/coff makes the room for a patch.
             System::Windows => return Vec::new(),
         };

@@ -7,11 +7,12 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::module::{Definition, Module};
+use super::module::{Definition, Module, is_emulated};
 use crate::binary::readable::is_standard;
 use crate::binary::{Pin, Plugin, Unshareable, Use};
+use crate::host::Host;
 use crate::os::process;
 use crate::project::{Description, Exports};
 
@@ -36,6 +37,18 @@ impl HostSymbols {
         let own_folder = process::executable(pid).ok().and_then(|path| Some(path.parent()?.to_owned()));
         let project_folders = build_dir.into_iter().chain(own_folder).collect();
         Ok(HostSymbols { pid, exports, project_folders, modules: Module::loaded_in(pid, Vec::new())? })
+    }
+
+    /// Addresses are read from the emulator's memory map, which holds only if it has not moved the host.
+    pub fn checked_against(self, host: &mut Host) -> Result<HostSymbols> {
+        const LANDMARK: &str = "_ZN7livecpp6detail14job_is_waitingE";
+        let mapped = self.modules.first().and_then(|it| Some(it.base + it.definition(LANDMARK)?.value));
+        if is_emulated(self.pid)
+            && let (Some(mapped), Ok([Some(seen)])) = (mapped, host.find(&[LANDMARK]).as_deref())
+        {
+            ensure!(mapped == seen.offset, "qemu has moved the host's memory; run it without -B and -R");
+        }
+        Ok(self)
     }
 
     /// The executable, then the libraries.

@@ -134,6 +134,11 @@ pub fn is_for_windows(path: &Path) -> bool {
     map(path).is_ok_and(|bytes| bytes.starts_with(b"MZ"))
 }
 
+/// Whether the file starts as a 64-bit or universal Mach-O file does.
+pub fn is_for_macos(path: &Path) -> bool {
+    map(path).is_ok_and(|bytes| matches!(*bytes, [0xcf, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, ..]))
+}
+
 pub fn map(path: &Path) -> Result<Mmap> {
     // Asked first, since opening a FIFO would block.
     ensure!(fs_err::metadata(path)?.is_file(), "{} is not a file; name the built binary", path.display());

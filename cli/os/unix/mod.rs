@@ -10,6 +10,7 @@ mod kernel;
 pub mod launch;
 pub mod pipe;
 pub mod program;
+pub mod shell;
 pub mod signals;
 pub mod stdio;
 

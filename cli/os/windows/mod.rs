@@ -11,6 +11,7 @@ pub mod pipe;
 pub mod process;
 pub mod program;
 mod security;
+pub mod shell;
 pub mod signals;
 pub mod stdio;
 #[cfg(test)]

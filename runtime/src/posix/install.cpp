@@ -1,14 +1,16 @@
 // Maps an image, tells the unwinder of it, and looks at stacks.
 #include "../install.h"
 
+#include "../platform.h"
 #include "unwinding.h"
 
 #include <sys/mman.h>
 
-extern "C" void __register_frame(void* table); // NOLINT(bugprone-reserved-identifier)
-
 namespace livecpp {
 namespace detail {
+
+// Under a name of ours, because the unwinders' headers disagree on its declaration.
+void register_frames(void* table) LIVECPP_NAMED("__register_frame");
 
 bool allocate_pages_at(uintptr_t start, size_t size) {
     void* wanted = pointer_to<void>(start);
@@ -18,7 +20,7 @@ bool allocate_pages_at(uintptr_t start, size_t size) {
     return pages == wanted;
 }
 
-void register_unwinding(const Image& image) { __register_frame(pointer_to<void>(image.unwinding.begin)); }
+void register_unwinding(const Image& image) { register_frames(pointer_to<void>(image.unwinding.begin)); }
 
 std::vector<uintptr_t> return_addresses() {
     std::vector<uintptr_t> addresses;

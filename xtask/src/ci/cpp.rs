@@ -8,6 +8,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
+const MACOS: &str = "runtime/src/macos";
+
 pub fn check_format(clang_format: &str) -> Result<()> {
     let files = find_files(&["cpp", "h", "hpp"])?;
     eprintln!("Running {clang_format} on {} files", files.len());
@@ -21,9 +23,12 @@ pub fn check_format(clang_format: &str) -> Result<()> {
 pub fn lint(clang_tidy: &str) -> Result<()> {
     let sources = find_files(&["cpp"])?;
     eprintln!("Running {clang_tidy} on {} files", sources.len());
+    let zig = cmd!("python3", "-c", "import ziglang; print(ziglang.__path__[0])").read()?;
+    let macos_headers = format!("-isystem{zig}/lib/libc/include/any-darwin-any");
     let check = |source: &PathBuf| {
         let mut args: Vec<OsString> = vec!["--quiet".into(), source.into(), "--".into()];
         args.extend(compiler_flags(source).into_iter().map(OsString::from));
+        args.extend(source.starts_with(MACOS).then(|| (&macos_headers).into()));
         run_quietly(cmd(clang_tidy, args)).err().map(|error| format!("{}: {error:#}", source.display()))
     };
     let findings: Vec<String> = sources.par_iter().filter_map(check).collect();
@@ -34,6 +39,8 @@ pub fn lint(clang_tidy: &str) -> Result<()> {
 fn compiler_flags(source: &Path) -> Vec<&'static str> {
     let particular: &[&str] = if source.parent().is_some_and(|it| it.to_string_lossy().ends_with("aarch64")) {
         &["-std=c++11", "--target=aarch64-linux-gnu"]
+    } else if source.starts_with(MACOS) {
+        &["-std=c++11", "--target=arm64-apple-macos12", "-nostdlibinc", "-isystem/usr/include/c++/v1"]
     } else if ["windows", "mingw", "msvc"]
         .iter()
         .any(|it| source.parent().is_some_and(|dir| dir.ends_with(it)))

@@ -71,8 +71,11 @@ impl Stage {
         match self {
             Stage::Format => Needs::system(&[&tools::CLANG_FORMAT]),
             // clang-tidy reads the standard library that comes with g++.
-            Stage::Lint => Needs::system(&[&tools::CLANG_TIDY, &tools::GXX, &tools::GXX_AARCH64])
-                .conda(&[("actionlint", "actionlint")]),
+            Stage::Lint => {
+                Needs::system(&[&tools::CLANG_TIDY, &tools::GXX, &tools::GXX_AARCH64, &tools::CLANG_LIBCXX])
+                    .pypi(&[for_tests::MACOS_HEADERS])
+                    .conda(&[("actionlint", "actionlint")])
+            }
             Stage::Test => Needs::system(for_tests::SYSTEM).conda(for_tests::CONDA).pypi(for_tests::PYPI),
             Stage::Foreign => foreign::needs(),
             Stage::Packages => Needs::system(&[&tools::GXX, &tools::CMAKE, &tools::NINJA, &tools::GIT])

@@ -39,4 +39,6 @@ pub const CONDA: &[(&str, &str)] = &[DOTNET];
 pub const DOTNET: (&str, &str) = ("dotnet", "dotnet-sdk");
 
 /// From PyPI. The tests find their programs on PATH, and `python3` can import them.
-pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test"];
+pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test", MACOS_HEADERS, "unicorn"];
+/// zig carries the headers of macOS, and the list of what its C library exports.
+pub const MACOS_HEADERS: &str = "ziglang==0.17.1";

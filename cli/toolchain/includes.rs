@@ -1,0 +1,48 @@
+//! Asks the compiler which files a source of the project includes.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::Result;
+
+use super::{Toolchain, apple, microsoft};
+use crate::build::process::tool;
+
+impl Toolchain {
+    /// Each file in the order it was read, with its depth from 1; and whether all were found.
+    /// `flags` are those of the project's build, which runs in `folder`.
+    pub(crate) fn include_tree(
+        &self,
+        source: &Path,
+        is_c: bool,
+        flags: &[String],
+        folder: &Path,
+    ) -> Result<(Vec<(usize, PathBuf)>, bool)> {
+        let mut flags = match self.is_microsoft() {
+            true => microsoft::spell(self.probe.compiler, &microsoft::normalise(flags)),
+            false => flags.to_vec(),
+        };
+        apple::keep_one_architecture(&mut flags);
+        let mut compiler = tool(self.compiler());
+        compiler.current_dir(folder).envs(self.environment().clone()).args(&self.driver[1..]).args(flags);
+        if self.is_microsoft() {
+            let language = if is_c { "/Tc" } else { "/Tp" };
+            compiler.args(["/w", "/EP", "/showIncludes"]).arg(format!("{language}{}", source.display()));
+        } else {
+            compiler.args(["-x", if is_c { "c" } else { "c++" }, "-w", "-M", "-H"]).arg(source);
+        }
+        let output = compiler.stdout(Stdio::null()).output()?;
+        let listing = String::from_utf8_lossy(&output.stderr);
+        // There is a space for each level, or from g++ and clang a dot.
+        let files = listing.lines().filter_map(|line| {
+            let (line, mark) = match self.include_note() {
+                Some(note) => (line.strip_prefix(note)?, ' '),
+                None => (line, '.'),
+            };
+            let file = line.trim_start_matches(mark);
+            let depth = line.len() - file.len();
+            (depth > 0 && (mark == ' ' || file.starts_with(' '))).then(|| (depth, file.trim_start().into()))
+        });
+        Ok((files.collect(), output.status.success()))
+    }
+}
