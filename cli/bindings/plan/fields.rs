@@ -1,6 +1,6 @@
 //! Turns fields and variables into C# properties.
 
-use super::values::Place;
+use super::mapping::Place;
 use super::{Action, Entry, Field, Holding, Kind, Parameter, Planner, Retention, Value, names};
 use crate::headers::{Access, Declaration, Definition, Shape, Type, Variable};
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::family::{call_key, is_offered, override_key};
+use super::mapping::Place;
 use super::parameters::{Form, moves, signature};
-use super::values::Place;
 use super::{Action, Entry, Kind, Method, Parameter, Planner, Receiver, Value, names};
 use crate::headers::{Access, Declaration, Definition, Dispatch, Function, Role, Shape};
 

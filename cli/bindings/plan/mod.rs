@@ -4,19 +4,20 @@ mod classes;
 mod constructors;
 mod family;
 mod fields;
+mod mapping;
 mod methods;
 mod model;
 pub mod names;
 mod overrides;
 mod parameters;
 mod types;
-mod values;
+mod value;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use family::Family;
 pub use model::*;
-pub use values::{Holding, Kind, Number, Value};
+pub use value::{Holding, Kind, Number, Value};
 
 use super::choice::Choice;
 use super::library::Libraries;

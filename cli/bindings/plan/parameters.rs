@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::values::Place;
+use super::mapping::Place;
 use super::{Holding, Kind, Parameter, Planner, Retention, Value, given, names};
 use crate::headers::{Dispatch, Function, Role, Shape, Type};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::values::integer;
+use super::mapping::integer;
 use super::{Class, Constant, Enum, Name, Planner, names};
 use crate::headers::{self, Access, Declaration, Shape};
 

@@ -2,6 +2,7 @@
 //!
 //! A missed target is reported in its table. A wrong answer from livecpp, or a leak, fails the run.
 
+mod bindings;
 mod contender;
 mod exports;
 mod growth;
@@ -63,6 +64,8 @@ enum Section {
     Scripts,
     /// From a save to replaced functions, beside ninja, and the speed of a replaceable host
     Replace,
+    /// Calls through `bind csharp`, beside SWIG and hand-written P/Invoke
+    Bindings,
     /// A long session with faults, checked for lost values and leaks
     Soak,
 }
@@ -88,6 +91,7 @@ pub fn run(options: &Options) -> Result<()> {
         Section::Reach => reach::run(&livecpp, &[gxx, clang], options.rounds),
         Section::Scripts => scripts::run(&livecpp, options.rounds),
         Section::Replace => replace::run(&livecpp, &[gxx, clang], options.rounds),
+        Section::Bindings => bindings::run(&livecpp, options.rounds),
         // With clang, which gets through the submissions sooner.
         Section::Soak => soak::run(&livecpp, clang, options.submissions),
     })
