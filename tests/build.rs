@@ -209,7 +209,7 @@ fn a_header_that_another_asks_about_is_seen_when_it_comes_or_goes() {
             #define WORD \"yes\"\r\n#else\r\n#define WORD \"no\"\r\n#endif\r\n";
         write(&asking, text);
         let (plain, prefix) = (builder(toolchain(), &[]), format!("#include \"{}\"", asking.display()));
-        for asked in ["include/a/plain.h", "include/wrapped", "beside.h"].map(|name| folder.join(name)) {
+        for asked in ["include/a/plain.h", "system/wrapped", "beside.h"].map(|name| folder.join(name)) {
             assert_eq!(word(&plain, &prefix), "no");
             write(&asked, "");
             assert_eq!(word(&plain, &prefix), "yes", "{asked:?}");

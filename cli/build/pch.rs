@@ -1,6 +1,7 @@
 //! The precompiled header that every plugin starts from.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
@@ -56,6 +57,12 @@ impl Pch {
 
     pub fn holds(&self, header: &Path) -> bool {
         self.inputs.contains(header)
+    }
+
+    /// Tells this file from another that was built in the same way, where the file system can.
+    pub fn birth(&self) -> Option<(u64, SystemTime)> {
+        let file = self.folder.path().join(PCH_FILE);
+        Some((crate::os::files::state(&file).ok()?.inode, file.metadata().ok()?.created().ok()?))
     }
 
     /// Puts the session's files where a compiler that runs in `folder` looks for them.

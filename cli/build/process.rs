@@ -1,12 +1,18 @@
 //! Runs build tools, each in a group of processes that can be cancelled as a whole.
 
 use std::ffi::OsStr;
+use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
 use crate::os::group::{Group, Killer, OWN_FOLDER};
+
+/// For how long, and how often, a tool's last file is looked for.
+const SHORT_RUN: Duration = Duration::from_millis(60);
+const GLANCE: Duration = Duration::from_micros(150);
 
 /// A command for a compiler or linker, which will answer in English and do its own work.
 pub fn tool(program: impl AsRef<OsStr>) -> Command {
@@ -21,6 +27,17 @@ pub fn tool(program: impl AsRef<OsStr>) -> Command {
 
 /// Sends `input`, runs `meanwhile`, then waits. Returns whether the tool succeeded.
 pub fn finish(group: &mut Group, input: &[u8], cancel: &Cancel, meanwhile: impl FnOnce()) -> Result<bool> {
+    finish_at(group, input, None, cancel, meanwhile)
+}
+
+/// The same, for a tool that has succeeded as soon as a `last_file` exists.
+pub fn finish_at(
+    group: &mut Group,
+    input: &[u8],
+    last_file: Option<&Path>,
+    cancel: &Cancel,
+    meanwhile: impl FnOnce(),
+) -> Result<bool> {
     {
         let mut state = cancel.state();
         ensure!(!state.cancelled, Cancelled);
@@ -28,12 +45,24 @@ pub fn finish(group: &mut Group, input: &[u8], cancel: &Cancel, meanwhile: impl 
     }
     let ended = group.feed(input).map(|()| {
         meanwhile();
-        group.wait();
+        wait(group, last_file)
     });
     cancel.state().running.retain(|running| *running != group.killer());
     ensure!(!cancel.is_cancelled(), Cancelled);
-    ended?;
-    Ok(group.reap()?)
+    Ok(!ended? || group.reap()?)
+}
+
+/// Returns false if the file came first. The end of clang takes a fifth of a short compile.
+fn wait(group: &mut Group, last_file: Option<&Path>) -> bool {
+    let start = Instant::now();
+    while let Some(file) = last_file.filter(|_| start.elapsed() < SHORT_RUN && !group.has_ended()) {
+        if file.exists() {
+            return false;
+        }
+        std::thread::sleep(GLANCE);
+    }
+    group.wait();
+    true
 }
 
 /// Stops a build from another thread. Clones share one state.

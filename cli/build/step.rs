@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -87,8 +88,20 @@ impl Step {
 
     /// Sends `input` to the command, runs `meanwhile`, then waits. Returns whether it succeeded.
     pub fn finish(&mut self, input: &[u8], cancel: &Cancel, meanwhile: impl FnOnce()) -> Result<bool> {
+        self.finish_at(None, input, cancel, meanwhile)
+    }
+
+    /// The same, but it stops waiting at a `last_file`: one that appears whole, and only after all else went well.
+    pub fn finish_at(
+        &mut self,
+        last_file: Option<&str>,
+        input: &[u8],
+        cancel: &Cancel,
+        meanwhile: impl FnOnce(),
+    ) -> Result<bool> {
+        let last_file = last_file.map(|name| self.file(name));
         let start = Instant::now();
-        let succeeded = process::finish(&mut self.group, input, cancel, meanwhile)?;
+        let succeeded = process::finish_at(&mut self.group, input, last_file.as_deref(), cancel, meanwhile)?;
         explain(format_args!("{} took {:.1?}", self.name, start.elapsed()));
         Ok(succeeded)
     }
@@ -131,6 +144,21 @@ impl Step {
 
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+}
+
+/// Finished steps, kept so that their folders are removed when nobody waits for it.
+#[derive(Default)]
+pub struct Spent(Mutex<Vec<Step>>);
+
+impl Spent {
+    pub fn push(&self, step: Step) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(step);
+    }
+
+    pub fn clear(&self) {
+        let steps = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        drop(steps);
     }
 }
 

@@ -36,6 +36,7 @@ impl Engine {
 
     /// Has compilers wait for the next submission.
     pub(super) fn warm(&self, cancel: &Cancel) {
+        self.builder.use_ready_made();
         let headers = self.headers_if_long(cancel).ok().flatten();
         let prefix = self.session.likely_prefix(headers.as_deref());
         let optimising = self.optimiser.as_ref().and_then(|optimiser| optimiser.ready());

@@ -7,7 +7,7 @@ use super::start::{self, Options, Started, Target};
 use super::{backtrace, debugger};
 use crate::binary::image::is_for_windows;
 use crate::binary::{HostSymbols, Plugin, Unshareable};
-use crate::build::{Cancel, Optimiser, Workspace};
+use crate::build::{Builder, Cancel, Optimiser, Workspace};
 use crate::host::{Event, Host, Load, Outcome, Stream};
 use crate::reach::Reach;
 use crate::replace::{Replacer, Watch};
@@ -108,15 +108,38 @@ impl Connection {
     pub fn load_support(&mut self, session: &mut Session, sink: &mut dyn Sink) -> Result<(), Failure> {
         self.ensure_alive()?;
         let Some(mut support) = self.support.take() else { return Ok(()) };
-        let id = session.take_plugin_id();
-        let admission = Admission { id, file: id, bindings: Vec::new(), redirects: Vec::new() };
-        let bound = self.bind(&mut support, |_, _| Ok(true));
-        let outcome = bound.and_then(|()| Ok(self.load(&admission, &support, &[], sink)?));
-        if matches!(outcome, Ok(Outcome::Done { .. })) {
+        self.load_own(&mut support, session, sink).inspect_err(|_| self.support = Some(support))
+    }
+
+    /// Loads the ready-made functions, if the plugin borrows one that the host lacks.
+    pub fn load_borrowed(
+        &mut self,
+        plugin: &Plugin,
+        engine: &mut Engine,
+        cancel: &Cancel,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Failure> {
+        let imports = plugin.imports.iter().map(|import| import.name.as_str());
+        if self.missing(imports.filter(|name| Builder::is_ready_made(name)).collect())?.is_empty() {
             return Ok(());
         }
-        self.support = Some(support);
-        Err(backtrace::failure_of(&outcome?, session))
+        self.load_own(&mut engine.builder.ready_made_plugin(cancel)?, &mut engine.session, sink)
+    }
+
+    /// Loads a plugin that belongs to no submission.
+    fn load_own(
+        &mut self,
+        plugin: &mut Plugin,
+        session: &mut Session,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Failure> {
+        let id = session.take_plugin_id();
+        let admission = Admission { id, file: id, bindings: Vec::new(), redirects: Vec::new() };
+        self.bind(plugin, |_, _| Ok(true))?;
+        match self.load(&admission, plugin, &[], sink)? {
+            Outcome::Done { .. } => Ok(()),
+            outcome => Err(backtrace::failure_of(&outcome, session)),
+        }
     }
 
     /// Lets the plugin reach what the host hides, or refuses one that would get its own copy of the host's data.

@@ -172,6 +172,7 @@ impl Evaluator {
         self.connection.host.forget_interrupts();
         self.connection.load_support(&mut engine.session, sink)?;
         let cancel = self.cancel();
+        self.connection.load_borrowed(plugin, &mut engine, &cancel, sink)?;
         engine.reach.bind::<Failure>(plugin, &engine.session)?;
         self.connection.bind(plugin, |plugin, data| engine.is_idle(plugin, data, &cancel))?;
         let mut missing = self.connection.missing(engine.session.foreign_imports(plugin))?;

@@ -5,7 +5,7 @@ use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
 use crate::binary::import_library::Flavor;
 use crate::binary::{LinkedFile, Linking, Object, Plugin};
-use crate::build::{Builder, Cancel, Compiled, Inputs, Optimiser, Source};
+use crate::build::{Builder, Cancel, Compiled, Inputs, Libraries, Optimiser, Source};
 use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::syntax::Refusal;
 use crate::session::{self, Borrowed, Draft, LAST_STATEMENTS, Plan, Session};
@@ -210,11 +210,16 @@ impl Engine {
                 messages.join("\n")
             );
         };
-        self.link(Object::parse(object)?, cancel)
+        self.link_with(Object::parse(object)?, Libraries::All, cancel)
     }
 
     pub(super) fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
-        let run = |object: &[u8], others: &[LinkedFile]| self.builder.link_with(object, others, cancel);
+        self.link_with(object, Libraries::Needed, cancel)
+    }
+
+    fn link_with(&self, object: Object, libraries: Libraries, cancel: &Cancel) -> anyhow::Result<Plugin> {
+        let run =
+            |object: &[u8], others: &[LinkedFile]| self.builder.link_with(object, others, libraries, cancel);
         let module_of = |name: &str| {
             let plugin = self.session.plugin_defining(name).map(|plugin| plugin.file_name("dll"));
             plugin.or_else(|| self.importable.get(name).cloned())

@@ -21,8 +21,31 @@ pub struct File {
     names: Vec<u8>,
 }
 
+impl Object {
+    /// The bytes of an ELF object, with the names that `new_name` gives to some of its symbols.
+    pub fn renamed_elf(
+        bytes: Vec<u8>,
+        mut new_name: impl FnMut(&Symbol) -> Option<String>,
+    ) -> Result<Vec<u8>> {
+        let (mut file, symbols, _) = File::read(bytes)?;
+        for (index, symbol) in symbols.iter().enumerate() {
+            new_name(symbol).inspect(|name| file.rename(index, name));
+        }
+        Ok(file.into_bytes())
+    }
+}
+
 impl File {
     pub fn parse(bytes: Vec<u8>) -> Result<Object> {
+        let (mut file, mut symbols, references) = Self::read(bytes)?;
+        file.import_hidden_callees(&mut symbols, &references);
+        let is_initialiser = |index: &usize| file.sections[*index].sh_type == SHT_INIT_ARRAY;
+        let initialisers = (0..file.sections.len()).filter(is_initialiser).collect();
+        Ok(Object::new(symbols, references, initialisers, file))
+    }
+
+    /// Also returns its symbols, and those that each section refers to.
+    fn read(bytes: Vec<u8>) -> Result<(File, Vec<Symbol>, Vec<Vec<usize>>)> {
         let elf = Elf::parse(&bytes).context("the compiler's output is not an ELF object")?;
         let machine = Machine::of(&elf)?;
         let sections = elf.section_headers.clone();
@@ -70,10 +93,14 @@ impl File {
             }
         }
         let names = contents(sections[symbol_table].sh_link as usize).to_vec();
-        let (initialisers, section_table) = (of_type(SHT_INIT_ARRAY), elf.header.e_shoff as usize);
-        let mut file = Self { bytes, sections, section_table, symbol_table, names };
-        file.import_hidden_callees(&mut symbols, &references);
-        Ok(Object::new(symbols, references, initialisers, file))
+        let section_table = elf.header.e_shoff as usize;
+        Ok((Self { bytes, sections, section_table, symbol_table, names }, symbols, references))
+    }
+
+    fn into_bytes(mut self) -> Vec<u8> {
+        let names = std::mem::take(&mut self.names);
+        self.replace_section(self.sections[self.symbol_table].sh_link as usize, &names);
+        self.bytes
     }
 
     /// The linker would refuse a call to a function that a header declares hidden.
@@ -138,9 +165,7 @@ impl Format for File {
         self.replace_section(section, contents);
     }
 
-    fn link(mut self: Box<Self>, _: &[Symbol], linking: &Linking) -> Result<Plugin> {
-        let names = std::mem::take(&mut self.names);
-        self.replace_section(self.sections[self.symbol_table].sh_link as usize, &names);
-        plugin::parse((linking.run)(&self.bytes, &[])?, linking.last)
+    fn link(self: Box<Self>, _: &[Symbol], linking: &Linking) -> Result<Plugin> {
+        plugin::parse((linking.run)(&self.into_bytes(), &[])?, linking.last)
     }
 }

@@ -51,16 +51,21 @@ impl Group {
 
     /// Waits for the tool to end.
     pub fn wait(&mut self) {
+        while self.ended(0) == Err(Errno::EINTR) {}
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.ended(libc::WNOHANG) != Ok(false)
+    }
+
+    fn ended(&self, options: i32) -> nix::Result<bool> {
         // SAFETY: zeroes are a valid siginfo_t, and the call only fills it in.
-        let wait = || unsafe {
-            libc::waitid(
-                libc::P_PID,
-                self.leader.id(),
-                &mut std::mem::zeroed(),
-                libc::WEXITED | libc::WNOWAIT,
-            )
-        };
-        while Errno::result(wait()) == Err(Errno::EINTR) {}
+        unsafe {
+            let mut ending: libc::siginfo_t = std::mem::zeroed();
+            let options = options | libc::WEXITED | libc::WNOWAIT;
+            Errno::result(libc::waitid(libc::P_PID, self.leader.id(), &mut ending, options))?;
+            Ok(ending.si_signo != 0)
+        }
     }
 
     /// Whether the tool succeeded. After this its id may be reused, so no [`Killer`] may be left.

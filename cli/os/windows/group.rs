@@ -58,6 +58,10 @@ impl Group {
         let _ = self.leader.wait();
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        !matches!(self.leader.try_wait(), Ok(None))
+    }
+
     pub fn reap(&mut self) -> io::Result<bool> {
         Ok(self.leader.wait()?.success())
     }

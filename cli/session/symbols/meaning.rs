@@ -2,6 +2,7 @@
 
 use super::VERSIONED;
 use crate::binary::names::{self, Entity};
+use crate::build::Builder;
 use crate::session::history::hide::{Clash, HIDING};
 use crate::session::history::part::{FunctionForm, Kind};
 use crate::session::history::{History, RETIRED};
@@ -73,6 +74,9 @@ impl<'a> Vocabulary<'a> {
 
     /// `is_copy`: the symbol is one that each plugin that uses it defines.
     pub fn meaning(&self, name: &str, is_copy: bool) -> Meaning {
+        if Builder::is_ready_made(name) {
+            return Meaning { name: name.to_owned(), key: name.to_owned(), ..Meaning::default() };
+        }
         let is_retired = |identifier: &&str| unretire(identifier).1.is_some();
         let known: Vec<_> =
             names::identifiers(name).filter(|it| self.identifiers.contains(it) || is_retired(it)).collect();
@@ -118,6 +122,8 @@ impl<'a> Vocabulary<'a> {
             let length =
                 rest[start..].find(|c| !is_word_character(c) && c != ':').unwrap_or(rest.len() - start);
             let chain = &rest[start..start + length];
+            // A destructor repeats its class's name, without the namespace.
+            let chain = if &rest[..start] == "~" { "" } else { chain };
             rest = &rest[start + length..];
             let mut qualified = String::new();
             for component in chain.split("::").take_while(|component| !component.is_empty()) {
