@@ -5,7 +5,7 @@ use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
 
-use windows_sys::Win32::Foundation::{ERROR_NO_DATA, ERROR_PIPE_CONNECTED};
+use windows_sys::Win32::Foundation::{ERROR_NO_DATA, ERROR_PIPE_CONNECTED, STATUS_DLL_NOT_FOUND};
 
 use super::connection::Connection;
 use super::is_error;
@@ -82,6 +82,7 @@ impl Call {
 /// An unhandled exception leaves its code as the status.
 pub fn ending(status: ExitStatus) -> String {
     match status.code().unwrap_or_default() {
+        STATUS_DLL_NOT_FOUND => "lacks a DLL, which must be beside it or on PATH, and ended".to_owned(),
         code @ ..-0xffff => format!("was ended by exception {code:#010X}"),
         code => format!("exited with status {code}"),
     }

@@ -1,16 +1,17 @@
 //! livecpp for other systems, from Linux: built for Windows and run under Wine, and type-checked for the rest.
 
 use crate::setup::{Needs, local, tools};
-use crate::workspace::{cargo, root, run_quietly, target_dir};
+use crate::workspace::{build_cmake_project, cargo, root, run_quietly, target_dir};
 use anyhow::{Context, Result};
 use duct::{Expression, cmd};
 use std::path::{Path, PathBuf};
 
+const MINGW: &str = tools::MINGW.best.program;
 const RUN: &str = "x86_64-pc-windows-gnu";
 const CHECKED: [&str; 2] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
 
 pub fn needs() -> Needs {
-    Needs::system(&[&tools::MINGW, &tools::WINE, &tools::GXX])
+    Needs::system(&[&tools::MINGW, &tools::WINE, &tools::GXX, &tools::CMAKE, &tools::NINJA])
 }
 
 pub fn type_check() -> Result<()> {
@@ -26,19 +27,32 @@ pub fn test_under_wine() -> Result<()> {
     let (source, library) =
         (root().join("xtask/fixtures/random-for-wine.c"), folder.join("bcryptprimitives.dll"));
     run_quietly(cmd!("x86_64-w64-mingw32-gcc", "-shared", source, "-o", library))?;
+    let definitions = [
+        "-DLIVECPP=ON",
+        "-DLIVECPP_REPLACEABLE=OFF",
+        "-DCMAKE_SYSTEM_NAME=Windows",
+        &format!("-DCMAKE_CXX_COMPILER={MINGW}"),
+    ];
+    let greeter = build_cmake_project("tests/fixtures/greeter", "greeter", &definitions)?;
+    let mut libraries = folder.display().to_string();
+    for name in ["libstdc++-6.dll", "libwinpthread-1.dll"] {
+        let file = cmd!(MINGW, format!("-print-file-name={name}")).read()?;
+        libraries.extend([";", file.trim_end_matches(name)]);
+    }
     let with_wine = |command: Expression| {
         command
             .env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine")
             .env("WINEPREFIX", folder.with_file_name("tmp").join("wine"))
-            .env("WINEPATH", &folder)
+            .env("WINEPATH", &libraries)
+            .env("LIVECPP_GREETER", &greeter)
             .env("WINEDEBUG", "-all")
             .env("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")
             .env("LC_ALL", "C.UTF-8")
             .env_remove("DISPLAY")
     };
-    // Naming a test builds the program too. `cargo build` would compile every dependency again.
-    let unit_tests = cargo_for(&[RUN], &["test", "--lib", "--test=under_wine"])?;
-    with_wine(unit_tests).run().context("the unit tests failed under Wine")?;
+    // This builds the program too. `cargo build` would compile every dependency again.
+    let windows_tests = cargo_for(&[RUN], &["test", "--lib", "--test=under_wine"])?;
+    with_wine(windows_tests).run().context("tests failed under Wine")?;
     let tests = cargo(&["test", "--workspace", "--all-features", "--test=under_wine"]);
     with_wine(tests).env("LIVECPP_FOR_WINDOWS", folder.join(RUN).join("debug/livecpp.exe")).run()?;
     Ok(())

@@ -1,10 +1,7 @@
-//! livecpp's own Windows build, under Wine. `cargo xtask ci foreign` builds it and runs these.
-#![cfg(target_os = "linux")]
+//! Runs the Windows program from Linux, which has the compilers.
 
-mod support;
-
+use crate::support::{Finished, Project, finish, succeed};
 use std::process::Command;
-use support::{Finished, Project, finish, succeed};
 
 const MINGW: &str = "x86_64-w64-mingw32-g++";
 const SMALL: [&str; 3] = ["-static", "-fno-rtti", "-fno-threadsafe-statics"];
