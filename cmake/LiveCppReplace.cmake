@@ -8,7 +8,7 @@ function(_livecpp_make_replaceable host)
   if(TARGET "${host}-livecpp")
     set(host "${host}-livecpp")
   endif()
-  if(LIVECPP_REPLACEABLE AND NOT APPLE AND NOT MSVC)
+  if(LIVECPP_REPLACEABLE AND NOT APPLE AND (NOT WIN32 OR CMAKE_CXX_COMPILER_ID STREQUAL "GNU"))
     # By then the project has linked its last library.
     cmake_language(EVAL CODE
       "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _livecpp_flag_linked_targets ${host})")
@@ -57,6 +57,9 @@ function(_livecpp_entry_flags result)
   endif()
   if(LIVECPP_MACHINE MATCHES "aarch64|arm64")
     set("${result}" -fpatchable-function-entry=5,4 -mbranch-protection=none PARENT_SCOPE)
+  elseif(WIN32)
+    # MinGW's assembler miscalculates a call to an inline function that does not start its section.
+    set("${result}" -fpatchable-function-entry=5 -fcf-protection=none PARENT_SCOPE)
   else()
     set("${result}" -fpatchable-function-entry=16,14 -fcf-protection=none PARENT_SCOPE)
   endif()

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
-use support::{AARCH64, Project, Prompt, ROOT};
+use support::{AARCH64, Project, Prompt, ROOT, WINDOWS};
 
 const HOST: &str = "build/living";
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -44,6 +44,19 @@ fn aarch64() {
     let mut live = Live::start(&project, &[HOST, "--emulator", AARCH64.emulator]);
     live.saves_keep_state();
     live.typed_functions_replace();
+}
+
+#[test]
+fn mingw() {
+    let compilers = [
+        format!("-DCMAKE_CXX_COMPILER={}", WINDOWS.compiler),
+        "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc".to_owned(),
+    ];
+    let flags =
+        ["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_EXE_LINKER_FLAGS=-pthread"];
+    let project = built("g++", &[&[&*compilers[0], &compilers[1]], &flags[..]].concat());
+    support::keep_wine_running();
+    optimised(&project, &["build/living.exe", "--emulator", WINDOWS.emulator]);
 }
 
 fn optimised(project: &Project, arguments: &[&str]) {

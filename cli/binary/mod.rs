@@ -1,6 +1,6 @@
 //! Objects, plugins, programs and libraries: what they define and need, and the few edits that livecpp makes.
 
-mod coff;
+pub(crate) mod coff;
 pub mod common_names;
 mod elf;
 mod host_symbols;

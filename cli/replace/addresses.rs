@@ -6,9 +6,16 @@ use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-/// A name, with the file that it is private to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Owner {
+    File(usize),
+    /// Other modules may have their own.
+    Module(usize),
+    Program,
+}
+
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Key(pub Option<usize>, pub String);
+pub struct Key(pub Owner, pub String);
 
 /// What saves have changed.
 #[derive(Clone, Default)]
@@ -34,7 +41,17 @@ pub struct Addresses<'a> {
 
 impl Addresses<'_> {
     pub fn key(&self, name: &Name) -> Key {
-        Key((name.scope == Scope::File).then_some(self.file), name.text.clone())
+        match name.scope {
+            Scope::File => Key(Owner::File(self.file), name.text.clone()),
+            Scope::Inline if name.is_hidden => Key(Owner::Module(self.home.module), name.text.clone()),
+            _ => self.shared_key(&name.text),
+        }
+    }
+
+    /// For a name that is not private to the file.
+    pub fn shared_key(&self, name: &str) -> Key {
+        let is_hidden = self.program.0[self.home.module].shared(name).is_some_and(|it| !it.is_exported);
+        Key(if is_hidden { Owner::Module(self.home.module) } else { Owner::Program }, name.to_owned())
     }
 
     /// Empty if the host has no such thing. Each module may have its own copy of an inline function.
@@ -43,8 +60,9 @@ impl Addresses<'_> {
             return places.clone();
         }
         let own = match key.0 {
-            Some(_) => self.program.private(self.home, &key.1),
-            None => self.program.shared(self.home, &key.1).map(|(_, symbol)| symbol),
+            Owner::File(_) => self.program.private(self.home, &key.1),
+            Owner::Module(module) => self.program.0[module].shared(&key.1),
+            Owner::Program => self.program.shared(self.home, &key.1).map(|(_, symbol)| symbol),
         };
         let Some(own) = own else { return Vec::new() };
         let others = self.program.0.iter().filter_map(|module| module.shared(&key.1));
@@ -57,15 +75,15 @@ impl Addresses<'_> {
 
     /// What code that names it must use, even if a library of the system has it.
     pub fn address(&self, key: &Key) -> Option<u64> {
-        let in_system = || self.exported.get(&key.1).copied().filter(|_| key.0.is_none());
+        let in_system = || self.exported.get(&key.1).copied().filter(|_| key.0 == Owner::Program);
         self.places(key).first().map(|place| place.start).or_else(in_system)
     }
 
     /// Its offset, if it is in the executable's block.
     pub fn thread_local(&self, key: &Key) -> Option<u64> {
         let found = match key.0 {
-            Some(_) => self.program.private(self.home, &key.1).map(|it| (self.home.module, it)),
-            None => self.program.shared(Home { module: 0, file: None }, &key.1),
+            Owner::File(_) => self.program.private(self.home, &key.1).map(|it| (self.home.module, it)),
+            _ => self.program.shared(Home { module: 0, file: None }, &key.1),
         };
         let offset =
             found.filter(|(module, it)| *module == 0 && it.is_thread_local).map(|(_, it)| it.address);
@@ -78,11 +96,17 @@ impl Addresses<'_> {
         let private = self.home.file.iter().flat_map(|&file| &module.files[file].1);
         let clones =
             private.filter(|(name, _)| name.starts_with(&prefix)).map(|(_, &index)| &module.symbols[index]);
-        let is_private = old.find(function).is_none_or(|it| old.pieces[it].names[0].scope == Scope::File);
-        let mut code = self.places(&Key(is_private.then_some(self.file), function.to_owned()));
+        let name =
+            old.find(function).and_then(|it| old.pieces[it].names.iter().find(|name| name.text == function));
+        let mut code = name.map(|name| self.places(&self.key(name))).unwrap_or_default();
         code.extend(clones.map(|it| it.address..it.address + it.size));
         code.extend(
-            self.installed.places.get(&Key(Some(self.file), prefix.clone())).into_iter().flatten().cloned(),
+            self.installed
+                .places
+                .get(&Key(Owner::File(self.file), prefix.clone()))
+                .into_iter()
+                .flatten()
+                .cloned(),
         );
         code
     }

@@ -3,7 +3,8 @@
 use super::compile::{self, Compiled, Compiler};
 use super::pieces::Contents;
 use super::program::{Home, Program};
-use super::{Refused, elf, flags, initialise, refuse};
+use super::{Refused, coff, elf, flags, initialise, refuse};
+use crate::binary::coff::file::is_object;
 use crate::binary::image;
 use crate::build::Cancel;
 use crate::project::Unit;
@@ -62,7 +63,12 @@ impl File {
     pub fn defines(&self, symbol: &str) -> bool {
         let latest = self.saved.last().map(|it| &it[..]).or(self.linked.as_ref().map(|(it, _)| &it[..]));
         let is_in = |object: &[u8]| {
-            memchr::memmem::find(object, symbol.as_bytes()).is_some() && elf::defines(object, symbol)
+            memchr::memmem::find(object, symbol.as_bytes()).is_some()
+                && if is_object(object) {
+                    coff::defines(object, symbol)
+                } else {
+                    elf::defines(object, symbol)
+                }
         };
         latest.is_some_and(is_in)
     }
@@ -166,7 +172,8 @@ impl File {
 }
 
 fn read(object: &[u8]) -> Result<Contents> {
-    Ok(initialise::adopt(elf::read(object).context("cannot read a compiled file")?))
+    let contents = if is_object(object) { coff::read(object) } else { elf::read(object) };
+    Ok(initialise::adopt(contents.context("cannot read a compiled file")?))
 }
 
 pub fn modified(file: &Path) -> Option<SystemTime> {

@@ -1,7 +1,8 @@
 //! The compile flags that make a file's functions replaceable. `cmake/LiveCppReplace.cmake` has the same ones.
 
+use super::machine::Machine;
 use super::{Refused, refuse};
-use crate::toolchain::{System, Toolchain};
+use crate::toolchain::{Architecture, System, Toolchain};
 
 const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
 const OF_GCC: &[&str] = &[
@@ -15,17 +16,22 @@ const OF_GCC: &[&str] = &[
 /// With `is_portable`, only those that both GCC and clang take.
 pub fn for_host(toolchain: &Toolchain, is_portable: bool) -> Vec<String> {
     let system = toolchain.platform().system;
-    if toolchain.has_microsoft_abi() || system == System::MacOs {
+    if system == System::MacOs
+        || system == System::Windows && (toolchain.is_clang() || toolchain.is_microsoft())
+    {
         return Vec::new();
     }
-    // Plugins have the same room for a jump.
-    let is_for_entry =
-        |flag: &String| ["-fpatchable-", "-fcf-", "-mbranch-"].iter().any(|it| flag.starts_with(it));
-    let entry = toolchain.compile_command().into_iter().filter(is_for_entry);
+    let entry = match toolchain.platform().architecture {
+        Architecture::X86_64 if system == System::Windows => {
+            ["-fpatchable-function-entry=5", "-fcf-protection=none"]
+        }
+        Architecture::X86_64 => ["-fpatchable-function-entry=16,14", "-fcf-protection=none"],
+        Architecture::Aarch64 => ["-fpatchable-function-entry=5,4", "-mbranch-protection=none"],
+    };
     let reaching: &[&str] =
         if system == System::Linux { &["-fPIC", "-fno-semantic-interposition"] } else { &[] };
     let of_gcc = if is_portable || toolchain.is_clang() { &[] } else { OF_GCC };
-    entry.chain([&["-g"][..], &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from)).collect()
+    [&["-g"][..], &entry, &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from).collect()
 }
 
 /// Refuses a command that lacks one.
@@ -64,12 +70,23 @@ pub fn is_optimised(command: &[String]) -> bool {
 }
 
 /// With these, no caller relies on the body of a function that other files can see.
-pub fn opaque(is_clang: bool) -> Vec<String> {
+pub(super) fn opaque(machine: Machine, is_clang: bool) -> Vec<String> {
+    const OF_ELF: &[&str] = &["-fPIC", "-fsemantic-interposition", "-fvisibility=default"];
+    // Windows has no interposition, so each use of a callee's body is turned off.
+    const OF_COFF: &[&str] = &[
+        "-fno-inline-functions",
+        "-fno-inline-small-functions",
+        "-fno-inline-functions-called-once",
+        "-fno-early-inlining",
+        "-fno-partial-inlining",
+        "-fno-ipa-cp",
+        "-fno-ipa-sra",
+        "-fno-ipa-pure-const",
+        "-fno-ipa-modref",
+        "-fno-ipa-reference",
+    ];
     // GCC would inline the likely target of a virtual call all the same.
     let of_gcc = (!is_clang).then_some("-fno-devirtualize-speculatively");
-    ["-fPIC", "-fsemantic-interposition", "-fvisibility=default"]
-        .into_iter()
-        .chain(of_gcc)
-        .map(String::from)
-        .collect()
+    let of_format = if machine == Machine::CoffX86_64 { OF_COFF } else { OF_ELF };
+    of_format.iter().copied().chain(of_gcc).map(String::from).collect()
 }

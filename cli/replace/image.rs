@@ -1,7 +1,8 @@
 //! Lays the chosen pieces out beside their modules, and relocates them.
 
+use super::coff::UNWINDING_ENTRY;
 use super::link::{Change, Link};
-use super::machine::{Misfit, STORED_SIZE, Site};
+use super::machine::{Machine, Misfit, STORED_SIZE, Site};
 use super::pieces::{Kind, Piece, Role, Target};
 use super::{Refused, refuse};
 use crate::binary::readable;
@@ -17,6 +18,8 @@ pub type PieceId = (usize, usize);
 
 pub enum Binding {
     Address(u64),
+    /// A word that holds this address.
+    Slot(u64),
     /// An offset in a piece that is being placed.
     Piece(PieceId, u64),
 }
@@ -120,9 +123,12 @@ fn relocate(
                 place,
                 symbol: match *binding {
                     Binding::Address(address) => address,
+                    Binding::Slot(address) => store(&address.to_le_bytes()),
                     Binding::Piece(target, offset) => placed[&target].wrapping_add(offset),
                 },
                 addend: reference.addend,
+                is_call: reference.role == Role::Call,
+                image: start..start + spare.end,
                 thread_block: changes[0].addresses.program.0[0].thread_block,
                 store: &mut store,
             };
@@ -143,6 +149,15 @@ fn relocate(
                 ),
             }
         }
+    }
+    if changes[0].contents.machine == Machine::CoffX86_64 {
+        // Windows searches the table by halves.
+        let table = &mut image.bytes
+            [(image.unwinding.start - start) as usize..(image.unwinding.end - start) as usize];
+        table
+            .as_chunks_mut::<UNWINDING_ENTRY>()
+            .0
+            .sort_by_key(|entry| entry.first_chunk().copied().map(u32::from_le_bytes));
     }
     for (bytes, offset) in stored {
         image.bytes[offset as usize..][..bytes.len()].copy_from_slice(&bytes);

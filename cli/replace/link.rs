@@ -3,10 +3,10 @@
 //! No linker of the system can do this: code reaches a file's statics by their distance from itself, so it must
 //! be placed near the host and know their addresses.
 
-use super::addresses::{Addresses, Installed, Key};
+use super::addresses::{Addresses, Installed, Key, Owner};
 use super::compare::{Comparison, Fate};
 use super::image::{Binding, PieceId};
-use super::pieces::{Contents, Kind, Name, Reference, Role, Scope, Target};
+use super::pieces::{Contents, IMPORT_SLOT, Kind, Name, Reference, Role, Scope, Target};
 use super::{Refused, refuse};
 use crate::binary::readable;
 use crate::host::{Place, Redirect};
@@ -96,7 +96,7 @@ impl Link {
             if let Some(origin) = &piece.origin {
                 installed
                     .places
-                    .entry(Key(Some(addresses.file), format!("{origin}.")))
+                    .entry(Key(Owner::File(addresses.file), format!("{origin}.")))
                     .or_default()
                     .push(start..start + piece.size);
             }
@@ -116,7 +116,7 @@ impl Link {
 
     fn bind(&mut self, change: &Change, file: usize, reference: &Reference) -> Result<Binding, Refused> {
         let (key, offset) = match &reference.target {
-            Target::Import(name) => (Key(None, name.clone()), 0),
+            Target::Import(name) => (change.addresses.shared_key(name), 0),
             &Target::Piece(index) => {
                 let piece = &change.contents.pieces[index];
                 let place = reference.at.wrapping_add_signed(reference.addend + 4);
@@ -127,7 +127,10 @@ impl Link {
                     .or(piece.names.first());
                 match name.filter(|_| matches!(reference.role, Role::Call | Role::Address)) {
                     Some(name) => (change.key(index, name), reference.at.wrapping_sub(name.offset)),
-                    None => return Ok(Binding::Piece((file, index), reference.at)),
+                    None => {
+                        let (index, start) = piece.view_of.unwrap_or((index, 0));
+                        return Ok(Binding::Piece((file, index), start + reference.at));
+                    }
                 }
             }
         };
@@ -163,6 +166,12 @@ impl Link {
             }
             (Some(it), _) => Binding::Piece(it.piece, it.name.offset.wrapping_add(offset)),
             (None, Some(address)) => Binding::Address(address.wrapping_add(offset)),
+            (None, None) if key.1.starts_with(IMPORT_SLOT) => {
+                let import = &key.1[IMPORT_SLOT.len()..];
+                let address = change.addresses.address(&change.addresses.shared_key(import));
+                let Some(address) = address else { refuse!("undefined symbol `{}`", readable::name(import)) };
+                Binding::Slot(address)
+            }
             (None, None) if change.contents.optional.contains(&key.1) => Binding::Address(0),
             (None, None) => {
                 refuse!("undefined symbol `{}`; save a file that defines it", readable::name(&key.1))
@@ -223,8 +232,8 @@ impl Change<'_> {
                         || self.addresses.installed.neglected.contains(&key.1)))
                 .then_some(true)
             }
-            Fate::Added if places[0].end - places[0].start != name.size => {
-                refuse!("the host already has a `{}`, of another size", readable::name(&key.1));
+            Fate::Added if places[0].end - places[0].start < name.size => {
+                refuse!("the host already has a `{}`, which is smaller", readable::name(&key.1));
             }
             Fate::Added => None,
         })

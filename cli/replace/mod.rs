@@ -3,6 +3,7 @@
 //! Either way the old body jumps to the new one, as when a function of the prompt's is defined again.
 
 mod addresses;
+mod coff;
 mod compare;
 mod compile;
 mod elf;
@@ -18,6 +19,7 @@ mod program;
 mod report;
 mod saves;
 mod shapes;
+mod symbol_tables;
 mod typed;
 mod variables;
 mod watch;
@@ -90,7 +92,11 @@ impl Replacer {
     }
 
     fn image(&self) -> PathBuf {
-        crate::os::process::image(self.pid)
+        // Windows keeps the file of a running program, and under Wine the process is the emulator's.
+        match crate::binary::image::is_for_windows(&self.executable) {
+            true => self.executable.clone(),
+            false => crate::os::process::image(self.pid),
+        }
     }
 
     fn program(&self) -> Result<&Program> {

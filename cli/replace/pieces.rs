@@ -4,6 +4,9 @@ use super::machine::Machine;
 use crate::build::Layouts;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+/// Before a name, the slot that Windows' loader puts its address in.
+pub const IMPORT_SLOT: &str = "__imp_";
+
 pub struct Contents {
     pub machine: Machine,
     pub pieces: Vec<Piece>,
@@ -33,6 +36,8 @@ pub struct Piece {
     pub references: Vec<Reference>,
     /// A variable's type, or what a function's name leaves out of its type.
     pub shape: Option<String>,
+    /// For one that is only compared: the piece that is placed for it, and where it lies in that.
+    pub view_of: Option<(usize, u64)>,
     /// Some caller in the file has a copy of this function's body.
     pub is_inlined: bool,
     /// For a static in a function, that function's own name.

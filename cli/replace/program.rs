@@ -1,12 +1,11 @@
 //! Where the running host has each symbol, from the full symbol tables of its own modules.
 
-use super::machine::ThreadBlock;
+use super::machine::{Machine, ThreadBlock};
 use super::pieces::{Contents, Scope};
-use super::{Refused, refuse};
+use super::{Refused, refuse, symbol_tables};
 use crate::binary::names::is_file_local;
 use crate::binary::{image, readable};
 use anyhow::Result;
-use goblin::elf::{Elf, program_header, sym};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -29,11 +28,15 @@ pub struct Module {
     starts: HashMap<u64, Vec<usize>>,
 }
 
+#[derive(Default)]
 pub struct Symbol {
     pub name: String,
     /// For a thread-local, its offset in the module's block.
     pub address: u64,
+    /// On Windows, the distance to the next.
     pub size: u64,
+    /// It only leads to a DLL's function.
+    pub is_stub: bool,
     pub is_function: bool,
     pub is_weak: bool,
     /// The loader may bind its users to another module's.
@@ -91,14 +94,18 @@ impl Program {
     /// None for a file that the linker left out.
     pub fn home_of(&self, source: &Path, contents: &Contents) -> Result<Option<Home>, Refused> {
         let names = |scope| contents.named().map(|(.., name)| name).filter(move |name| name.scope == scope);
+        let is_coff = contents.machine == Machine::CoffX86_64;
         let mut homes = Vec::new();
         for (index, module) in self.0.iter().enumerate() {
-            let anchor = names(Scope::Program).find_map(|name| module.shared(&name.text));
+            let anchor =
+                names(Scope::Program).find_map(|name| module.shared(&name.text).filter(|it| !it.is_stub));
             let fit = |symbols: &HashMap<String, usize>| {
                 let found = names(Scope::File)
                     .filter_map(|name| Some((name, &module.symbols[*symbols.get(&name.text)?])));
-                let found: Vec<_> =
-                    found.filter(|(name, it)| name.size == it.size).map(|(_, it)| it.address).collect();
+                let found: Vec<_> = found
+                    .filter(|(name, it)| name.size == it.size || is_coff)
+                    .map(|(_, it)| it.address)
+                    .collect();
                 // A linker keeps the sections of one file together.
                 let distance =
                     anchor.and_then(|it| found.iter().map(|address| address.abs_diff(it.address)).min());
@@ -142,52 +149,28 @@ impl Program {
 
 impl Module {
     fn read(path: &Path, base: u64) -> Result<Module> {
-        let (bytes, linked_at) = (&image::map(path)?[..], fs_err::metadata(path)?.modified()?);
-        // A file of another format has no symbols to replace.
-        let elf =
-            Elf::parse(bytes).or_else(|_| Elf::lazy_parse(goblin::elf::Header::new(Default::default())))?;
-        let segment = |kind| elf.program_headers.iter().find(|it| it.p_type == kind);
-        let start = base + segment(program_header::PT_LOAD).map_or(0, |it| it.p_vaddr);
+        let (bytes, linked_at) = (image::map(path)?, fs_err::metadata(path)?.modified()?);
         let (thread_block, symbols, files, shared, starts) = Default::default();
-        let mut module = Module { linked_at, start, thread_block, symbols, files, shared, starts };
-        if let Some(block) = segment(program_header::PT_TLS) {
-            module.thread_block = ThreadBlock { size: block.p_memsz, alignment: block.p_align };
-        }
-        for raw in elf.syms.iter().filter(|it| it.st_shndx != 0) {
-            let name = elf.strtab.get_at(raw.st_name).unwrap_or_default();
-            let (is_local, is_thread_local) =
-                (raw.st_bind() == sym::STB_LOCAL, raw.st_type() == sym::STT_TLS);
-            if raw.st_type() == sym::STT_FILE {
-                module.files.push((name.to_owned(), HashMap::new()));
-                continue;
-            }
-            let is_hidden = raw.st_visibility() != sym::STV_DEFAULT;
-            // GNU ld lists hidden symbols under a file with no name.
-            let file = module
-                .files
-                .last_mut()
-                .filter(|(file, _)| is_local && !is_hidden && !file.is_empty() && name != "__dso_handle");
-            // The executable's copy of a library's variable has the library's version.
-            let name = name.split('@').next().unwrap_or_default().to_owned();
-            // Other linkers leave no trace that a symbol was hidden, but C++ marks what is private to a file.
-            if file.is_none() || name.starts_with("_Z") && !is_file_local(&name) {
-                module.shared.insert(name.clone(), module.symbols.len());
-            }
-            file.map(|(_, symbols)| symbols.insert(name.clone(), module.symbols.len()));
-            if raw.is_function() {
-                module.starts.entry(base + raw.st_value).or_default().push(module.symbols.len());
-            }
-            module.symbols.push(Symbol {
-                name,
-                address: if is_thread_local { raw.st_value } else { base + raw.st_value },
-                size: raw.st_size,
-                is_function: raw.is_function(),
-                is_weak: raw.st_bind() != sym::STB_GLOBAL,
-                is_exported: !is_local && !is_hidden,
-                is_thread_local,
-            });
-        }
+        let mut module = Module { linked_at, start: base, thread_block, symbols, files, shared, starts };
+        symbol_tables::read(&mut module, &bytes)?;
         Ok(module)
+    }
+
+    /// A local one belongs to the file that was added last.
+    pub fn add(&mut self, symbol: Symbol, is_local: bool) {
+        let (name, index) = (&symbol.name, self.symbols.len());
+        // GNU ld lists hidden symbols under a file with no name.
+        let file =
+            self.files.last_mut().filter(|(file, _)| is_local && !file.is_empty() && name != "__dso_handle");
+        // Other linkers leave no trace that a symbol was hidden, but C++ marks what is private to a file.
+        if file.is_none() || name.starts_with("_Z") && !is_file_local(name) {
+            self.shared.insert(name.clone(), index);
+        }
+        file.map(|(_, symbols)| symbols.insert(name.clone(), index));
+        if symbol.is_function {
+            self.starts.entry(symbol.address).or_default().push(index);
+        }
+        self.symbols.push(symbol);
     }
 
     pub fn shared(&self, name: &str) -> Option<&Symbol> {

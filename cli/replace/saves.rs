@@ -1,10 +1,10 @@
 //! Brings the host up to date with its edited files: with all of them at once, or with none.
 
-use super::addresses::{Addresses, Installed, Key};
+use super::addresses::{Addresses, Installed, Key, Owner};
 use super::compare::{Comparison, compare};
 use super::files::{File, Version};
 use super::link::{Change, Link};
-use super::pieces::{Contents, Kind, Scope, Target};
+use super::pieces::{Contents, IMPORT_SLOT, Kind, Scope, Target};
 use super::report::Report;
 use super::{Refused, Replacer, Typed, flags, image, initialise, refuse};
 use crate::binary::names;
@@ -98,8 +98,10 @@ impl Replacer {
         let (mut seen, exported) = (HashSet::new(), HashMap::new());
         for update in updates {
             let addresses = self.addresses(state, update.file, &exported)?;
-            let is_new =
-                |key: &Key| key.0.is_some() || addresses.places(key).is_empty() && seen.insert(key.clone());
+            let is_new = |key: &Key| {
+                matches!(key.0, Owner::File(_))
+                    || addresses.places(key).is_empty() && seen.insert(key.clone())
+            };
             let needed = initialise::needed(&update.version.contents, &update.comparison);
             let symbols: Vec<_> =
                 needed.into_iter().map(|name| addresses.key(name)).filter(is_new).map(|key| key.1).collect();
@@ -244,10 +246,13 @@ impl Replacer {
         let mut names = HashSet::new();
         for piece in updates.iter().flat_map(|update| &update.version.contents.pieces) {
             names.extend(piece.names.iter().filter(|it| it.scope != Scope::File).map(|it| &*it.text));
-            let imports = piece
-                .references
-                .iter()
-                .filter_map(|it| if let Target::Import(name) = &it.target { Some(&**name) } else { None });
+            let imports = piece.references.iter().filter_map(|it| {
+                if let Target::Import(name) = &it.target {
+                    Some(name.strip_prefix(IMPORT_SLOT).unwrap_or(name))
+                } else {
+                    None
+                }
+            });
             names.extend(imports);
         }
         let names = Vec::from_iter(names);

@@ -1,6 +1,6 @@
 //! Makes the host use a function that was typed at the prompt in place of its own.
 
-use super::addresses::{Addresses, Key};
+use super::addresses::Addresses;
 use super::pieces::{Contents, Role};
 use super::saves::{Patience, State, Update};
 use super::{Refused, Replacer, flags, refuse};
@@ -21,7 +21,14 @@ pub struct Typed {
 impl Replacer {
     /// Whether the host's own code defines it, and not a library of the system.
     pub fn has_function(&self, symbol: &str) -> anyhow::Result<bool> {
-        Ok(self.program()?.0.iter().any(|module| module.shared(symbol).is_some_and(|it| it.is_function)))
+        let modules = &self.program()?.0;
+        if modules[0].symbols.is_empty() {
+            // With no symbol table to read, all that is left is to say why it cannot be replaced.
+            return Ok(symbol.starts_with("_Z")
+                && !readable::is_standard(symbol)
+                && self.host.find(&[symbol])?[0].is_some());
+        }
+        Ok(modules.iter().any(|module| module.shared(symbol).is_some_and(|it| it.is_function && !it.is_stub)))
     }
 
     /// Whether the prompt has replaced it already.
@@ -111,7 +118,7 @@ impl Replacer {
             }
         };
         let is_optimised = flags::is_optimised(&file.unit.command);
-        let mut update = None;
+        let (opaque, mut update) = (flags::opaque(file.latest().machine, self.is_clang), None);
         if file.history.opaque_flags.is_empty()
             && (is_optimised || !callers(file.latest(), symbol).is_empty())
         {
@@ -123,7 +130,7 @@ impl Replacer {
                 );
             }
             file.cool();
-            file.history.opaque_flags = flags::opaque(self.is_clang);
+            file.history.opaque_flags = opaque.clone();
             let updated = self.update(index, file, patience.cancel);
             file.history.opaque_flags.clear();
             update = updated?;
@@ -145,7 +152,7 @@ impl Replacer {
         let exported = HashMap::new();
         let (addresses, suspects) =
             (self.addresses(state, index, &exported)?, suspects(state, index, update.as_ref(), symbol));
-        addresses.program.check_unshared(&addresses.places(&Key(None, symbol.to_owned())), |name| {
+        addresses.program.check_unshared(&addresses.places(&addresses.shared_key(symbol)), |name| {
             contents.find(name) == contents.find(symbol)
         })?;
         let asked: Vec<_> =
@@ -164,7 +171,7 @@ impl Replacer {
         }
         if let Some(update) = update {
             self.install(state, vec![update], patience)?;
-            state.files[index].history.opaque_flags = flags::opaque(self.is_clang);
+            state.files[index].history.opaque_flags = opaque;
         }
         Ok(index)
     }
@@ -172,7 +179,7 @@ impl Replacer {
 
 impl Typed {
     pub(super) fn jumps(&self, addresses: &Addresses, is_in_force: bool) -> Vec<Redirect> {
-        let key = Key(None, self.symbol.clone());
+        let key = addresses.shared_key(&self.symbol);
         let places = addresses.places(&key);
         let saved = places
             .last()

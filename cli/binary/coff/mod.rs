@@ -1,6 +1,6 @@
 //! Objects, plugins and running hosts on Windows. `docs/windows.md` says how a plugin is bound.
 
-mod file;
+pub mod file;
 pub mod host_symbols;
 pub mod libraries;
 mod links;

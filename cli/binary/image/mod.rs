@@ -1,6 +1,6 @@
 //! A linked executable or shared library of any platform, as a list of what it defines.
 
-pub(super) mod elf;
+pub(crate) mod elf;
 mod mach;
 pub mod pe;
 

@@ -1,6 +1,7 @@
 //! The relocations of each object format and processor.
 
 mod aarch64;
+mod windows;
 mod x86_64;
 
 use super::pieces::Kind;
@@ -10,6 +11,7 @@ use goblin::elf::reloc;
 pub enum Machine {
     ElfX86_64,
     ElfAarch64,
+    CoffX86_64,
 }
 
 /// One relocation to apply.
@@ -21,6 +23,9 @@ pub struct Site<'a> {
     /// An address, or for a thread-local its offset in the executable's block.
     pub symbol: u64,
     pub addend: i64,
+    pub is_call: bool,
+    /// The addresses of all the code and constants that are being placed with it.
+    pub image: std::ops::Range<u64>,
     pub thread_block: ThreadBlock,
     /// Stores these bytes near the code, and returns their address.
     pub store: &'a mut dyn FnMut(&[u8]) -> u64,
@@ -46,6 +51,7 @@ impl Machine {
         match self {
             Self::ElfX86_64 => x86_64::relocate(site),
             Self::ElfAarch64 => aarch64::relocate(site),
+            Self::CoffX86_64 => windows::relocate(site),
         }
     }
 
@@ -53,6 +59,8 @@ impl Machine {
         match self {
             Self::ElfX86_64 => (reloc::R_X86_64_DTPMOD64..=reloc::R_X86_64_TPOFF32).contains(&kind),
             Self::ElfAarch64 => (reloc::R_AARCH64_TLSGD_ADR_PREL21..reloc::R_AARCH64_COPY).contains(&kind),
+            // MinGW's are ordinary variables, which a library call looks up.
+            Self::CoffX86_64 => false,
         }
     }
 
@@ -60,6 +68,8 @@ impl Machine {
         match self {
             Self::ElfX86_64 => kind == reloc::R_X86_64_PLT32,
             Self::ElfAarch64 => [reloc::R_AARCH64_CALL26, reloc::R_AARCH64_JUMP26].contains(&kind),
+            // Only the instruction tells.
+            Self::CoffX86_64 => false,
         }
     }
 
@@ -67,6 +77,7 @@ impl Machine {
         match self {
             Self::ElfX86_64 => kind == reloc::R_X86_64_64,
             Self::ElfAarch64 => kind == reloc::R_AARCH64_ABS64,
+            Self::CoffX86_64 => kind == u32::from(goblin::pe::relocation::IMAGE_REL_AMD64_ADDR64),
         }
     }
 

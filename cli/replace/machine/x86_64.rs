@@ -18,7 +18,12 @@ pub fn relocate(mut site: Site) -> Result<(), Misfit> {
         }
         R_X86_64_TPOFF32 => return site.write_signed(from_thread.cast_signed() + site.addend),
         R_X86_64_PC32 => site.symbol,
-        R_X86_64_PLT32 => callable(&mut site),
+        R_X86_64_PLT32 => {
+            // The addend allows for the end of the instruction.
+            site.addend += 4;
+            let target = callable(&mut site);
+            return site.write_signed(site.distance_to(target) - 4);
+        }
         R_X86_64_GOTPCREL | R_X86_64_GOTPCRELX | R_X86_64_REX_GOTPCRELX => site.store_words(&[site.symbol]),
         R_X86_64_GOTTPOFF => site.store_words(&[from_thread]),
         R_X86_64_TLSGD => site.store_words(&[EXECUTABLE, site.symbol]),
@@ -28,11 +33,13 @@ pub fn relocate(mut site: Site) -> Result<(), Misfit> {
     site.write_signed(site.distance_to(target) + site.addend)
 }
 
-/// The symbol, or if that is too far for a call, a jump to it.
-fn callable(site: &mut Site) -> u64 {
+/// The target, or if that is too far for a call, a jump to it.
+pub fn callable(site: &mut Site) -> u64 {
+    if i32::try_from(site.distance_to(site.value()) - 4).is_ok() { site.value() } else { jump_to(site) }
+}
+
+pub fn jump_to(site: &mut Site) -> u64 {
     const JUMP_THROUGH_NEXT_WORD: [u8; 6] = [0xff, 0x25, 0, 0, 0, 0];
-    match i32::try_from(site.distance_to(site.value())) {
-        Ok(_) => site.symbol,
-        Err(_) => (site.store)(&[&JUMP_THROUGH_NEXT_WORD[..], &site.symbol.to_le_bytes()].concat()),
-    }
+    let target = site.value().to_le_bytes();
+    (site.store)(&[&JUMP_THROUGH_NEXT_WORD[..], &target].concat())
 }

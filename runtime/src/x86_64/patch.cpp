@@ -7,14 +7,19 @@
 //
 // The relay jumps through an aligned word, so every later change is one atomic store. The word at
 // function-14 cannot serve for that, since it may straddle two cache lines.
+//
+// A function of a MinGW host has five NOPs at its entry and none before it. They become a jump to a distant
+// landing, which jumps to the relay.
 #include "../patch.h"
 
 #include "../address.h"
+#include "../install.h"
 #include "../lasting.h"
 #include "../relays.h"
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 namespace livecpp {
 namespace detail {
@@ -46,12 +51,66 @@ bool protect_entry(uintptr_t function, Access access) {
     return protect_pages(start, function + entry_size - start, access);
 }
 
+const size_t long_entry_size = 5;
+const uint8_t long_jump = 0xe9;
+
+struct Landings {
+    std::set<uintptr_t> blocks;
+    std::set<uintptr_t> functions;
+};
+
+bool has_long_entry(uintptr_t function) {
+    const uint8_t* entry = pointer_to<uint8_t>(function);
+    return std::all_of(entry, entry + long_entry_size, [](uint8_t byte) { return byte == nop; });
+}
+
+bool write_landing(uintptr_t landing, uintptr_t relay) {
+    const uintptr_t block_size = 64U << 10U;
+    const uintptr_t end = landing + jump_size + sizeof relay;
+    std::set<uintptr_t>& blocks = lasting<Landings>().blocks;
+    for (uintptr_t block = landing - landing % block_size; block < end; block += block_size) {
+        if (blocks.count(block) == 0 && !allocate_pages_at(block, block_size))
+            return false;
+        blocks.insert(block);
+    }
+    if (!protect_pages(page_of(landing), end - page_of(landing), Access::write_and_execute))
+        return false;
+    write_indirect_jump(landing, landing + jump_size);
+    std::memcpy(pointer_to<void>(landing + jump_size), &relay, sizeof relay);
+    return protect_pages(page_of(landing), end - page_of(landing), Access::execute);
+}
+
+/// A thread may be among the NOPs, so each byte of the jump's distance is a harmless instruction too.
+bool prepare_long_entry(uintptr_t function) {
+    Relays& relays = lasting<Relays>();
+    const uintptr_t relay = relays.take(write_indirect_jump);
+    const uintptr_t size = function + long_entry_size - page_of(function);
+    // cld, stc, clc and cmc. Functions are 16 bytes apart or more, and so are their landings.
+    for (const uint8_t filler : std::initializer_list<uint8_t>{0xfc, 0xf9, 0xf8, 0xf5}) {
+        const uintptr_t distance = ~uintptr_t{UINT32_MAX} | uintptr_t{filler} * 0x01010101U;
+        if (relay == 0 || !write_landing(function + long_entry_size + distance, relay))
+            continue;
+        if (!protect_pages(page_of(function), size, Access::write_and_execute))
+            return false;
+        relays.by_function[function] = relay;
+        lasting<Landings>().functions.insert(function);
+        set_redirect(function, 0);
+        for (size_t index = 1; index < long_entry_size; ++index)
+            publish(function + index, filler);
+        publish(function, long_jump);
+        return protect_pages(page_of(function), size, Access::execute);
+    }
+    return false;
+}
+
 } // namespace
 
 bool prepare_redirect(uintptr_t function) {
     Relays& relays = lasting<Relays>();
     if (relays.by_function.count(function) != 0)
         return true;
+    if (!is_patchable(function) && has_long_entry(function))
+        return prepare_long_entry(function);
     const uintptr_t relay = is_patchable(function) ? relays.take(write_indirect_jump) : 0;
     if (relay == 0 || !protect_entry(function, Access::write_and_execute))
         return false;
@@ -67,7 +126,8 @@ bool prepare_redirect(uintptr_t function) {
 }
 
 void set_redirect(uintptr_t function, uintptr_t body) {
-    lasting<Relays>().aim(function, body == 0 || body == function ? function + entry_size : body);
+    const size_t patched = lasting<Landings>().functions.count(function) != 0 ? long_entry_size : entry_size;
+    lasting<Relays>().aim(function, body == 0 || body == function ? function + patched : body);
 }
 
 } // namespace detail
