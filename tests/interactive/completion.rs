@@ -76,7 +76,9 @@ fn clangd_knows_the_types_and_its_death_costs_nothing() {
         let described = prompt.ok(name).stdout;
         assert!(described.contains(shown), "{name}\n{described}");
     }
-    assert!(prompt.fails("?addObjec", "request").error.message.contains("not declared"));
+    for name in ["?addObjec", "?nope.set_speed", "?nope::set_speed"] {
+        assert!(prompt.fails(name, "request").error.message.contains("not declared"));
+    }
 }
 
 #[test]

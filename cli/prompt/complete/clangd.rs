@@ -54,6 +54,10 @@ impl Clangd {
     pub fn declarations(&self, document: &Document, name: &str) -> Option<Vec<Place>> {
         let word = words(name).last()?;
         let (scope, rest) = name.split_at(name.rfind(word)?);
+        // For a member of something unknown, clangd would offer anything of that name.
+        if words(scope).next().is_some() && self.complete(document, scope)?.is_empty() {
+            return Some(Vec::new());
+        }
         let class = scope.strip_suffix("::").filter(|class| !class.is_empty());
         let object = class.map_or(scope.to_owned(), |class| format!("::livecpp::detail::any<{class}>()."));
         // No overload takes so many arguments, so each is a candidate.

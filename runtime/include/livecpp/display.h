@@ -26,7 +26,7 @@ inline std::string base64(const std::string& bytes) {
 
 } // namespace detail
 
-/// `media_type` is one such as "image/jpeg" or "text/markdown". `data` is what a file of that type would hold.
+/// `media_type` is one such as "image/jpeg". `data` is what a file of that type would hold.
 inline void display(const std::string& media_type, const std::string& data) {
     const char* const marker = std::getenv("LIVECPP_DISPLAY");
     const auto has = [&](const char* part) { return media_type.find(part) != std::string::npos; };
