@@ -41,6 +41,7 @@ pub struct Connection {
     symbols: Option<HostSymbols>,
     /// None when no other prompt could ever attach.
     next_stash: Option<Instant>,
+    shown_to_debugger: Option<crate::host::PluginId>,
     plugins: TempDir,
 }
 
@@ -69,6 +70,7 @@ impl Connection {
             present: HashSet::new(),
             symbols,
             next_stash: (!matches!(options.target, Target::Empty)).then(Instant::now),
+            shown_to_debugger: None,
             plugins: tempfile::Builder::new().prefix("plugins").tempdir_in(workspace.path())?,
         };
         if let Some(how) = connection.ends_at_once()? {
@@ -213,8 +215,8 @@ impl Connection {
         self.host.run(&load, &mut |event| relay(event, sink))
     }
 
-    pub fn show_to_debugger(&self, submission: &crate::session::Submission) {
-        debugger::write_text(submission, self.plugins.path());
+    pub fn show_to_debugger(&mut self, session: &Session, statements: bool) {
+        debugger::write_texts(session, statements, &mut self.shown_to_debugger, self.plugins.path());
     }
 
     pub fn open_library(&mut self, path: &Path, sink: &mut dyn Sink) -> Result<Outcome> {

@@ -6,7 +6,8 @@
 use super::Evaluator;
 use super::reply::{Reply, Sink};
 use super::settings::Settings;
-use crate::session::Submission;
+use crate::host::PluginId;
+use crate::session::Session;
 use crate::toolchain::source_folder_placeholder;
 use std::path::Path;
 
@@ -20,10 +21,18 @@ pub fn debug(evaluator: &mut Evaluator, _: &str, sink: &mut dyn Sink) -> Reply {
     Ok(None)
 }
 
-/// A debugger does without the text if it cannot be written.
-pub fn write_text(submission: &Submission, folder: &Path) {
-    if submission.file().is_none() {
-        let _ = std::fs::write(folder.join(&*submission.origin), format!("{}\n", submission.text));
+/// Writes the text of the submissions whose plugins come after `written`, and moves that on. Without
+/// `statements`, only of those that declare something, which later submissions can run into.
+pub fn write_texts(session: &Session, statements: bool, written: &mut Option<PluginId>, folder: &Path) {
+    let submissions = session.submissions();
+    for submission in &submissions[submissions.partition_point(|it| Some(it.plugin) <= *written)..] {
+        if submission.file().is_none() && (statements || session.has_declared_since(submission)) {
+            let file = folder.join(&*submission.origin);
+            // Overwriting a file makes ext4 flush it. A debugger does without the text if it cannot be written.
+            let _ = std::fs::remove_file(&file);
+            let _ = std::fs::write(file, format!("{}\n", submission.text));
+        }
+        *written = Some(submission.plugin);
     }
 }
 

@@ -207,7 +207,9 @@ impl Evaluator {
             return Err(undefined(&needed, &self.connection));
         }
         admission.redirects.extend(jumps);
-        session.submissions().last().iter().for_each(|it| self.connection.show_to_debugger(it));
+        if self.settings.is_for_debugging() {
+            self.connection.show_to_debugger(session, true);
+        }
         let outcome = self.connection.load(&admission, plugin, missing, sink);
         let was_loaded = match &outcome {
             Ok(Outcome::Done { value, took }) => {
@@ -253,6 +255,7 @@ impl Evaluator {
             if !self.batches.is_running() {
                 engine.warm(&self.cancel());
             }
+            self.connection.show_to_debugger(&engine.session, false);
             self.connection.stash_unless_hurried(&engine.session, &self.settings);
         }
     }

@@ -17,6 +17,10 @@ pub struct Settings {
 }
 
 impl Settings {
+    pub fn is_for_debugging(&self) -> bool {
+        matches!(self.optimisation.as_deref(), Some("0" | "g"))
+    }
+
     /// The dot commands that give these settings.
     pub fn commands(&self) -> Vec<String> {
         let dirs = self.include_dirs.iter().map(|dir| format!(".I {}", dir.display()));
@@ -37,8 +41,7 @@ impl Evaluator {
                 .iter()
                 .fold(engine.builder.toolchain().clone(), |so_far, dir| so_far.with_include_dir(dir));
             let toolchain = toolchain.with_optimisation(settings.optimisation.as_deref().unwrap_or("0"))?;
-            let toolchain =
-                toolchain.describing_locals(matches!(settings.optimisation.as_deref(), Some("0" | "g")));
+            let toolchain = toolchain.describing_locals(settings.is_for_debugging());
             engine.builder = Builder::new(toolchain, &engine.prelude, &self.workspace, &cancel)?;
             let optimiser = Optimiser::beside(&engine.builder, &engine.prelude, &self.workspace)?;
             engine.optimiser = settings.optimisation.is_none().then_some(optimiser);

@@ -55,6 +55,11 @@ impl Session {
         live.filter(|it| is_users(it) && it.kind != Kind::Attached).map(|it| it.qualified_name()).collect()
     }
 
+    /// Whether it or a later submission declared something.
+    pub fn has_declared_since(&self, submission: &super::Submission) -> bool {
+        submission.serial < self.history.next_serial()
+    }
+
     /// The file name and line of each overload's latest declaration.
     pub fn places_of(&self, qualified_name: &str) -> Vec<(Arc<str>, u32)> {
         let mut places: Vec<(&[Arc<str>], _)> = Vec::new();

@@ -14,6 +14,7 @@ fn gdb_stops_in_a_typed_function_and_steps_into_the_host() {
     let host = crate::example();
     for compiler in COMPILERS {
         let mut prompt = Prompt::of(livecpp(&["repl", "--json", "--compiler", compiler]).arg(&host));
+        prompt.ok("int early() { return 5; }");
         let advice = prompt.ok(".debug").stdout;
         prompt.ok(ALLOW);
         // It has the file name that the function will have.
@@ -27,7 +28,9 @@ fn gdb_stops_in_a_typed_function_and_steps_into_the_host() {
             "next",
             "info locals",
             "step",
+            "next",
             "backtrace 3",
+            "list early",
             "delete",
             "detach",
         ];
@@ -43,7 +46,8 @@ fn gdb_stops_in_a_typed_function_and_steps_into_the_host() {
         output.read_to_string(&mut seen).unwrap();
         let expected = [
             "place (count=21) at ",
-            "input-2:2",
+            "input-3:2",
+            "1\tint early() { return 5; }",
             "2\t    std::string label = \"typed here\";",
             "4\t    addObject(doubled, 0);",
             "doubled = 42",

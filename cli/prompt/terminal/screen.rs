@@ -1,10 +1,11 @@
 //! Draws the editor at the foot of the output. It only moves the cursor from where it is, so it asks the terminal
 //! nothing, and a host may keep part of the screen for itself.
 
+use anstream::ColorChoice;
 use anstyle::Style;
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -50,7 +51,8 @@ pub fn size() -> (usize, usize) {
 }
 
 pub fn has_colour() -> bool {
-    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+    static CHOICE: LazyLock<ColorChoice> = LazyLock::new(|| anstream::AutoStream::choice(&io::stdout()));
+    *CHOICE != ColorChoice::Never
 }
 
 pub fn send(bytes: impl AsRef<[u8]>) {
