@@ -21,6 +21,7 @@ fn a_library_is_used_subclassed_and_cleaned_up() {
     let listed = project.ok(&["bind", "csharp", "zoo.h", "--library", "libzoo.so", "--out", "out"]);
     let without_places = Vec::from_iter(listed.lines().map(|line| line.split_once(": ").unwrap().1));
     let expected = [
+        "zoo::Dog::chew(int): it is not public in the base, and C# keeps an override's access",
         "overriding zoo::Dog::secret: it is private",
         "zoo::which(zoo::Point &&): in C# it would be the same as `which(const zoo::Point &)`",
         "zoo::reversed: it is a template",

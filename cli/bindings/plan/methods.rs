@@ -61,8 +61,11 @@ impl<'a> Planner<'a> {
         let Member { function, owner } = members[order];
         let (declaration, key) = (&function.declaration, override_key(function));
         let is_virtual = function.dispatch != Dispatch::Direct && form == Form::Whole;
-        if is_virtual && self.virtuals[&class].contains_key(&key) {
-            return Ok(None);
+        if is_virtual && let Some(inherited) = self.virtuals[&class].get(&key) {
+            return match inherited.access != Access::Public && declaration.access == Access::Public {
+                true => Err("it is not public in the base, and C# keeps an override's access".to_owned()),
+                false => Ok(None),
+            };
         }
         self.check_callable(class, function, is_virtual)?;
         let parameters = self.parameters(function, owner, form, &mut BTreeSet::new())?;
