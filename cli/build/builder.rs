@@ -201,7 +201,8 @@ impl Builder {
         libraries: Libraries,
         cancel: &Cancel,
     ) -> Result<Vec<u8>> {
-        self.linker.link(object, others, libraries, cancel)
+        let others = [others, self.compilers.pch.object()?.as_slice()].concat();
+        self.linker.link(object, &others, libraries, cancel)
     }
 
     fn ready_made(&self) -> Option<&ReadyMade> {

@@ -12,7 +12,10 @@ use super::embedded::{self, Embedded};
 use super::progress::{explain, with_spinner};
 use super::step::{LIST_INPUTS, Step};
 use super::{Cancel, Inputs, Workspace};
-use crate::toolchain::{PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OVERLAY, PCH_SOURCE, Toolchain};
+use crate::binary::LinkedFile;
+use crate::toolchain::{
+    PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OF_MICROSOFT, PCH_OVERLAY, PCH_SOURCE, Toolchain,
+};
 
 const GCC_EXTENSION: &str = include_str!("gcc_extension.cpp");
 
@@ -65,9 +68,15 @@ impl Pch {
         Some((crate::os::files::state(&file).ok()?.inode, file.metadata().ok()?.created().ok()?))
     }
 
+    /// What MSVC and clang-cl write beside the header, and each plugin must link.
+    pub fn object(&self) -> Result<Option<LinkedFile>> {
+        let file = self.folder.path().join(PCH_OBJECT);
+        Ok(file.exists().then(|| fs_err::read(file)).transpose()?.map(|bytes| (PCH_OBJECT.to_owned(), bytes)))
+    }
+
     /// Puts the session's files where a compiler that runs in `folder` looks for them.
     pub fn link_into(&self, folder: &Path) -> std::io::Result<()> {
-        let mut files = [PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OVERLAY]
+        let mut files = [PCH_FILE, PCH_OF_MICROSOFT, PCH_HEADER, PCH_OVERLAY]
             .into_iter()
             .filter(|name| self.folder.path().join(name).exists());
         files.try_for_each(|name| fs_err::hard_link(self.folder.path().join(name), folder.join(name)))
@@ -90,7 +99,8 @@ impl Pch {
         let recipe = Key::of("pch-inputs", &(toolchain.identity(), &command, header, GCC_EXTENSION));
         let key_of = |inputs: &Inputs| Key::of("pch", &(&recipe, inputs));
         let folder = tempfile::Builder::new().prefix("pch").tempdir_in(workspace.path())?;
-        let products: &[&str] = if toolchain.is_microsoft() { &[PCH_FILE, PCH_OBJECT] } else { &[PCH_FILE] };
+        let products: &[&str] =
+            if toolchain.is_microsoft() { &[PCH_OF_MICROSOFT, PCH_OBJECT] } else { &[PCH_FILE] };
 
         let reason = match cache.get::<Inputs>(&recipe) {
             None => change_of_recipe(cache, header, &command),

@@ -87,6 +87,8 @@ pub const PCH_FILE: &str = "livecpp-prelude.h.gch";
 /// MSVC and clang-cl precompile by way of an empty source, and each plugin links the object from that.
 pub const PCH_SOURCE: &str = "livecpp-prelude.cpp";
 pub const PCH_OBJECT: &str = "livecpp-prelude.obj";
+/// In place of [`PCH_FILE`], whose name would make clang-cl drop the header from its command.
+pub const PCH_OF_MICROSOFT: &str = "livecpp-precompiled.pch";
 /// Tells clang where to find copies of the headers in [`PCH_FILE`].
 pub const PCH_OVERLAY: &str = "livecpp-overlay.json";
 

@@ -1,7 +1,6 @@
 //! A 64-bit ELF object: its symbols, which section refers to which symbol, and edits before it is linked.
 
-pub(super) mod machine;
-
+use super::machine::Machine;
 use super::plugin;
 use crate::binary::Plugin;
 use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
@@ -9,7 +8,6 @@ use anyhow::{Context, Result};
 use goblin::elf::section_header::{SHF_ALLOC, SHN_LORESERVE, SHT_INIT_ARRAY, SHT_SYMTAB, SHT_SYMTAB_SHNDX};
 use goblin::elf::{Elf, SectionHeader, sym};
 use goblin::elf64::{section_header::SectionHeader as RawSection, sym::Sym as RawSymbol};
-use machine::Machine;
 use std::mem::offset_of;
 
 pub struct File {

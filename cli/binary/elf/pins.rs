@@ -7,7 +7,7 @@ use goblin::elf::section_header::{SHF_WRITE, SHN_ABS};
 use goblin::elf::{Elf, Sym, sym};
 use goblin::elf64::{reloc::Rela, sym::Sym as RawSymbol};
 
-use super::object::machine::Machine;
+use super::machine::Machine;
 use crate::binary::object::Data;
 use crate::binary::{Pin, Use};
 

@@ -59,8 +59,8 @@ pub const CLANG_CL: Family = Family {
 };
 
 /// The header must be spelled alike in all four places.
-const CREATE_PCH: &[&str] = &["/Yclivecpp-prelude.h", "/FIlivecpp-prelude.h", "/Fplivecpp-prelude.h.gch"];
-const USE_PCH: &[&str] = &["/Yulivecpp-prelude.h", "/FIlivecpp-prelude.h", "/Fplivecpp-prelude.h.gch"];
+const CREATE_PCH: &[&str] = &["/Yclivecpp-prelude.h", "/FIlivecpp-prelude.h", "/Fplivecpp-precompiled.pch"];
+const USE_PCH: &[&str] = &["/Yulivecpp-prelude.h", "/FIlivecpp-prelude.h", "/Fplivecpp-precompiled.pch"];
 
 /// Only the name tells: neither takes a flag with which to ask any other compiler.
 pub fn is_driver(driver: &[String]) -> bool {
