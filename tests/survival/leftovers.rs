@@ -100,7 +100,8 @@ fn a_full_disk_loses_nothing() {
         assert_has(&prompt.submit("++runs").error.message, "too large");
     }
     limit_file_size(prompt.child.id(), libc::RLIM_INFINITY).unwrap();
-    // The compiler that was warming up meanwhile has inherited the limit.
+    // The compiler and the linker that began to wait meanwhile have inherited the limit.
     prompt.submit("0");
+    prompt.submit("runs + 0");
     assert_eq!(prompt.value("++runs"), "1");
 }
