@@ -11,9 +11,9 @@ const FUNCTION: &str = "float place(int count) {\n    std::string label = \"type
 fn gdb_stops_in_a_typed_function_and_steps_into_the_host() {
     // Where ptrace is restricted, only an ancestor may attach, unless the process itself allows it.
     const ALLOW: &str = "#include <sys/prctl.h>\nprctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);";
-    let host = crate::example();
     for compiler in COMPILERS {
-        let mut prompt = Prompt::of(livecpp(&["repl", "--json", "--compiler", compiler]).arg(&host));
+        let host = crate::support::build_project("host-example", compiler, &[]).join("host-example");
+        let mut prompt = Prompt::of(livecpp(&["repl", "--json"]).arg(&host));
         prompt.ok("int early() { return 5; }");
         let advice = prompt.ok(".debug").stdout;
         prompt.ok(ALLOW);
