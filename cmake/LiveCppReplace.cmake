@@ -37,6 +37,9 @@ function(_livecpp_add_replacing_flags target type)
     list(APPEND flags -fPIC -ftls-model=initial-exec)
     list(APPEND of_gcc -fno-semantic-interposition)
   endif()
+  if(NOT WIN32 AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND of_gcc "-specs=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/livecpp.specs")
+  endif()
   foreach(language C CXX)
     target_compile_options("${target}" PRIVATE
       "$<$<COMPILE_LANG_AND_ID:${language},GNU,Clang>:${flags}>"

@@ -166,6 +166,7 @@ impl File {
 
     fn as_compiled(&self) -> Unit {
         let mut unit = self.unit.clone();
+        unit.command.retain(|flag| !flags::is_our_specs(flag));
         unit.command.extend_from_slice(&self.history.opaque_flags);
         unit
     }

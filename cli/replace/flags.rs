@@ -2,8 +2,11 @@
 
 use super::machine::Machine;
 use super::{Refused, refuse};
+use crate::build::embedded::{Embedded, MODULE};
 use crate::toolchain::{Architecture, System, Toolchain};
 
+/// Among the files of the CMake module.
+const SPECS: &str = "livecpp.specs";
 const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
 const OF_GCC: &[&str] = &[
     "-fno-ipa-ra",
@@ -13,10 +16,11 @@ const OF_GCC: &[&str] = &[
     "-fmerge-constants",
 ];
 
-/// With `is_portable`, only those that both GCC and clang take.
-pub fn for_host(toolchain: &Toolchain, is_portable: bool) -> Vec<String> {
+/// None if the compiler `is_guessed`, since no one set suits both GCC and clang.
+pub fn for_host(toolchain: &Toolchain, is_guessed: bool) -> Vec<String> {
     let system = toolchain.platform().system;
-    if system == System::MacOs
+    if is_guessed
+        || system == System::MacOs
         || system == System::Windows && (toolchain.is_clang() || toolchain.is_microsoft())
     {
         return Vec::new();
@@ -30,8 +34,16 @@ pub fn for_host(toolchain: &Toolchain, is_portable: bool) -> Vec<String> {
     };
     let reaching: &[&str] =
         if system == System::Linux { &["-fPIC", "-fno-semantic-interposition"] } else { &[] };
-    let of_gcc = if is_portable || toolchain.is_clang() { &[] } else { OF_GCC };
-    [&["-g"][..], &entry, &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from).collect()
+    let of_gcc = if toolchain.is_clang() { &[] } else { OF_GCC };
+    let module = Embedded::in_cache().ok().filter(|_| system == System::Linux && !toolchain.is_clang());
+    let specs = module.map(|it| format!("-specs={}", it.path(MODULE).join(SPECS).display()));
+    let flags = [&["-g"][..], &entry, &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from);
+    flags.chain(specs.map(|it| shell_words::quote(&it).into_owned())).collect()
+}
+
+/// Only an object that will be linked needs it.
+pub fn is_our_specs(flag: &str) -> bool {
+    flag.starts_with("-specs=") && flag.ends_with(SPECS)
 }
 
 /// Refuses a command that lacks one.

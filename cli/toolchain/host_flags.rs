@@ -20,6 +20,8 @@ const DROPPED_PREFIXES: &[&[&str]] = &[
     &["-flto", "-ffat-lto", "-fno-fat-lto", "-fwhole-program", "-fvirtual-function-elimination"],
     // These read or write files beside the object.
     &["-M", "-fpch-", "-save-temps", "-ftime-", "-fprofile-", "-fcoverage-", "--coverage", "-ftest-coverage"],
+    // These make the host's own functions replaceable.
+    &["-fpatchable-function-entry", "-fno-ipa-", "-fmerge-constants", "-ftls-model"],
     // The prompt reports what a submission throws.
     &["-fno-exceptions", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"],
 ];
@@ -37,6 +39,8 @@ pub fn filter(flags: &[String], build_dir: &Path) -> Kept {
             let joined = &flag[option.len()..];
             let path = if joined.is_empty() { words.next().unwrap_or_default() } else { joined };
             kept.add_path(option, Path::new(path), build_dir);
+        } else if crate::replace::flags::is_our_specs(flag) {
+            continue;
         } else if TAKES_A_WORD.contains(&flag) {
             kept.flags.extend([flag, words.next().unwrap_or_default()].map(String::from));
         } else if flag.starts_with("-Wp,")
