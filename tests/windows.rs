@@ -137,6 +137,9 @@ fn an_annotated_host_offers_what_its_macro_marks() {
     keep_wine_running();
     let project = Project::unpack("windows", "g++");
     project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(app CXX)\nset(CMAKE_CXX_STANDARD 17)\nadd_executable(app main.cpp)\n");
+    project.write("api.h", "#pragma once\n");
+    project.write("main.cpp", "#include \"api.h\"\nint main() {}\n");
+    project.ok(&["init", "--yes", START[1]]);
     project.write(
         "api.h",
         "#pragma once\n#include <app_api.h>\nAPP_API extern int level;\n\
@@ -145,7 +148,6 @@ fn an_annotated_host_offers_what_its_macro_marks() {
     );
     project.write("main.cpp", "#include \"api.h\"\nint level = 3, Scene::count = 4;\nint Scene::size() const { return 5; }\n\
                                int read_shared() { return shared; }\nint unmarked() { return 6; }\nint main() {}\n");
-    project.ok(&["init", "--yes", START[1]]);
     project.write("livecpp.toml", "exports = \"annotated\"\n");
 
     // It returns from main at once, so it is held before.

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::build::embedded::{Embedded, HOST_LINK_FLAGS, MODULE, RUNTIME_SOURCE};
 use crate::replace;
-use crate::toolchain::{APPLE_HOST_LINK_FLAGS, Request, System, Toolchain};
+use crate::toolchain::{APPLE_HOST_LINK_FLAGS, MINGW_HOST_LINK_FLAGS, Request, System, Toolchain};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,7 +48,10 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
                 link = APPLE_HOST_LINK_FLAGS;
                 vec!["-fvisibility=default".to_owned()]
             }
-            Ok(toolchain) => replace::flags::for_host(&toolchain, arguments.compiler.is_none()),
+            Ok(toolchain) => {
+                link = if toolchain.is_mingw() { MINGW_HOST_LINK_FLAGS } else { link };
+                replace::flags::for_host(&toolchain, arguments.compiler.is_none())
+            }
             // The build may have a compiler that is not on PATH.
             Err(_) if arguments.compiler.is_none() => Vec::new(),
             Err(error) => return Err(error),

@@ -67,3 +67,19 @@ fn init_writes_the_same_project_as_on_linux() {
     assert_eq!(on_windows.len(), on_linux.len());
     on_windows.iter().zip(&on_linux).for_each(|(windows, linux)| assert_eq!(windows, linux));
 }
+
+/// There is no compiler in Wine, so each gets as far as asking how the host that it joined was built.
+#[test]
+fn it_joins_a_host_by_its_pipe_and_as_a_consoles_child() {
+    let project = Project::unpack("windows", "g++");
+    project.ok(&["flags", "--copy-to", "runtime"]);
+    let link = project.ok(&["flags", "--link", "--compiler", MINGW]);
+    let build =
+        ["-DLIVECPP_ENABLED", "-Iruntime/include", "-static", "runtime/livecpp_runtime.cpp", "joined.cpp"];
+    project.run(MINGW, &[&build[..], &Vec::from_iter(link.split_whitespace())].concat());
+    let program = std::env::var("LIVECPP_FOR_WINDOWS").unwrap();
+    let Finished { stdout, stderr, .. } = finish(&mut wine(&project, "a.exe", &[&program]), "");
+    let asks = |text: &str| text.contains("a.exe from compile_commands.json");
+    assert!(stdout.contains("attach: 2") && asks(&stderr), "{stdout}{stderr}");
+    assert!(stdout.contains("console: 2") && asks(&stdout), "{stdout}{stderr}");
+}

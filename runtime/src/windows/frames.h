@@ -22,6 +22,9 @@ bool is_stepping();
 /// Makes this the thread whose stack is walked.
 void prepare_walks();
 
+/// Has an overflow of that stack reported while there is room for the handlers, and for malloc to finish.
+void keep_stack_in_reserve();
+
 /// While one exists, walks start from that state of the guarded thread, and may be made by another thread.
 class WalkOrigin {
 public:

@@ -24,9 +24,6 @@ namespace livecpp {
 namespace detail {
 namespace {
 
-/// What is left of the stack once it has overflowed, for the handlers and for malloc to finish.
-const ULONG stack_guarantee = 65536;
-
 struct Call {
     Callback function;
     void* argument;
@@ -174,8 +171,6 @@ Guard::Guard() {
         if (!library.is_of_windows)
             install_stand_ins(library.image);
     prepare_walks();
-    ULONG guarantee = stack_guarantee;
-    SetThreadStackGuarantee(&guarantee);
     guarded_thread = OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT | THREAD_SET_CONTEXT, FALSE,
                                 GetCurrentThreadId());
     guarded_thread_id = GetCurrentThreadId();
@@ -201,6 +196,7 @@ Outcome Guard::call(Callback function, void* argument) const {
     current_call.function = function;
     current_call.argument = argument;
     current_call.outcome = &outcome;
+    keep_stack_in_reserve();
     call_recoverably();
 
     WalkOrigin::forget();

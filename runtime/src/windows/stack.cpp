@@ -8,6 +8,7 @@
 #include "libraries.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace livecpp {
 namespace detail {
@@ -39,6 +40,24 @@ bool has_sound_frame(const CONTEXT& context, uintptr_t image, const RUNTIME_FUNC
            lasting<Walks>().stack.contains((&context.Rax)[frame_register]);
 }
 
+/// Wine follows jumps to see if an epilogue comes, and would follow those of `for (;;) {}` for ever. From the
+/// middle of such a jump it sees none.
+uintptr_t outside_endless_jump(uintptr_t pc) {
+    const uint8_t short_jump = 0xeb;
+    const uint8_t near_jump = 0xe9;
+    uintptr_t at = pc;
+    for (int hops = 0; hops < 8; ++hops) {
+        const uint8_t* code = pointer_to<uint8_t>(at);
+        int32_t distance = static_cast<int8_t>(code[1]); // NOLINT(bugprone-signed-char-misuse)
+        if (code[0] == near_jump)
+            std::memcpy(&distance, code + 1, sizeof distance);
+        else if (code[0] != short_jump)
+            return pc;
+        at += static_cast<uintptr_t>(intptr_t{distance} + (code[0] == near_jump ? 5 : 2));
+    }
+    return at + 1;
+}
+
 /// Leaves the context as it is if it cannot.
 void unwind_frame(CONTEXT& context, uintptr_t image, RUNTIME_FUNCTION* function) {
     if (!function) {
@@ -47,7 +66,8 @@ void unwind_frame(CONTEXT& context, uintptr_t image, RUNTIME_FUNCTION* function)
     } else if (has_sound_frame(context, image, *function)) {
         void* data = nullptr;
         DWORD64 establisher = 0;
-        RtlVirtualUnwind(0, image, context.Rip, function, &context, &data, &establisher, nullptr);
+        RtlVirtualUnwind(0, image, outside_endless_jump(context.Rip), function, &context, &data, &establisher,
+                         nullptr);
     }
 }
 
@@ -69,6 +89,20 @@ void prepare_walks() {
         if (library.is_standard)
             walks.standard_images.push_back(library.image);
     entered_address(); // makes the frames, which allocates
+}
+
+void keep_stack_in_reserve() {
+    const ULONG reserve = 65536;
+    ULONG guarantee = reserve;
+    const uintptr_t last_page = lasting<Walks>().stack.begin + reserve;
+    if (reinterpret_cast<uintptr_t>(&guarantee) < last_page + reserve ||
+        SetThreadStackGuarantee(&guarantee) == 0)
+        return;
+    // Wine commits a whole stack at once, with its guard page at the very end. On Windows this page is not
+    // there yet.
+    DWORD before = 0;
+    if (is_mapped(last_page))
+        VirtualProtect(pointer_to<void>(last_page), page_size(), PAGE_READWRITE | PAGE_GUARD, &before);
 }
 
 WalkOrigin::WalkOrigin(const CONTEXT& context) { lasting<Walks>().origin = &context; }
