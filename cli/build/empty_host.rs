@@ -40,5 +40,6 @@ pub fn empty_host(toolchain: &Toolchain) -> Result<PathBuf> {
     with_spinner("Building the empty host", || {
         step.succeed(&Cancel::default(), "cannot build the empty host")
     })?;
-    cache.put_file(&key, &step.file(program))
+    // Another prompt may be running its own copy by now, and under an emulator it reads that by its path.
+    cache.file(&key).map_or_else(|| cache.put_file(&key, &step.file(program)), Ok)
 }
