@@ -116,7 +116,9 @@ impl Driver {
         };
         let start = [of_product, of_language, source, &["-o", Self::OUTPUT]];
         let mut arguments: Vec<_> = start.concat().into_iter().map(String::from).chain(flags).collect();
-        if matches!(product, Product::Program | Product::Module) {
+        if matches!(product, Product::Program | Product::Module)
+            && !arguments.iter().any(|it| it == "-nostdlib")
+        {
             arguments.push("-lm".to_owned());
         }
         let arguments = if self.is_tcc() { tcc::arguments(arguments)? } else { arguments };

@@ -8,6 +8,7 @@
 #include "system.h"
 
 #include <livecpp/livecpp.h>
+#include <livecpp/reactor/engine.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -89,7 +90,8 @@ extern "C" LIVECPP_EXPORT long long livecpp_find_in_runtime(const char* name) {
     const std::pair<std::string, long long> entries[] = {
         LIVECPP_ENTRY_FOR(job_is_waiting),  LIVECPP_ENTRY_FOR(script_is_waiting),
         LIVECPP_ENTRY_FOR(run_waiting_job), LIVECPP_ENTRY_FOR(note_that_host_polls),
-        LIVECPP_ENTRY_FOR(add_exposed),     LIVECPP_ENTRY_FOR(remove_exposed)};
+        LIVECPP_ENTRY_FOR(add_exposed),     LIVECPP_ENTRY_FOR(remove_exposed),
+        LIVECPP_ENTRY_FOR(reactor_engine)};
     for (const auto& entry : entries)
         if (entry.first == name)
             return entry.second;
