@@ -84,9 +84,9 @@ fn is_section(line: &str) -> bool {
 }
 
 fn starts_clause(line: &str) -> bool {
-    words(line)
-        .next()
-        .is_some_and(|first| matches!(first, "else" | "catch") && line.trim_start().starts_with(first))
+    words(line).next().is_some_and(|first| {
+        matches!(first, "else" | "Else" | "catch") && line.trim_start().starts_with(first)
+    })
 }
 
 /// An indented operator or string continues the line above: `total` and then `  + 1;`.

@@ -85,7 +85,8 @@ fn needs_more(tokens: &Tokens, piece: &Piece) -> bool {
         _ => false,
     };
     let mut lambdas = tokens.outermost(piece.span.clone()).filter_map(|index| lambda::at(tokens, index));
-    if dangles || lambdas.any(|lambda| lambda.body.is_none()) {
+    let is_head = split::after_reactor_head(tokens, piece.span.start) == Some(piece.span.end);
+    if dangles || is_head || lambdas.any(|lambda| lambda.body.is_none()) {
         return true;
     }
     let Shape::Declaration(declaration) = &piece.shape else {

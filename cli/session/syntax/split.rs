@@ -70,7 +70,9 @@ impl Splitter<'_> {
     fn piece(&self, start: usize) -> Result<(Shape, (usize, Ending)), Refusal> {
         let tokens = self.tokens;
         let first = &tokens[tokens.skip_attributes(start)];
-        if first.is_any(STATEMENT_WORDS) || governs_statement(first) || self.is_label(start) {
+        let is_recorded = after_reactor_head(tokens, start)
+            .is_some_and(|body| body < self.end && (tokens[body].is("{") || tokens[body].is_identifier()));
+        if first.is_any(STATEMENT_WORDS) || governs_statement(first) || self.is_label(start) || is_recorded {
             return Ok((Shape::Statement, self.statement(start, 0)?));
         }
         if tokens[start].kind == TokenKind::Directive {
@@ -141,7 +143,9 @@ impl Splitter<'_> {
             if index >= self.end {
                 return Ok((self.end, Ending::NoBody));
             }
-            match &*tokens[index].text {
+            let is_recorded = after_reactor_head(tokens, index).is_some();
+            let keyword = is_recorded.then(|| tokens[index].text.to_lowercase());
+            match keyword.as_deref().unwrap_or(&tokens[index].text) {
                 "{" => return Ok((tokens.skip(index), Ending::Closed)),
                 "for" | "while" | "switch" => index = tokens.skip(index + 1),
                 "if" => {
@@ -150,13 +154,16 @@ impl Splitter<'_> {
                     let (end, ending) = self.statement(tokens.skip(index), depth + 1)?;
                     if matches!(ending, Ending::NoBody | Ending::NoSemicolon) {
                         return Ok((end, ending));
-                    } else if !tokens[end].is("else") {
+                    } else if !tokens[end].is_any(&["else", "Else"]) {
                         return Ok((end, Ending::MayElse));
                     }
                     index = end + 1;
                 }
                 "do" => {
                     let (end, _) = self.statement(index + 1, depth + 1)?;
+                    if is_recorded && tokens[end].is("Until") && tokens[end + 1].is("(") {
+                        return Ok((tokens.skip(end + 1), Ending::Closed));
+                    }
                     return Ok(if end < self.end { self.to_semicolon(end) } else { (end, Ending::NoBody) });
                 }
                 "try" => return Ok(self.handlers(tokens.skip(index + 1))),
@@ -180,6 +187,15 @@ impl Splitter<'_> {
         }
         (index, ending)
     }
+}
+
+/// Where the body starts, if this could be one of the macros in `<livecpp/reactor.h>` that act as keywords.
+pub fn after_reactor_head(tokens: &Tokens, index: usize) -> Option<usize> {
+    if tokens[index].is("Do") {
+        return (index + 1 >= tokens.len() || tokens[index + 1].is("{")).then_some(index + 1);
+    }
+    (tokens[index].is_any(&["If", "For", "While"]) && tokens[index + 1].is("("))
+        .then(|| tokens.skip(index + 1))
 }
 
 /// A pragma that belongs to the loop or block after it.
