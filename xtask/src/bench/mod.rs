@@ -13,6 +13,7 @@ mod lines;
 mod overhead;
 mod pipes;
 mod reach;
+mod reactor;
 mod replace;
 mod report;
 mod scripts;
@@ -66,6 +67,8 @@ enum Section {
     Replace,
     /// Calls through `bind csharp`, beside SWIG and hand-written P/Invoke
     Bindings,
+    /// Reactor's image filter beside C++, and the time to a routine's first call beside libgccjit
+    Reactor,
     /// A long session with faults, checked for lost values and leaks
     Soak,
 }
@@ -92,6 +95,7 @@ pub fn run(options: &Options) -> Result<()> {
         Section::Scripts => scripts::run(&livecpp, options.rounds),
         Section::Replace => replace::run(&livecpp, &[gxx, clang], options.rounds),
         Section::Bindings => bindings::run(&livecpp, options.rounds),
+        Section::Reactor => reactor::run(&livecpp, options.rounds),
         // With clang, which gets through the submissions sooner.
         Section::Soak => soak::run(&livecpp, clang, options.submissions),
     })
