@@ -1,7 +1,8 @@
-//! One command, run by ninja in a folder of its own. Dropping the step ends it and removes the folder.
+//! One command, as a rule run by ninja, in a folder of its own. Dropping the step ends it and removes the folder.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
@@ -42,6 +43,21 @@ impl Step {
         Self::start_in(&Environment::new(), name, parent, command, prepare)
     }
 
+    /// The same without ninja, for a command that ends in the time that ninja takes to start. Its stdout is lost.
+    pub fn start_alone(
+        name: &'static str,
+        parent: &Path,
+        command: &[String],
+        prepare: impl FnOnce(&Path) -> std::io::Result<()>,
+    ) -> Result<Step> {
+        Self::spawn(name, parent, command, |folder| {
+            prepare(folder)?;
+            let mut alone = tool(&command[0]);
+            alone.args(&command[1..]);
+            Ok(alone)
+        })
+    }
+
     /// The same for one of the toolchain's commands, with flags of g++ added.
     pub fn compile(
         toolchain: &Toolchain,
@@ -73,16 +89,30 @@ impl Step {
         command: &[String],
         prepare: impl FnOnce(&Path) -> std::io::Result<()>,
     ) -> Result<Step> {
+        Self::spawn(name, parent, command, |folder| {
+            prepare(folder)?;
+            fs_err::write(folder.join("build.ninja"), ninja_file(name, &command_line(command))?)?;
+            let mut ninja = tool(find_ninja()?);
+            ninja.env_remove("MAKEFLAGS").envs(environment.clone());
+            Ok(ninja)
+        })
+    }
+
+    /// `prepare` fills the folder, and gives the process that runs `command`.
+    fn spawn(
+        name: &'static str,
+        parent: &Path,
+        command: &[String],
+        prepare: impl FnOnce(&Path) -> Result<Command>,
+    ) -> Result<Step> {
         let folder = tempfile::Builder::new().prefix(name).tempdir_in(parent)?;
         let started = Moment::of_last_change(folder.path())?;
-        prepare(folder.path())?;
+        let mut process = prepare(folder.path())?;
         explain(format_args!("{name}: {}", shell_words::join(command)));
-        fs_err::write(folder.path().join("build.ninja"), ninja_file(name, &command_line(command))?)?;
-
-        let mut ninja = tool(find_ninja()?);
-        ninja.current_dir(folder.path()).env("TMPDIR", folder.path()).env_remove("MAKEFLAGS");
-        ninja.envs(environment.clone()).stderr(File::create(folder.path().join(MESSAGES))?);
-        let group = Group::spawn(&mut ninja).context("cannot start ninja")?;
+        process.current_dir(folder.path()).env("TMPDIR", folder.path());
+        process.stderr(File::create(folder.path().join(MESSAGES))?);
+        let group = Group::spawn(&mut process)
+            .with_context(|| format!("cannot start {}", process.get_program().display()))?;
         Ok(Step { name, group, folder, started, include_note: None, system_dirs: Vec::new() })
     }
 

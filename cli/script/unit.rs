@@ -107,7 +107,8 @@ impl<'a> Unit<'a> {
         let head = self.head.iter().flat_map(|it| ["-include".to_owned(), it.header().display().to_string()]);
         let flags = self.flags.iter().cloned().chain(head).chain(LIST_INPUTS.map(String::from)).collect();
         let command = self.driver.command(product, flags)?;
-        let mut step = Step::start("script", self.workspace.path(), &command, |folder| {
+        let start = if self.driver.is_tcc() { Step::start_alone } else { Step::start };
+        let mut step = start("script", self.workspace.path(), &command, |folder: &Path| {
             self.driver.prepare(folder)?;
             fs_err::write(folder.join(self.driver.source_name()), source)
         })?;
