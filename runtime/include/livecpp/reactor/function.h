@@ -43,17 +43,16 @@ template <typename T> struct ToNative<Pointer<T>> {
 };
 
 template <int Index, typename... A> struct Nth {
-    static_assert(Index < 0 && Index >= 0,
-                  "Arg<> names an argument that the Function lacks; they count from 0");
+    static_assert(sizeof(Nth*) == 0, "Arg<> names an argument that the Function lacks; they count from 0");
 };
 template <int Index, typename First, typename... A> struct Nth<Index, First, A...> : Nth<Index - 1, A...> {};
 template <typename First, typename... A> struct Nth<0, First, A...> {
     using Found = First;
 };
 
-template <typename T> constexpr Type passed_type() {
-    static_assert(type_of<T>().lanes == 1, "compilers pass vectors in different ways; pass a Pointer to it");
-    return type_of<T>();
+constexpr bool are_scalars() { return true; }
+template <typename... Rest> constexpr bool are_scalars(Type first, Rest... rest) {
+    return first.lanes == 1 && are_scalars(rest...);
 }
 
 /// What every Function has, whatever its signature.
@@ -86,8 +85,11 @@ private:
 };
 
 template <typename Signature, typename R, typename... A> class FunctionOf : Recording {
+    static_assert(are_scalars(type_of<R>(), type_of<A>()...),
+                  "compilers pass a vector in different ways; pass a Pointer to it");
+
 public:
-    FunctionOf() : Recording(Types{{passed_type<R>(), passed_type<A>()..., Void::type()}}.each) {}
+    FunctionOf() : Recording(Types{{type_of<R>(), type_of<A>()..., Void::type()}}.each) {}
 
     template <int Index, typename T = typename Nth<Index, A...>::Found> RValue<T> Arg() const {
         return RValue<T>(argument(type_of<T>(), Index));

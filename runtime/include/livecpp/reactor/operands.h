@@ -126,7 +126,9 @@ template <typename T> Value advance(const Value& address, const Value& count, in
 }
 
 /// Gives `[]` to whatever holds a pointer.
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
 template <typename T, typename Holder> struct Indexed {};
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
 template <typename T, typename Holder> struct Indexed<Pointer<T>, Holder> {
     template <typename X, typename = decltype(distance(std::declval<X>()))>
     Reference<T> operator[](const X& index) const {

@@ -208,7 +208,10 @@ LIVECPP_RECORDS void Recorder::expand(int dialect, const char* pattern, Type typ
     for (const char* at = pattern; *at; ++at) {
         if (*at != '$') {
             text.push_back(*at);
-        } else if (*++at == 'V' || *at == 'T') {
+            continue;
+        }
+        ++at;
+        if (*at == 'V' || *at == 'T') {
             append_type(text, *at == 'V' ? type : type.lane());
         } else if (*at == 'W' || *at == 'i') {
             append_number(text, "", static_cast<uint64_t>(*at == 'W' ? type.bits - 1 : lane < 0 ? 0 : lane));
