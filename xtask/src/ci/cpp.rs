@@ -26,7 +26,10 @@ pub fn lint(clang_tidy: &str) -> Result<()> {
     let zig = cmd!("python3", "-c", "import ziglang; print(ziglang.__path__[0])").read()?;
     let macos_headers = format!("-isystem{zig}/lib/libc/include/any-darwin-any");
     let check = |source: &PathBuf| {
-        let mut args: Vec<OsString> = vec!["--quiet".into(), source.into(), "--".into()];
+        let mut args: Vec<OsString> = vec!["--quiet".into(), source.into()];
+        // With MinGW's headers, that check takes one file's includes for another's.
+        args.extend(is_for_windows(source).then(|| "--checks=-readability-duplicate-include".into()));
+        args.push("--".into());
         args.extend(compiler_flags(source).into_iter().map(OsString::from));
         args.extend(source.starts_with(MACOS).then(|| (&macos_headers).into()));
         run_quietly(cmd(clang_tidy, args)).err().map(|error| format!("{}: {error:#}", source.display()))
@@ -41,10 +44,7 @@ fn compiler_flags(source: &Path) -> Vec<&'static str> {
         &["-std=c++11", "--target=aarch64-linux-gnu"]
     } else if source.starts_with(MACOS) {
         &["-std=c++11", "--target=arm64-apple-macos12", "-nostdlibinc", "-isystem/usr/include/c++/v1"]
-    } else if ["windows", "mingw", "msvc"]
-        .iter()
-        .any(|it| source.parent().is_some_and(|dir| dir.ends_with(it)))
-    {
+    } else if is_for_windows(source) {
         &["-std=c++11", "--target=x86_64-w64-mingw32", "-fms-extensions"]
     } else if source.starts_with("runtime") {
         &["-std=c++11"]
@@ -54,6 +54,10 @@ fn compiler_flags(source: &Path) -> Vec<&'static str> {
         &["-std=c++17"]
     };
     [particular, &["-Wall", "-Wextra", "-DLIVECPP_ENABLED", "-Iruntime/include"]].concat()
+}
+
+fn is_for_windows(source: &Path) -> bool {
+    ["windows", "mingw", "msvc"].iter().any(|it| source.parent().is_some_and(|folder| folder.ends_with(it)))
 }
 
 /// Our files with one of these extensions, relative to the repository.
