@@ -81,7 +81,8 @@ impl Evaluator {
     ) -> Result<()> {
         let cancel = self.cancel();
         let (mut units, mut texts) = self.engine.read().batch(texts, &cancel);
-        if texts.len() < 2 {
+        // An older runtime loads no file twice.
+        if texts.len() < 2 || !self.connection.host.installer().is_understood().unwrap_or(false) {
             return Ok(());
         }
         while texts.len() > 1 {
