@@ -140,3 +140,20 @@ fn a_method_typed_at_the_prompt_moves_the_objects() {
     prompt.ok("addObject(0, 0);");
     assert!((0..2000).any(|_| prompt.value("getObjects()[0].x() == 7") == "true"));
 }
+
+/// Projects keep the copy of the runtime that `init` gave them. The first release's lacks this marker.
+#[test]
+fn an_older_runtime_is_asked_for_nothing_that_it_does_not_know() {
+    let build =
+        build_project("host-example", "g++", &["-DCMAKE_CXX_FLAGS=-Dlivecpp_installs_images=unmarked"]);
+    let lines = ["int a = 1;", "int b = 2;", "a + b", "void Object::draw() const {}"];
+    let mut repl = livecpp(&["repl", "-v"]);
+    repl.arg(build.join("host-example")).args(lines.iter().flat_map(|line| ["-e", line]));
+    let finished = support::finish(&mut repl, "");
+    assert_eq!((finished.status, &*finished.stdout), (0, "(int) 3\n"), "{}", finished.stderr);
+    assert!(
+        !finished.stderr.contains("batch:") && !finished.stderr.contains("replaced"),
+        "{}",
+        finished.stderr
+    );
+}

@@ -21,6 +21,10 @@ pub struct Typed {
 impl Replacer {
     /// Whether the host's own code defines it, and not a library of the system.
     pub fn has_function(&self, symbol: &str) -> anyhow::Result<bool> {
+        // An older runtime hangs up on a request that it does not know. There, each function is the prompt's own.
+        if self.program.get().is_none() && !self.host.is_understood()? {
+            return Ok(false);
+        }
         let modules = &self.program()?.0;
         if modules[0].symbols.is_empty() {
             // With no symbol table to read, all that is left is to say why it cannot be replaced.
