@@ -14,6 +14,7 @@ use std::time::Instant;
 use tempfile::TempDir;
 
 const OBJECT: &str = "saved.o";
+const PREAMBLE: &str = "preamble.h";
 const DEPFILE: &str = "saved.d";
 const MESSAGES: &str = "messages.txt";
 
@@ -51,6 +52,24 @@ impl Compiler {
                 .then(|| "-Wno-subobject-linkage".to_owned()),
         );
         Self::spawn(&unit, &wrapper, folder, Some(include_line(&unit.source)?))
+    }
+
+    /// For GCC, which parses nothing until it has read all of its input, and so gains nothing by waiting.
+    pub fn precompiling(unit: &Unit, preamble: &str, workspace: &Path) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("saved").tempdir_in(workspace)?;
+        let (header, mut unit) = (folder.path().join(PREAMBLE), unit.clone());
+        fs_err::write(&header, preamble)?;
+        let is_c = unit.source.extension().is_some_and(|it| it == "c");
+        unit.command.extend(["-x", if is_c { "c-header" } else { "c++-header" }].map(String::from));
+        Self::spawn(&unit, &header, folder, None)
+    }
+
+    /// Waits for a precompiling one. The folder holds the header, which is the path to include.
+    pub fn precompiled(mut self, cancel: &Cancel) -> Result<Option<(TempDir, PathBuf)>> {
+        let succeeded = process::finish(&mut self.group, &[], cancel, || ())?;
+        let header = self.folder.path().join(PREAMBLE);
+        let place = || std::fs::rename(self.folder.path().join(OBJECT), header.with_extension("h.gch"));
+        Ok((succeeded && place().is_ok()).then_some((self.folder, header)))
     }
 
     /// A waiting compiler reads `epilogue` after the file.

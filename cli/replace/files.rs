@@ -12,8 +12,9 @@ use crate::reach::file_name;
 use anyhow::{Context, Result};
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use tempfile::TempDir;
 
 pub struct File {
     pub unit: Unit,
@@ -27,7 +28,13 @@ pub struct File {
     pub home: Option<Home>,
     pub is_edited: bool,
     /// With the headers that it has read.
-    waiting: Option<(String, Compiler)>,
+    waiting: Option<(String, HeadStart)>,
+}
+
+enum HeadStart {
+    Waiting(Compiler),
+    Precompiling(Compiler),
+    Precompiled(TempDir, PathBuf),
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -120,8 +127,14 @@ impl File {
         // With other spellings of the paths, each `__FILE__` would count as a change.
         if self.waiting.is_none() && self.unit.spelled.is_absolute() {
             let preamble = compile::preamble(&self.unit.source);
-            let compiler = Compiler::waiting(&self.as_compiled(), &preamble, workspace, is_clang);
-            self.waiting = compiler.ok().map(|compiler| (preamble, compiler));
+            let start = match is_clang {
+                true => {
+                    Compiler::waiting(&self.as_compiled(), &preamble, workspace, true).map(HeadStart::Waiting)
+                }
+                false => Compiler::precompiling(&self.as_compiled(), &preamble, workspace)
+                    .map(HeadStart::Precompiling),
+            };
+            self.waiting = start.ok().map(|start| (preamble, start));
         }
     }
 
@@ -130,17 +143,31 @@ impl File {
     }
 
     pub fn compile(&mut self, workspace: &Path, cancel: &Cancel) -> Result<Version, Refused> {
-        let waiting = self
-            .waiting
-            .take()
-            .filter(|(preamble, _)| compile::preamble(&self.unit.source).starts_with(preamble));
-        let warm = waiting.map(|(_, compiler)| compiler.finish("", cancel)).transpose()?;
+        let warm = self.compile_warm(workspace, cancel)?;
         // Errors are the file's own only if they stay when its headers are read once.
         let compiled = match warm.filter(|it| it.object.is_some()) {
             Some(compiled) => compiled,
             None => Compiler::start(&self.as_compiled(), workspace)?.finish("", cancel)?,
         };
         self.take(compiled)
+    }
+
+    fn compile_warm(&mut self, workspace: &Path, cancel: &Cancel) -> Result<Option<Compiled>> {
+        let is_current = |(preamble, _): &(String, _)| compile::preamble(&self.unit.source) == *preamble;
+        let Some((preamble, start)) = self.waiting.take().filter(is_current) else { return Ok(None) };
+        let precompiled = match start {
+            HeadStart::Waiting(compiler) => return compiler.finish("", cancel).map(Some),
+            HeadStart::Precompiling(compiler) => compiler.precompiled(cancel)?,
+            HeadStart::Precompiled(folder, header) => Some((folder, header)),
+        };
+        let Some((folder, header)) = precompiled else { return Ok(None) };
+        let mut unit = self.as_compiled();
+        unit.command.extend(["-include".to_owned(), header.display().to_string()]);
+        let own = folder.path().to_owned();
+        self.waiting = Some((preamble, HeadStart::Precompiled(folder, header)));
+        let mut compiled = Compiler::start(&unit, workspace)?.finish("", cancel)?;
+        compiled.inputs.retain(|file| !file.starts_with(&own));
+        Ok(Some(compiled))
     }
 
     /// With `epilogue` after its last line.
