@@ -43,13 +43,7 @@ impl HostSymbols {
         if let Some((path, _)) = modules.first_mut() {
             *path = host.executable().to_owned();
         }
-        Ok(HostSymbols {
-            host: host.installer(),
-            modules: modules,
-            exports,
-            executable,
-            table: OnceCell::new(),
-        })
+        Ok(HostSymbols { host: host.installer(), modules, exports, executable, table: OnceCell::new() })
     }
 
     pub fn paths(&self) -> Vec<&Path> {
