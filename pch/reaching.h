@@ -18,10 +18,10 @@ template <class T> Holder<T> declared(T*);
 
 #if __cplusplus >= 201402L
 // No access is checked in an explicit instantiation of Opener, whose friend then yields the member to anyone.
-template <unsigned long Number> struct Key {
+template <unsigned long long Number> struct Key {
     friend constexpr auto livecpp_member(Key);
 };
-template <unsigned long Number, class T, T Member> struct Opener {
+template <unsigned long long Number, class T, T Member> struct Opener {
     friend constexpr auto livecpp_member(Key<Number>) { return Member; }
 };
 #endif

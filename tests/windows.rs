@@ -49,6 +49,7 @@ fn it_shares_the_hosts_state(prompt: &mut Prompt) {
 fn it_reaches_what_is_private(prompt: &mut Prompt) {
     assert_eq!(prompt.value("argument"), "\"a word\"");
     assert_eq!(prompt.value("make_shape()->secret + fuel"), "79");
+    assert_eq!(prompt.value("*make_shape()"), "{ .secret = 9 }");
 }
 
 fn plugins_import_from_the_host_and_each_other(prompt: &mut Prompt) {
