@@ -30,6 +30,8 @@ fn random_programs_give_what_plain_cpp_does() {
         let count = std::env::var("LIVECPP_REACTOR_SEEDS").unwrap_or(count.to_owned());
         succeed(&mut fixture(&["random", compiler, first, &count]));
     }
+    // It raises a signalling NaN to the power 0.
+    succeed(&mut fixture(&["random", "tcc", "1089", "1"]));
 }
 
 #[test]

@@ -46,7 +46,10 @@ LIVECPP_REACTOR_LIBM(Log2, "log2", false)
 #undef LIVECPP_REACTOR_LIBM
 
 namespace detail {
-inline Value power(const Value& a, const Value& b) { return call_libm("pow", false, a, b); }
+/// For these operands libm tells a signalling NaN from a quiet one, and compilers differ in which they make.
+inline Value power(const Value& a, const Value& b) {
+    return compute(a.type, {"$a == 1 || $b == 0 ? 1 : $c", nullptr}, a, b, call_libm("pow", false, a, b));
+}
 inline Value angle(const Value& a, const Value& b) { return call_libm("atan2", false, a, b); }
 } // namespace detail
 

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <string>
 
-// Recording is not hot. One small copy of each function keeps the code that records quick to compile.
-#define LIVECPP_RECORDS LIVECPP_ATTRIBUTE(noinline, cold) inline
+// One copy of each function keeps the code that records quick to compile.
+#define LIVECPP_RECORDS LIVECPP_ATTRIBUTE(noinline) inline
 
 namespace livecpp {
 namespace reactor {
