@@ -15,6 +15,8 @@ static RUNTIME: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 /// Where each lies in the unpacked folder. The names keep clear of any header of the user's.
 const FOLDERS: [(&str, &Dir); 2] = [("livecpp-pch", &PCH), ("livecpp-runtime", &RUNTIME)];
 
+/// Among [`module_files`]: the GCC specs that a replaceable host needs.
+pub const SPECS: &str = "livecpp.specs";
 /// Holds [`module_files`], and what only builds outside the project need.
 pub const MODULE: &str = "livecpp-module";
 pub const INJECTOR: &str = "LiveCppInject.cmake";
@@ -63,7 +65,7 @@ impl Embedded {
     pub fn copy_runtime(folder: &Path) -> Result<()> {
         let source = runtime_source();
         let included =
-            module_files().filter(|(name, _)| name.starts_with("src") || name.starts_with("include"));
+            module_files().filter(|(name, _)| ["src", "include", SPECS].iter().any(|it| name.starts_with(it)));
         write_all(folder, included.chain([(RUNTIME_SOURCE.into(), source.as_bytes())]))
     }
 

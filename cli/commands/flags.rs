@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
             }
             Ok(toolchain) => {
                 link = if toolchain.is_mingw() { MINGW_HOST_LINK_FLAGS } else { link };
-                replace::flags::for_host(&toolchain, arguments.compiler.is_none())
+                replace::flags::for_host(&toolchain, arguments.compiler.is_none(), &folder)
             }
             // The build may have a compiler that is not on PATH.
             Err(_) if arguments.compiler.is_none() => Vec::new(),

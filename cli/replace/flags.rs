@@ -2,11 +2,10 @@
 
 use super::machine::Machine;
 use super::{Refused, refuse};
-use crate::build::embedded::{Embedded, MODULE};
+use crate::build::embedded::SPECS;
 use crate::toolchain::{Architecture, System, Toolchain};
+use std::path::Path;
 
-/// Among the files of the CMake module.
-const SPECS: &str = "livecpp.specs";
 const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
 const OF_GCC: &[&str] = &[
     "-fno-ipa-ra",
@@ -16,8 +15,8 @@ const OF_GCC: &[&str] = &[
     "-fmerge-constants",
 ];
 
-/// None if the compiler `is_guessed`, since no one set suits both GCC and clang.
-pub fn for_host(toolchain: &Toolchain, is_guessed: bool) -> Vec<String> {
+/// None if the compiler `is_guessed`, since no one set suits both GCC and clang. `runtime` is its folder.
+pub fn for_host(toolchain: &Toolchain, is_guessed: bool, runtime: &Path) -> Vec<String> {
     let system = toolchain.platform().system;
     if is_guessed
         || system == System::MacOs
@@ -35,8 +34,7 @@ pub fn for_host(toolchain: &Toolchain, is_guessed: bool) -> Vec<String> {
     let reaching: &[&str] =
         if system == System::Linux { &["-fPIC", "-fno-semantic-interposition"] } else { &[] };
     let of_gcc = if toolchain.is_clang() { &[] } else { OF_GCC };
-    let module = Embedded::in_cache().ok().filter(|_| system == System::Linux && !toolchain.is_clang());
-    let specs = module.map(|it| format!("-specs={}", it.path(MODULE).join(SPECS).display()));
+    let specs = (system == System::Linux && !toolchain.is_clang()).then(|| format!("-specs={}", runtime.join(SPECS).display()));
     let flags = [&["-g"][..], &entry, &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from);
     flags.chain(specs.map(|it| shell_words::quote(&it).into_owned())).collect()
 }

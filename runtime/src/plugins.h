@@ -29,7 +29,7 @@ struct Plugin {
 /// Makes `range`, which may be empty, cover `part` too.
 void widen(Range& range, Range part);
 
-/// The submissions of a batch share a file. Each has an id of its own, and the latest owns what the file registers.
+/// The submissions of a batch share a file. Each has its own id, and the latest owns what the file registers.
 bool load_plugin(uint64_t id, const std::string& path, std::string& error);
 uint64_t next_plugin_id();
 const Plugin* plugin_at(uintptr_t address);
