@@ -203,6 +203,12 @@ fn only_what_may_run_long_is_optimised() {
         ("twice(2);", "0"),
         ("struct Grid { int sum(int n) { int all = 0; while (n) all += n--; return all; } } grid;", "2"),
         ("grid.sum(3);", "2"),
+        (
+            "#include <mutex>\nstd::mutex mutex; struct Log { void add() { std::scoped_lock all(mutex); } };",
+            "0",
+        ),
+        ("for (int block = 0; block < 3; ++block) clock();", "2"),
+        ("for (int i = 0; i < 3; ++i) Log().add();", "0"),
     ];
     for (code, expected) in cases {
         assert_eq!(level(code), expected, "{code}");

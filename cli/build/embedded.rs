@@ -64,8 +64,8 @@ impl Embedded {
     /// Writes [`RUNTIME_SOURCE`] and the files that it includes.
     pub fn copy_runtime(folder: &Path) -> Result<()> {
         let source = runtime_source();
-        let included =
-            module_files().filter(|(name, _)| ["src", "include", SPECS].iter().any(|it| name.starts_with(it)));
+        let included = module_files()
+            .filter(|(name, _)| ["src", "include", SPECS].iter().any(|it| name.starts_with(it)));
         write_all(folder, included.chain([(RUNTIME_SOURCE.into(), source.as_bytes())]))
     }
 

@@ -9,7 +9,7 @@ use crate::binary::{Object, Plugin};
 use crate::build::progress::explain;
 use crate::build::{Cancel, Compiled, Inputs, Source};
 use crate::session::syntax::{lexer, normalise};
-use crate::session::{Batch, Turn, Unit};
+use crate::session::{Batch, Turn, Unit, takes_lock};
 use crate::toolchain::{Severity, System, Toolchain};
 use anyhow::Result;
 use std::collections::VecDeque;
@@ -181,13 +181,17 @@ impl Engine {
         })
     }
 
-    /// None if loading the plugin would initialise a template's variable, ahead of the submission that uses it.
+    /// None if loading the plugin would initialise a template's variable, ahead of the submission that uses it,
+    /// or if a member should not have been optimised.
     fn link_unit(
         &self,
         unit: Unit,
         mut object: Object,
         cancel: &Cancel,
     ) -> Result<Option<(Vec<Turn>, Plugin)>> {
+        if unit.is_hot() && self.optimiser.is_some() && takes_lock(&object) {
+            return Ok(None);
+        }
         if count_load_guards(&object) > 0 {
             let empty =
                 self.builder.compile(&Source::default(), cancel)?.object.map(Object::parse).transpose()?;

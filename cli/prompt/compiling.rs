@@ -1,8 +1,9 @@
 //! Chooses how a submission is compiled: optimised or not, after the whole session or only what it reaches.
 
 use super::prepare::Engine;
+use crate::binary::Object;
 use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
-use crate::session::{HeaderWords, Reading};
+use crate::session::{HeaderWords, Reading, takes_lock};
 use anyhow::Result;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -19,10 +20,20 @@ struct Known {
 impl Engine {
     pub(super) fn compile_reading(
         &self,
-        reading: &Reading,
+        reading: &mut Reading,
         flags: &[&str],
         cancel: &Cancel,
     ) -> Result<Compiled> {
+        let compiled = self.compile_as_read(reading, flags, cancel)?;
+        let optimised = compiled.object.as_ref().filter(|_| reading.is_hot && self.optimiser.is_some());
+        if !optimised.cloned().map(Object::parse).transpose()?.is_some_and(|object| takes_lock(&object)) {
+            return Ok(compiled);
+        }
+        reading.is_hot = false;
+        self.compile_as_read(reading, flags, cancel)
+    }
+
+    fn compile_as_read(&self, reading: &Reading, flags: &[&str], cancel: &Cancel) -> Result<Compiled> {
         let builder = self.builder_for(reading.is_hot, cancel)?;
         let headers = self.headers_if_long(cancel)?;
         if let Some(source) = headers.and_then(|headers| self.session.narrowed(reading, &headers)) {

@@ -108,8 +108,8 @@ impl Engine {
         let mut likelier: Option<(std::ops::RangeInclusive<_>, Failure)> = None;
         let mut attempt = Attempt::new(self.context(cancel), false);
         let (reading, mut object, compiled) = loop {
-            let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
-            let mut compiled = self.compile_reading(&reading, attempt.flags(), cancel)?;
+            let mut reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
+            let mut compiled = self.compile_reading(&mut reading, attempt.flags(), cancel)?;
             if let Some(object) = compiled.object.take() {
                 let object = Object::parse(object)?;
                 if draft.learn_members(&reading, &object) || attempt.describe(&mut draft, &object)? {

@@ -34,7 +34,8 @@ pub fn for_host(toolchain: &Toolchain, is_guessed: bool, runtime: &Path) -> Vec<
     let reaching: &[&str] =
         if system == System::Linux { &["-fPIC", "-fno-semantic-interposition"] } else { &[] };
     let of_gcc = if toolchain.is_clang() { &[] } else { OF_GCC };
-    let specs = (system == System::Linux && !toolchain.is_clang()).then(|| format!("-specs={}", runtime.join(SPECS).display()));
+    let specs = (system == System::Linux && !toolchain.is_clang())
+        .then(|| format!("-specs={}", runtime.join(SPECS).display()));
     let flags = [&["-g"][..], &entry, &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from);
     flags.chain(specs.map(|it| shell_words::quote(&it).into_owned())).collect()
 }

@@ -91,7 +91,7 @@ impl Modules {
         past.read.extend(record.origins.headers().filter(|it| !is_installed(it)).map(Path::to_owned));
         if let Some(host) = host {
             host.check_headers(record.origins.headers(), is_redirected)?;
-            module = self.bind(module, order, &host)?;
+            module = self.bind(module, order)?;
         }
         // A loader takes a file that it has seen, under any name, for the module that it has already.
         let number = self.delivered.fetch_add(1, Ordering::Relaxed);
@@ -140,8 +140,8 @@ impl Modules {
         Ok(known.insert(host).clone())
     }
 
-    fn bind(&self, module: Vec<u8>, order: &ModuleOrder, host: &HostFlags) -> Result<Vec<u8>> {
-        if !host.toolchain.platform().is_native() || !module.starts_with(b"\x7fELF") {
+    fn bind(&self, module: Vec<u8>, order: &ModuleOrder) -> Result<Vec<u8>> {
+        if !module.starts_with(b"\x7fELF") {
             return Ok(module);
         }
         let mut known = self.binder.lock().unwrap_or_else(PoisonError::into_inner);

@@ -5,16 +5,20 @@ use super::history::History;
 use super::history::part::{Kind, Part};
 use super::syntax::token::{Token, words};
 use super::translate::Translation;
+use crate::binary::Object;
+use regex_lite::Regex;
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
 const LOOPS: &[&str] = &["for", "while", "goto"];
 
 impl Session {
     /// `history` ends in the parts that `tokens` were translated to.
     pub(super) fn is_hot(&self, tokens: &[Token], translation: &Translation, history: &History) -> bool {
-        !translation.function_names.is_empty()
+        let may_run_long = !translation.function_names.is_empty()
             || self.walks_long_range(tokens, history)
-            || reaches_loop(tokens, history)
+            || reaches_loop(tokens, history);
+        may_run_long && !code_words(tokens).any(is_lock)
     }
 
     /// A container whose elements were typed out is short, until a hot submission has had it.
@@ -32,6 +36,19 @@ impl Session {
             _ => false,
         })
     }
+}
+
+/// Such code is not optimised. Ctrl-C stops a loop at its top, which an optimiser may move to inside the lock.
+pub fn takes_lock(object: &Object) -> bool {
+    object.symbols.iter().any(|symbol| symbol.section.is_none() && is_lock(&symbol.name))
+}
+
+fn is_lock(name: &str) -> bool {
+    // Not in `clock`, `block` or `flock`.
+    static LOCK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(^|[^bcfBCF])lock|Lock|EnterCriticalSection|^sem_wait").expect("a valid pattern")
+    });
+    LOCK.is_match(name)
 }
 
 fn is_begin(token: &Token) -> bool {

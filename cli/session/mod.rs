@@ -26,6 +26,7 @@ pub use code::string_literal;
 pub use draft::{Draft, Reading};
 pub use facts::{SCAFFOLDING_FILE, asked_type};
 pub use header_words::HeaderWords;
+pub use heat::takes_lock;
 pub use history::hide::Clash;
 pub use includes::Headers;
 pub use plan::Plan;
