@@ -2,7 +2,7 @@
 
 use super::Session;
 use super::history::History;
-use super::history::part::{Kind, Part};
+use super::history::part::Kind;
 use super::syntax::token::{Token, words};
 use super::translate::Translation;
 use crate::binary::Object;
@@ -57,9 +57,9 @@ fn is_begin(token: &Token) -> bool {
 
 /// Inline code is compiled where it is used, so a loop in a class or template counts for whoever names it.
 fn reaches_loop(tokens: &[Token], history: &History) -> bool {
-    let mut parts: HashMap<&str, Vec<&Part>> = HashMap::new();
+    let mut parts: HashMap<&str, Vec<usize>> = HashMap::new();
     for (index, declared) in history.declarations() {
-        parts.entry(&declared.name).or_default().push(&history.parts[index]);
+        parts.entry(&declared.name).or_default().push(index);
     }
     let mut waiting: Vec<_> = code_words(tokens).collect();
     let mut seen = HashSet::new();
@@ -67,7 +67,8 @@ fn reaches_loop(tokens: &[Token], history: &History) -> bool {
         if LOOPS.contains(&word) {
             return true;
         }
-        for part in parts.get(word).filter(|_| seen.insert(word)).into_iter().flatten() {
+        for index in parts.remove(word).into_iter().flatten().filter(|&index| seen.insert(index)) {
+            let part = &history.parts[index];
             let is_function = part.declares.iter().any(|declared| declared.kind.function().is_some());
             if is_function && code_words(&part.code.0).filter(|it| *it == word).nth(1).is_some() {
                 return true;
