@@ -35,7 +35,7 @@ impl Optimiser {
             workspace: workspace.clone(),
             maker: OnceLock::new(),
             builder: Arc::default(),
-            cancel: Cancel::default(),
+            cancel: Cancel::in_background(),
         })
     }
 

@@ -42,6 +42,9 @@ pub fn finish_at(
         let mut state = cancel.state();
         ensure!(!state.cancelled, Cancelled);
         state.running.push(group.killer());
+        if state.yields {
+            group.lower_priority();
+        }
     }
     let ended = group.feed(input).map(|()| {
         meanwhile();
@@ -72,10 +75,21 @@ pub struct Cancel(Arc<Mutex<CancelState>>);
 #[derive(Debug, Default)]
 struct CancelState {
     cancelled: bool,
+    yields: bool,
     running: Vec<Killer>,
 }
 
 impl Cancel {
+    /// For a build that nobody waits for yet. Its tools yield the processor to the host.
+    pub fn in_background() -> Self {
+        Self(Arc::new(Mutex::new(CancelState { yields: true, ..CancelState::default() })))
+    }
+
+    /// Gives the build's later steps the usual priority.
+    pub fn hurry(&self) {
+        self.state().yields = false;
+    }
+
     /// Kills the running step, without waiting for it to end.
     pub fn cancel(&self) {
         let mut state = self.state();

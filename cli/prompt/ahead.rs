@@ -64,7 +64,7 @@ impl Ahead {
     }
 
     fn start(&self, text: String) -> Build {
-        let (engine, cancel, own_text) = (self.engine.clone(), Cancel::default(), text.clone());
+        let (engine, cancel, own_text) = (self.engine.clone(), Cancel::in_background(), text.clone());
         let (own_cancel, listener) = (cancel.clone(), self.listener.clone());
         let thread = thread::spawn(move || {
             // One who types will come to a loop sooner or later.
@@ -104,6 +104,7 @@ impl Build {
     /// None when it must be built again: a header has changed since, or may have been mended since the error.
     pub fn finish(self) -> Option<Result<Option<Prepared>, Failure>> {
         let was_finished = self.thread.is_finished();
+        self.cancel.hurry();
         self.thread.thread().unpark();
         match self.thread.join().ok()? {
             Ok(Some(prepared)) => prepared.is_current().then_some(Ok(Some(prepared))),

@@ -68,7 +68,7 @@ impl ReadyMade {
             compilers: compilers.clone(),
             linker: linker.clone(),
             cache: cache.clone(),
-            cancel: Cancel::default(),
+            cancel: Cancel::in_background(),
         });
         let (objects, received) = mpsc::channel();
         let own_shelf = shelf.clone();

@@ -49,6 +49,10 @@ impl Group {
         Ok(Vec::new())
     }
 
+    pub fn lower_priority(&self) {
+        super::background::lower_priority(self.leader.id());
+    }
+
     /// Waits for the tool to end.
     pub fn wait(&mut self) {
         while self.ended(0) == Err(Errno::EINTR) {}

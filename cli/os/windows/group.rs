@@ -4,9 +4,12 @@
 //! is in a file, and a compiler cannot read ahead while it waits.
 
 use std::io;
+use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
+
+use windows_sys::Win32::System::Threading::{BELOW_NORMAL_PRIORITY_CLASS, SetPriorityClass};
 
 use super::job::{self, Job};
 
@@ -52,6 +55,12 @@ impl Group {
 
     pub fn stdout(&self) -> io::Result<Vec<u8>> {
         fs_err::read(self.input.with_file_name(STDOUT_FILE))
+    }
+
+    /// Before [`Group::feed`], so that the tool's children inherit it.
+    pub fn lower_priority(&self) {
+        // SAFETY: the handle is open.
+        unsafe { SetPriorityClass(self.leader.as_raw_handle(), BELOW_NORMAL_PRIORITY_CLASS) };
     }
 
     pub fn wait(&mut self) {
