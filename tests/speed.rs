@@ -203,6 +203,9 @@ fn only_what_may_run_long_is_optimised() {
         ("twice(2);", "0"),
         ("struct Grid { int sum(int n) { int all = 0; while (n) all += n--; return all; } } grid;", "2"),
         ("grid.sum(3);", "2"),
+        ("bool is_set; void wait_for_it() { while (!is_set) {} }", "0"),
+        ("void spin() { for (;;) is_set = true; }", "0"),
+        ("do { is_set = false; } while (is_set); while (true) break;", "2"),
         (
             "#include <mutex>\nstd::mutex mutex; struct Log { void add() { std::scoped_lock all(mutex); } };",
             "0",

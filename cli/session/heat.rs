@@ -4,6 +4,7 @@ use super::Session;
 use super::history::History;
 use super::history::part::Kind;
 use super::syntax::token::{Token, words};
+use super::syntax::tokens::Tokens;
 use super::translate::Translation;
 use crate::binary::Object;
 use regex_lite::Regex;
@@ -18,7 +19,7 @@ impl Session {
         let may_run_long = !translation.function_names.is_empty()
             || self.walks_long_range(tokens, history)
             || reaches_loop(tokens, history);
-        may_run_long && !code_words(tokens).any(is_lock)
+        may_run_long && !code_words(tokens).any(is_lock) && !spins(tokens)
     }
 
     /// A container whose elements were typed out is short, until a hot submission has had it.
@@ -41,6 +42,22 @@ impl Session {
 /// Such code is not optimised. Ctrl-C stops a loop at its top, which an optimiser may move to inside the lock.
 pub fn takes_lock(object: &Object) -> bool {
     object.symbols.iter().any(|symbol| symbol.section.is_none() && is_lock(&symbol.name))
+}
+
+/// A loop that only Ctrl-C or another thread ends. An optimiser would drop its stores, or read its flag just once.
+fn spins(tokens: &[Token]) -> bool {
+    let has = |pattern: &[&str]| {
+        tokens.windows(pattern.len()).any(|near| near.iter().zip(pattern).all(|(token, text)| token.is(text)))
+    };
+    let is_endless =
+        has(&[";", ";", ")"]) || ["true", "1"].iter().any(|always| has(&["while", "(", always, ")"]));
+    let Ok(paired) = Tokens::new(tokens.to_vec()) else { return false };
+    let has_no_body = |at: usize| {
+        let body = paired.skip(at + 1);
+        paired[body].is(";") && !paired.before(at).is("}") || paired[body].is("{") && paired[body + 1].is("}")
+    };
+    is_endless && !["break", "return", "goto", "throw"].iter().any(|exit| has(&[exit]))
+        || (0..tokens.len()).any(|at| tokens[at].is("while") && has_no_body(at))
 }
 
 fn is_lock(name: &str) -> bool {

@@ -123,7 +123,7 @@ fn last_outside_brackets(text: &str, wanted: &str) -> Option<usize> {
 
 #[test]
 fn only_the_standard_librarys_instantiations_are_called() {
-    let vector = "std::vector<int, std::allocator<int> >";
+    let vector = "std::vector<int, std::allocator<int>>";
     let call = |symbol| statement(symbol).map(|text| text.rsplit("); ").next().unwrap().replace(vector, "V"));
     assert_eq!(
         call("_ZNKSt6vectorIiSaIiEEixEm").unwrap(),
