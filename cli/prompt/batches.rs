@@ -117,10 +117,10 @@ impl Evaluator {
     /// Returns whether the next unit can run. If not, none is left.
     fn link_next(&mut self, batches: &mut Batches, sink: &mut dyn Sink) -> bool {
         let Some((unit, object, inputs)) = batches.compiled.pop_front() else { return false };
-        let count = unit.origins().count();
+        let (count, is_hot) = (unit.origins().count(), unit.is_hot());
         let linked = self.engine.read().link_unit(unit, object, &self.cancel());
         batches.running = linked.ok().flatten().and_then(|(turns, mut plugin)| {
-            let lacks_nothing = self.bind(&mut plugin, sink).is_ok_and(|missing| missing.is_empty());
+            let lacks_nothing = self.bind(&mut plugin, is_hot, sink).is_ok_and(|missing| missing.is_empty());
             lacks_nothing.then(|| Running { plugin, turns: turns.into(), inputs })
         });
         if batches.running.as_ref().is_none_or(|running| running.turns.len() < count) {

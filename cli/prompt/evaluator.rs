@@ -153,8 +153,15 @@ impl Evaluator {
         let Some(Prepared { mut plan, mut plugin, warnings, .. }) = prepared else {
             return Ok(Ran::default());
         };
+        let missing = match self.bind(&mut plugin, plan.is_hot(), sink) {
+            Err(failure) if failure.kind == FailureKind::Link && plan.is_hot() => {
+                let plain = self.engine.read().prepare_unoptimised(&plan, &self.cancel())?;
+                return self.run(plain, sink);
+            }
+            bound => bound,
+        };
         warnings.iter().for_each(|warnings| sink.notice(warnings));
-        let missing = self.bind(&mut plugin, sink)?;
+        let missing = missing?;
         self.plan_replacements(&mut plan, &plugin, sink)?;
         let replacing =
             (!plan.host_jumps.is_empty()).then(|| PluginId(self.engine.read().session.revision()));
@@ -167,14 +174,20 @@ impl Evaluator {
     }
 
     /// Ties a plugin to the host. Returns the symbols that nothing defines.
-    pub(super) fn bind(&mut self, plugin: &mut Plugin, sink: &mut dyn Sink) -> Result<Vec<String>, Failure> {
+    pub(super) fn bind(
+        &mut self,
+        plugin: &mut Plugin,
+        is_hot: bool,
+        sink: &mut dyn Sink,
+    ) -> Result<Vec<String>, Failure> {
         let mut engine = self.engine.write();
         self.connection.host.forget_interrupts();
         self.connection.load_support(&mut engine.session, sink)?;
         let cancel = self.cancel();
         self.connection.load_borrowed(plugin, &mut engine, &cancel, sink)?;
         engine.reach.bind::<Failure>(plugin, &engine.session)?;
-        self.connection.bind(plugin, |plugin, data| engine.is_idle(plugin, data, &cancel))?;
+        // Only without the optimiser does each use of a variable leave a reference to count.
+        self.connection.bind(plugin, |plugin, data| Ok(!is_hot && engine.is_idle(plugin, data, &cancel)?))?;
         let mut missing = self.connection.missing(engine.session.foreign_imports(plugin))?;
         self.connection.bind_to_local_modules(plugin, &mut missing)?;
         Ok(missing)

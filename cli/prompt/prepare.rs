@@ -75,7 +75,21 @@ impl Engine {
             draft.borrow(vec![Borrowed::marker(0)], vec![scope]);
             return self.build(draft, Vec::new(), cancel);
         }
-        let mut draft = self.draft(text, file)?;
+        self.prepare_draft(self.draft(text, file)?, file, cancel)
+    }
+
+    /// The same submission again, however long it may run.
+    pub fn prepare_unoptimised(&self, plan: &Plan, cancel: &Cancel) -> Result<Option<Prepared>, Failure> {
+        self.prepare_draft(self.draft(plan.text(), plan.file())?.kept_cold(), plan.file(), cancel)
+    }
+
+    fn prepare_draft(
+        &self,
+        mut draft: Draft,
+        file: Option<&str>,
+        cancel: &Cancel,
+    ) -> Result<Option<Prepared>, Failure> {
+        let text = &draft.text().clone();
         if !draft.splice_includes(&self.builder) {
             return self.build(draft, Vec::new(), cancel);
         }

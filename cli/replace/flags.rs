@@ -40,6 +40,10 @@ pub fn for_host(toolchain: &Toolchain, is_guessed: bool, runtime: &Path) -> Vec<
     flags.chain(specs.map(|it| shell_words::quote(&it).into_owned())).collect()
 }
 
+pub fn is_for_gcc(flag: &str) -> bool {
+    OF_GCC.contains(&flag) || is_our_specs(flag)
+}
+
 /// Only an object that will be linked needs it.
 pub fn is_our_specs(flag: &str) -> bool {
     flag.starts_with("-specs=") && flag.ends_with(SPECS)

@@ -29,6 +29,7 @@ pub struct Draft<'a> {
     tokens: Vec<Token>,
     sections: Vec<(u32, Section)>,
     macros_expanded: bool,
+    may_be_hot: bool,
     flipped: Vec<usize>,
     inherited: Vec<MemberQuestion>,
     /// The names that it takes over from headers.
@@ -72,11 +73,16 @@ impl<'a> Draft<'a> {
             tokens: Vec::new(),
             sections: Vec::new(),
             macros_expanded: false,
+            may_be_hot: true,
             flipped: Vec::new(),
             inherited: Vec::new(),
             hiding: Vec::new(),
             borrowed: Vec::new(),
         }
+    }
+
+    pub fn kept_cold(self) -> Self {
+        Self { may_be_hot: false, ..self }
     }
 
     pub fn text(&self) -> &Arc<str> {
@@ -200,7 +206,7 @@ impl<'a> Draft<'a> {
         for (offset, definition) in translation.definitions.iter().enumerate() {
             renderer.write(first + offset, definition, &mut source.body);
         }
-        let is_hot = self.session.is_hot(&self.tokens, &translation, &history);
+        let is_hot = self.may_be_hot && self.session.is_hot(&self.tokens, &translation, &history);
         Ok(Reading { source, is_hot, shows_bodies, respells_session, history, translation, replacements })
     }
 

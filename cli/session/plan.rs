@@ -51,6 +51,10 @@ impl Plan {
         &self.submission.text
     }
 
+    pub fn file(&self) -> Option<&str> {
+        self.submission.file()
+    }
+
     pub fn declares(&self) -> bool {
         self.history.is_some()
     }

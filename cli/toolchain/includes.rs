@@ -23,6 +23,8 @@ impl Toolchain {
             false => flags.to_vec(),
         };
         apple::keep_one_architecture(&mut flags);
+        // A C source may have another compiler than the C++ ones, and clang refuses these.
+        flags.retain(|flag| !crate::replace::flags::is_for_gcc(flag));
         let mut compiler = tool(self.compiler());
         compiler.current_dir(folder).envs(self.environment().clone()).args(&self.driver[1..]).args(flags);
         if self.is_microsoft() {
