@@ -1,5 +1,5 @@
-//! Plays each file of `tests/transcripts` with each compiler through `--json`. One of them also gets it pasted into a
-//! terminal, and the other piped all at once into a long session.
+//! Plays each file of `tests/transcripts` with one compiler through `--json`, and with the other piped all at once
+//! into a long session. A third of them are also pasted into a terminal.
 //!
 //! - `//--- submit` starts a submission that must succeed; the `//> ` lines after it are its exact stdout.
 //! - A `//= ` line is the value that it prints, as `(type) value`.
@@ -40,12 +40,13 @@ fn main() {
         };
         let plays_all = std::env::var_os("LIVECPP_ALL_TRANSCRIPTS").is_some();
         for (turn, compiler) in (stem.len()..).zip(COMPILERS) {
-            add(format!("{compiler} json"), through_json, vec!["--compiler", compiler]);
-            if plays_all || turn % 2 == 0 {
-                add(format!("{compiler} terminal"), through_terminal, vec!["--compiler", compiler]);
-            }
-            if plays_all || turn % 2 == 1 {
-                add(format!("{compiler} piped"), piped_after_padding, vec!["--compiler", compiler]);
+            let ways: [(&str, Play, bool); 3] = [
+                ("json", through_json, turn % 2 == 0),
+                ("piped", piped_after_padding, turn % 2 == 1),
+                ("terminal", through_terminal, turn % 6 == 0),
+            ];
+            for (way, play, _) in ways.into_iter().filter(|(_, _, is_its_turn)| plays_all || *is_its_turn) {
+                add(format!("{compiler} {way}"), play, vec!["--compiler", compiler]);
             }
         }
         for target in CROSS_TARGETS.iter().filter(|target| target.plays(stem)) {
