@@ -71,7 +71,7 @@ fn pipx_brings_all_but_the_compiler() {
     assert!(prefix.join("man/man1/livecpp.1").exists());
 
     fs_err::create_dir(&compiler).unwrap();
-    for tool in ["cc", "c++", "as", "ld", "ar", "ranlib"] {
+    for tool in ["cc", "c++", "as", "ld", "ar", "ranlib", "objcopy"] {
         std::os::unix::fs::symlink(on_path(tool), compiler.join(tool)).unwrap();
     }
     check_first_use(prefix, compiler.as_os_str());

@@ -26,13 +26,13 @@ pub fn lint(clang_tidy: &str) -> Result<()> {
     let zig = cmd!("python3", "-c", "import ziglang; print(ziglang.__path__[0])").read()?;
     let macos_headers = format!("-isystem{zig}/lib/libc/include/any-darwin-any");
     let check = |source: &PathBuf| {
-        let mut args: Vec<OsString> = vec!["--quiet".into(), source.into()];
+        let mut args: Vec<OsString> = vec!["-n19".into(), clang_tidy.into(), "--quiet".into(), source.into()];
         // With MinGW's headers, that check takes one file's includes for another's.
         args.extend(is_for_windows(source).then(|| "--checks=-readability-duplicate-include".into()));
         args.push("--".into());
         args.extend(compiler_flags(source).into_iter().map(OsString::from));
         args.extend(source.starts_with(MACOS).then(|| (&macos_headers).into()));
-        run_quietly(cmd(clang_tidy, args)).err().map(|error| format!("{}: {error:#}", source.display()))
+        run_quietly(cmd("nice", args)).err().map(|error| format!("{}: {error:#}", source.display()))
     };
     let findings: Vec<String> = sources.par_iter().filter_map(check).collect();
     ensure!(findings.is_empty(), "clang-tidy found problems\n{}", findings.join("\n"));

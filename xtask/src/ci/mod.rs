@@ -60,9 +60,16 @@ pub fn run(options: &Options) -> Result<()> {
         (has_tools && !can_overlap).then(compile);
         has_tools
     });
-    for stage in stages.iter().filter(|_| has_tools) {
-        timing.run(&format!("{stage:?}"), || stage.with_tools(options));
-    }
+    let finish = |stage: &Stage| timing.run(&format!("{stage:?}"), || stage.with_tools(options));
+    thread::scope(|scope| {
+        for stage in stages.iter().filter(|_| has_tools) {
+            match stage {
+                // clang-tidy takes the processor time that the tests leave idle.
+                Stage::Lint => drop(scope.spawn(|| finish(stage))),
+                _ => _ = finish(stage),
+            }
+        }
+    });
     timing.report()
 }
 
