@@ -24,7 +24,7 @@
 #endif
 
 // The same for an ordinary function, where there is no -fsemantic-interposition. macOS never optimises.
-#if defined(__ELF__) || defined(__APPLE__)
+#if (defined(__ELF__) && !defined(__clang__)) || defined(__APPLE__)
 #define LIVECPP_INTERPOSABLE
 #elif defined(__clang__)
 #define LIVECPP_INTERPOSABLE __attribute__((weak))

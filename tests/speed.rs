@@ -216,6 +216,12 @@ fn only_what_may_run_long_is_optimised() {
     for (code, expected) in cases {
         assert_eq!(level(code), expected, "{code}");
     }
+    // An argument is a constant only once the template has been inlined.
+    let inlines = "template <class T> int is_known(T n) { return __builtin_constant_p(n); }\n\
+                   int ask() { return is_known(1); } ask()";
+    for compiler in COMPILERS {
+        assert_eq!(Prompt::start(&["--compiler", compiler]).value(inlines), "1", "{compiler}");
+    }
     let is_optimised = "[] { int one = 1; for (;;) return __builtin_constant_p(one); }()";
     assert_eq!(prompt.value(is_optimised), "1");
     prompt.ok(".O 0");

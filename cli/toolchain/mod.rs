@@ -402,7 +402,7 @@ impl Toolchain {
         let mut command = self.program_command();
         command.push(format!("-O{}", self.optimisation));
         command.extend(self.include_dirs.iter().map(|dir| format!("-I{}", dir.display())));
-        let shared = [PLUGIN_FLAGS, &self.platform().plugin_flags()].concat();
+        let shared = [PLUGIN_FLAGS, &self.platform().plugin_flags(self.is_clang())].concat();
         let shared = if self.is_microsoft() { &[][..] } else { &shared };
         let fixed = [PLUGIN_DEFINITIONS, shared, self.family().plugin_flags, &extra.concat()].concat();
         command.extend(fixed.into_iter().map(String::from).chain(self.debugging_flags()));

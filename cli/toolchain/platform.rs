@@ -64,9 +64,11 @@ impl Platform {
     }
 
     /// What g++ and clang++ need to compile a plugin for it.
-    pub(super) fn plugin_flags(self) -> Vec<&'static str> {
+    pub(super) fn plugin_flags(self, is_clang: bool) -> Vec<&'static str> {
         // Any function may be redefined later, so callers must not inline it or rely on its body.
         let of_system: &[&str] = match self.system {
+            // With that flag clang inlines no template either, so there each function is marked instead.
+            System::Linux if is_clang => &["-fPIC"],
             System::Linux => &["-fPIC", "-fsemantic-interposition"],
             // cli/binary/mach gives each function a stub, where others patch its code.
             System::MacOs => return Vec::new(),

@@ -5,7 +5,9 @@ use super::plugin;
 use crate::binary::Plugin;
 use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
 use anyhow::{Context, Result};
-use goblin::elf::section_header::{SHF_ALLOC, SHN_LORESERVE, SHT_INIT_ARRAY, SHT_SYMTAB, SHT_SYMTAB_SHNDX};
+use goblin::elf::section_header::{
+    SHF_ALLOC, SHF_GROUP, SHN_LORESERVE, SHT_INIT_ARRAY, SHT_SYMTAB, SHT_SYMTAB_SHNDX,
+};
 use goblin::elf::{Elf, SectionHeader, sym};
 use goblin::elf64::{section_header::SectionHeader as RawSection, sym::Sym as RawSymbol};
 use std::mem::offset_of;
@@ -53,6 +55,8 @@ impl File {
         let symbol_table = *of_type(SHT_SYMTAB).first().context("the object has no symbol table")?;
         let contents = |index: usize| &bytes[sections[index].file_range().unwrap_or_default()];
         let long_indices = of_type(SHT_SYMTAB_SHNDX).first().map(|&index| contents(index).as_chunks::<4>().0);
+        let is_ungrouped =
+            |index: usize| sections.get(index).is_some_and(|it| it.sh_flags & u64::from(SHF_GROUP) == 0);
         let mut symbols: Vec<_> = (elf.syms.iter().enumerate())
             .map(|(index, raw)| Symbol {
                 name: elf.strtab.get_at(raw.st_name).unwrap_or_default().to_owned(),
@@ -60,6 +64,10 @@ impl File {
                     _ if raw.st_visibility() == sym::STV_HIDDEN => Linkage::Private,
                     sym::STB_LOCAL => Linkage::Private,
                     sym::STB_GLOBAL => Linkage::Strong,
+                    // An inline function lies in a group. This one is weak only to keep clang from inlining it.
+                    _ if raw.is_function() && raw.st_shndx != 0 && is_ungrouped(raw.st_shndx) => {
+                        Linkage::Strong
+                    }
                     _ => Linkage::Weak,
                 },
                 kind: if raw.is_function() { SymbolKind::Code } else { SymbolKind::Data },

@@ -68,9 +68,9 @@ impl<'a> Renderer<'a> {
             match part.definition.as_ref().filter(|_| is_latest && self.further_names(index, part).is_empty())
             {
                 Some(definition) => {
-                    *out += "#pragma GCC push_options\n#pragma GCC optimize(\"O0\")\n";
+                    *out += "#pragma GCC push_options\n#pragma GCC optimize(\"O0\")\n#pragma clang optimize off\n";
                     self.write(index, definition, out);
-                    *out += "#pragma GCC pop_options\n";
+                    *out += "#pragma clang optimize on\n#pragma GCC pop_options\n";
                 }
                 None => self.write_parts(index..index + 1, out),
             }
