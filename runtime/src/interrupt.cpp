@@ -8,6 +8,7 @@
 #include "diversion.h"
 #include "guard.h"
 #include "lasting.h"
+#include "platform.h"
 #include "plugins.h"
 #include "threads.h"
 
@@ -19,7 +20,7 @@ namespace detail {
 namespace {
 
 // How long to look for a loop's head. A thread that is blocked or preempted must not use the search up.
-const int64_t search_work_ms = 50;
+const int64_t search_work_ms = LIVECPP_STEPPING_MS;
 const int64_t search_wait_ms = 1000;
 
 enum class Urgency : uint8_t { none, polite, forced };
@@ -38,6 +39,7 @@ struct Search {
     uintptr_t sp;
     uintptr_t function;
     uintptr_t loop_head;
+    uintptr_t loop_sp;
 };
 
 std::atomic<Urgency> urgency(Urgency::none);
@@ -59,16 +61,19 @@ bool search_is_over() {
     abandon_as_interrupted();
 }
 
-/// The lowest target of a backward jump, on its second visit. Higher ones belong to inner loops, or to
-/// unlikely branches rejoining the main path.
+/// The lowest target of a backward jump in the outermost function that has one, on its second visit. Higher
+/// ones belong to inner loops, or to unlikely branches rejoining the main path.
 bool is_loop_head(const Registers& registers, uintptr_t function) {
     Search& search = stop_search;
     if (function != search.function || registers.sp() != search.sp || registers.pc() > search.pc)
         return false;
     if (registers.pc() == search.loop_head)
         return true;
-    if (search.loop_head == 0 || registers.pc() < search.loop_head)
+    const bool is_in_caller = registers.sp() > search.loop_sp;
+    if (is_in_caller || (registers.sp() == search.loop_sp && registers.pc() < search.loop_head)) {
         search.loop_head = registers.pc();
+        search.loop_sp = registers.sp();
+    }
     return false;
 }
 

@@ -37,6 +37,13 @@
 #define LIVECPP_ON_LINUX_AARCH64
 #endif
 
+// The processor time to single-step a few turns of an unoptimised loop. On Windows each step is an exception.
+#ifdef LIVECPP_ON_WINDOWS
+#define LIVECPP_STEPPING_MS 800
+#else
+#define LIVECPP_STEPPING_MS 50
+#endif
+
 // The C++ ABI.
 #ifdef _MSC_VER
 #define LIVECPP_ON_MSVC
