@@ -16,7 +16,7 @@ use crate::toolchain::{Linker, System, Toolchain};
 /// Holds the libraries that one link needs, in the place of the driver's `-l` options.
 const LIBRARY_LIST: &str = "libraries.txt";
 /// Runs the words after it once its input ends.
-const GATE: [&str; 4] = ["sh", "-c", "read -r go; exec \"$@\"", "sh"];
+const GATE: [&str; 4] = ["/bin/sh", "-c", "read -r go; exec \"$@\"", "sh"];
 const FAILURE: &str = "cannot link the plugin";
 
 pub struct PluginLinker {
