@@ -109,7 +109,6 @@ impl Builder {
     /// Keeps one compiler waiting for a source with this prefix. It does not wait for the compiler.
     pub fn warm(&self, prefix: &str) {
         self.compilers.warm(prefix, self.ready_made().and_then(|it| it.stock_for(prefix)).as_ref());
-        self.linker.warm();
     }
 
     /// From now on an object may borrow functions, and then needs [`Builder::ready_made_plugin`] in the host.

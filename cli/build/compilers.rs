@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::delayed::Delayed;
 use super::embedded::Embedded;
@@ -14,7 +14,7 @@ use super::progress::explain;
 use super::ready_made::Stock;
 use super::snapshot::Mirror;
 use super::step::{LIST_INPUTS, Spent, Step};
-use super::{Cancel, Compiled, Inputs, Source, Workspace};
+use super::{Cancel, Cancelled, Compiled, Inputs, Source, Workspace};
 use crate::os::group::INPUT_PATH;
 use crate::toolchain::{System, Toolchain, parse_diagnostics};
 
@@ -74,13 +74,19 @@ impl Compilers {
         let suits = |it: &mut Waiting| {
             it.prefix == source.prefix && flags.is_empty() && it.stock.is_some() == stock.is_some()
         };
+        cancel.wait_for_free_core();
+        ensure!(!cancel.is_cancelled(), Cancelled);
         let warm = self.waiting().take_if(suits);
         if let Some(warm) = warm {
             let is_hurried = warm.since.elapsed() < HURRY;
             self.is_hurried.store(is_hurried, Ordering::Relaxed);
             let (this, prefix, stock) = (self.clone(), warm.prefix, stock.cloned());
             let pause = if is_hurried { Duration::ZERO } else { SHORT_BUILD };
-            let replace = move || this.replace(&prefix, stock.as_ref());
+            let own_cancel = cancel.clone();
+            let replace = move || {
+                own_cancel.wait_for_free_core();
+                this.replace(&prefix, stock.as_ref());
+            };
             let compiled =
                 self.feed(warm.step, source, cancel, || meanwhile(Some(Delayed::start(pause, replace))))?;
             let may_be_stale = compiled.inputs.is_doubtful() && source.prefix.contains("include");

@@ -3,16 +3,21 @@
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+use crate::os::background::has_free_core;
 use crate::os::group::{Group, Killer, OWN_FOLDER};
 
 /// For how long, and how often, a tool's last file is looked for.
 const SHORT_RUN: Duration = Duration::from_millis(60);
 const GLANCE: Duration = Duration::from_micros(150);
+
+/// For how long an early build waits for a free core, which is longer than most people take over a key.
+const TYPING_PAUSE: Duration = Duration::from_millis(250);
+const LOAD_CHECK: Duration = Duration::from_millis(3);
 
 /// A command for a compiler or linker, which will answer in English and do its own work.
 pub fn tool(program: impl AsRef<OsStr>) -> Command {
@@ -70,7 +75,7 @@ fn wait(group: &mut Group, last_file: Option<&Path>) -> bool {
 
 /// Stops a build from another thread. Clones share one state.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<Mutex<CancelState>>);
+pub struct Cancel(Arc<(Mutex<CancelState>, Condvar)>);
 
 #[derive(Debug, Default)]
 struct CancelState {
@@ -82,12 +87,22 @@ struct CancelState {
 impl Cancel {
     /// For a build that nobody waits for yet. Its tools yield the processor to the host.
     pub fn in_background() -> Self {
-        Self(Arc::new(Mutex::new(CancelState { yields: true, ..CancelState::default() })))
+        Self(Arc::new((Mutex::new(CancelState { yields: true, ..CancelState::default() }), Condvar::new())))
     }
 
     /// Gives the build's later steps the usual priority.
     pub fn hurry(&self) {
         self.state().yields = false;
+        self.0.1.notify_all();
+    }
+
+    /// Holds back a build in the background while it would take a core from the host. Priority alone cannot do
+    /// that, since a process that has all but given up its share cannot get it back when Enter comes.
+    pub fn wait_for_free_core(&self) {
+        let (start, mut state) = (Instant::now(), self.state());
+        while state.yields && !state.cancelled && start.elapsed() < TYPING_PAUSE && !has_free_core() {
+            state = self.0.1.wait_timeout(state, LOAD_CHECK).unwrap_or_else(PoisonError::into_inner).0;
+        }
     }
 
     /// Kills the running step, without waiting for it to end.
@@ -95,6 +110,7 @@ impl Cancel {
         let mut state = self.state();
         state.cancelled = true;
         state.running.iter().for_each(Killer::kill);
+        self.0.1.notify_all();
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -102,7 +118,7 @@ impl Cancel {
     }
 
     fn state(&self) -> MutexGuard<'_, CancelState> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

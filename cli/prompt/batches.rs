@@ -7,7 +7,7 @@ use super::prepare::Engine;
 use super::reply::{Reply, Sink};
 use crate::binary::{Object, Plugin};
 use crate::build::progress::explain;
-use crate::build::{Cancel, Compiled, Inputs, Source};
+use crate::build::{Cancel, Compiled, Inputs};
 use crate::session::syntax::{lexer, normalise};
 use crate::session::{Batch, Turn, Unit, takes_lock};
 use crate::toolchain::{Severity, System, Toolchain};
@@ -57,8 +57,7 @@ impl Evaluator {
         if batches.pause > 0 {
             batches.pause -= 1;
         } else if batches.is_running() || upcoming.peek().is_some() {
-            let has_changed = self.connection.list_exposed(&self.engine.read().reach)
-                || batches.revision != self.engine.read().session.revision();
+            let has_changed = batches.revision != self.engine.read().session.revision();
             if has_changed || !batches.expects(&text) {
                 batches.forget();
                 let texts = [text.to_string()].into_iter().chain(upcoming).take(batches.most());
@@ -79,10 +78,14 @@ impl Evaluator {
         texts: impl Iterator<Item = String>,
         sink: &mut dyn Sink,
     ) -> Result<()> {
+        // An older runtime loads no file twice.
+        if !self.connection.host.installer().is_understood().unwrap_or(false) {
+            batches.pause = MOST;
+            return Ok(());
+        }
         let cancel = self.cancel();
         let (mut units, mut texts) = self.engine.read().batch(texts, &cancel);
-        // An older runtime loads no file twice.
-        if texts.len() < 2 || !self.connection.host.installer().is_understood().unwrap_or(false) {
+        if texts.len() < 2 {
             return Ok(());
         }
         while texts.len() > 1 {
@@ -117,10 +120,11 @@ impl Evaluator {
     /// Returns whether the next unit can run. If not, none is left.
     fn link_next(&mut self, batches: &mut Batches, sink: &mut dyn Sink) -> bool {
         let Some((unit, object, inputs)) = batches.compiled.pop_front() else { return false };
-        let (count, is_hot) = (unit.origins().count(), unit.is_hot());
+        let (count, is_optimised) = (unit.origins().count(), self.engine.read().optimises(unit.is_hot()));
         let linked = self.engine.read().link_unit(unit, object, &self.cancel());
         batches.running = linked.ok().flatten().and_then(|(turns, mut plugin)| {
-            let lacks_nothing = self.bind(&mut plugin, is_hot, sink).is_ok_and(|missing| missing.is_empty());
+            let lacks_nothing =
+                self.bind(&mut plugin, is_optimised, sink).is_ok_and(|missing| missing.is_empty());
             lacks_nothing.then(|| Running { plugin, turns: turns.into(), inputs })
         });
         if batches.running.as_ref().is_none_or(|running| running.turns.len() < count) {
@@ -189,15 +193,12 @@ impl Engine {
         mut object: Object,
         cancel: &Cancel,
     ) -> Result<Option<(Vec<Turn>, Plugin)>> {
-        if unit.is_hot() && self.optimiser.is_some() && takes_lock(&object) {
+        if self.optimises(unit.is_hot()) && takes_lock(&object) {
             return Ok(None);
         }
-        if count_load_guards(&object) > 0 {
-            let empty =
-                self.builder.compile(&Source::default(), cancel)?.object.map(Object::parse).transpose()?;
-            if empty.is_none_or(|empty| count_load_guards(&object) > count_load_guards(&empty)) {
-                return Ok(None);
-            }
+        let guards = count_load_guards(&object);
+        if guards > 0 && self.empty_object(cancel)?.is_none_or(|empty| guards > count_load_guards(&empty)) {
+            return Ok(None);
         }
         let turns = unit.turns(&self.session, &mut object, self.builder.toolchain().uses_libstdcxx());
         Ok(Some((turns, self.link(object, cancel)?)))

@@ -3,7 +3,7 @@
 use super::prepare::Engine;
 use crate::binary::Object;
 use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
-use crate::session::{HeaderWords, Reading, takes_lock};
+use crate::session::{HeaderWords, Reading};
 use anyhow::Result;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -18,22 +18,17 @@ struct Known {
 }
 
 impl Engine {
+    /// Whether a submission gets the optimiser for its own sake, and not from `.O`.
+    pub(super) fn optimises(&self, is_hot: bool) -> bool {
+        is_hot && self.optimiser.is_some()
+    }
+
     pub(super) fn compile_reading(
         &self,
-        reading: &mut Reading,
+        reading: &Reading,
         flags: &[&str],
         cancel: &Cancel,
     ) -> Result<Compiled> {
-        let compiled = self.compile_as_read(reading, flags, cancel)?;
-        let optimised = compiled.object.as_ref().filter(|_| reading.is_hot && self.optimiser.is_some());
-        if !optimised.cloned().map(Object::parse).transpose()?.is_some_and(|object| takes_lock(&object)) {
-            return Ok(compiled);
-        }
-        reading.is_hot = false;
-        self.compile_as_read(reading, flags, cancel)
-    }
-
-    fn compile_as_read(&self, reading: &Reading, flags: &[&str], cancel: &Cancel) -> Result<Compiled> {
         let builder = self.builder_for(reading.is_hot, cancel)?;
         let headers = self.headers_if_long(cancel)?;
         if let Some(source) = headers.and_then(|headers| self.session.narrowed(reading, &headers)) {
@@ -43,6 +38,11 @@ impl Engine {
             }
         }
         builder.compile_with(&reading.source, flags, cancel)
+    }
+
+    /// What every plugin has, with no code of its own.
+    pub(super) fn empty_object(&self, cancel: &Cancel) -> Result<Option<Object>> {
+        self.builder.compile(&Source::default(), cancel)?.object.map(Object::parse).transpose()
     }
 
     /// Has compilers wait for the next submission.

@@ -104,7 +104,9 @@ impl Evaluator {
     pub fn evaluate(&mut self, text: &str, sink: &mut dyn Sink) -> Reply {
         self.interrupts.begin();
         let text = normalise(text);
-        let has_changed = self.connection.list_exposed(&self.engine.read().reach);
+        // Only a compile error leads to an exposed local, so a first one can wait for `exposes_more`.
+        let has_changed = !self.engine.read().reach.exposed().is_empty()
+            && self.connection.list_exposed(&self.engine.read().reach);
         let built_ahead = self.ahead.take(if has_changed { "" } else { &text });
         if commands::is_command(&text) {
             return commands::run(self, &text, sink);
@@ -153,8 +155,9 @@ impl Evaluator {
         let Some(Prepared { mut plan, mut plugin, warnings, .. }) = prepared else {
             return Ok(Ran::default());
         };
-        let missing = match self.bind(&mut plugin, plan.is_hot(), sink) {
-            Err(failure) if failure.kind == FailureKind::Link && plan.is_hot() => {
+        let is_optimised = self.engine.read().optimises(plan.is_hot());
+        let missing = match self.bind(&mut plugin, is_optimised, sink) {
+            Err(failure) if failure.kind == FailureKind::Link && is_optimised => {
                 let plain = self.engine.read().prepare_unoptimised(&plan, &self.cancel())?;
                 return self.run(plain, sink);
             }
@@ -177,7 +180,7 @@ impl Evaluator {
     pub(super) fn bind(
         &mut self,
         plugin: &mut Plugin,
-        is_hot: bool,
+        is_optimised: bool,
         sink: &mut dyn Sink,
     ) -> Result<Vec<String>, Failure> {
         let mut engine = self.engine.write();
@@ -187,7 +190,8 @@ impl Evaluator {
         self.connection.load_borrowed(plugin, &mut engine, &cancel, sink)?;
         engine.reach.bind::<Failure>(plugin, &engine.session)?;
         // Only without the optimiser does each use of a variable leave a reference to count.
-        self.connection.bind(plugin, |plugin, data| Ok(!is_hot && engine.is_idle(plugin, data, &cancel)?))?;
+        self.connection
+            .bind(plugin, |plugin, data| Ok(!is_optimised && engine.is_idle(plugin, data, &cancel)?))?;
         let mut missing = self.connection.missing(engine.session.foreign_imports(plugin))?;
         self.connection.bind_to_local_modules(plugin, &mut missing)?;
         Ok(missing)
@@ -267,6 +271,7 @@ impl Evaluator {
             let engine = self.engine.read();
             if !self.batches.is_running() {
                 engine.warm(&self.cancel());
+                self.connection.list_exposed(&engine.reach);
             }
             self.connection.show_to_debugger(&engine.session, false);
             self.connection.stash_unless_hurried(&engine.session, &self.settings);

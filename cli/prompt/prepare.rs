@@ -8,7 +8,7 @@ use crate::binary::{LinkedFile, Linking, Object, Plugin};
 use crate::build::{Builder, Cancel, Compiled, Inputs, Libraries, Optimiser, Source};
 use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::syntax::Refusal;
-use crate::session::{self, Borrowed, Draft, LAST_STATEMENTS, Plan, Session};
+use crate::session::{self, Borrowed, Draft, LAST_STATEMENTS, Plan, Session, takes_lock};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -122,10 +122,14 @@ impl Engine {
         let mut likelier: Option<(std::ops::RangeInclusive<_>, Failure)> = None;
         let mut attempt = Attempt::new(self.context(cancel), false);
         let (reading, mut object, compiled) = loop {
-            let mut reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
-            let mut compiled = self.compile_reading(&mut reading, attempt.flags(), cancel)?;
+            let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
+            let mut compiled = self.compile_reading(&reading, attempt.flags(), cancel)?;
             if let Some(object) = compiled.object.take() {
                 let object = Object::parse(object)?;
+                if self.optimises(reading.is_hot) && takes_lock(&object) {
+                    draft = draft.kept_cold();
+                    continue;
+                }
                 if draft.learn_members(&reading, &object) || attempt.describe(&mut draft, &object)? {
                     continue;
                 }
@@ -244,8 +248,8 @@ impl Engine {
 
     /// Whether a plugin with no code of its own would refer to this data just as often.
     pub fn is_idle(&self, plugin: &Plugin, data: &str, cancel: &Cancel) -> anyhow::Result<bool> {
-        let Some(empty) = self.builder.compile(&Source::default(), cancel)?.object else { return Ok(false) };
-        Ok(Object::parse(empty)?.data().references.get(data) == plugin.data.references.get(data))
+        let empty = self.empty_object(cancel)?;
+        Ok(empty.is_some_and(|empty| empty.data().references.get(data) == plugin.data.references.get(data)))
     }
 
     fn draft(&self, text: &str, file: Option<&str>) -> Result<Draft<'_>, Failure> {

@@ -2,6 +2,7 @@
 
 mod debugging;
 pub mod host_symbols;
+pub mod link;
 mod machine;
 pub mod module;
 pub mod object;

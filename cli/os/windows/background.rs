@@ -35,3 +35,8 @@ pub fn suspend() {}
 pub fn keep_line_breaks() -> io::Result<()> {
     Ok(())
 }
+
+/// The system keeps no count of runnable threads for programs to read.
+pub fn has_free_core() -> bool {
+    true
+}

@@ -66,24 +66,26 @@ impl Input {
     }
 }
 
-/// The characters that have arrived, up to and with the first other key.
+/// The text that has arrived, up to and with the first other key. A line that comes with its Enter is thus
+/// drawn once, and starts no early build.
 fn read() -> io::Result<Vec<Action>> {
-    let mut typed = String::new();
-    let last = loop {
+    let mut actions = Vec::new();
+    loop {
         let action = match event::read()? {
             event::Event::Key(key) if !key.is_release() => keys::action(key),
             event::Event::Paste(text) => Some(Action::Paste(normalise(&text))),
             event::Event::Resize(..) => Some(Action::Resize),
             _ => None,
         };
-        match action {
-            Some(Action::Type(letter)) => typed += &letter,
-            Some(other) => break Some(other),
-            None => {}
+        match (action, actions.last_mut()) {
+            (Some(Action::Type(letter)), Some(Action::Type(typed))) => *typed += &letter,
+            (action, _) => actions.extend(action),
         }
-        if !typed.is_empty() && !event::poll(GLANCE)? {
-            break None;
+        let is_text = |action: &Action| matches!(action, Action::Type(_) | Action::Paste(_));
+        if let Some(last) = actions.last()
+            && (!is_text(last) || !event::poll(GLANCE)?)
+        {
+            return Ok(actions);
         }
-    };
-    Ok((!typed.is_empty()).then_some(Action::Type(typed)).into_iter().chain(last).collect())
+    }
 }

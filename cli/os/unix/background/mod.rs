@@ -2,9 +2,9 @@
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
-mod ending;
+mod kernel;
 
-pub use ending::wait_for_end;
+pub use kernel::{has_free_core, wait_for_end};
 
 use std::io;
 use std::os::fd::AsFd;
