@@ -74,7 +74,10 @@ LIVECPP_RECORDS Value saturate(Type type, const Value& value) {
 
 /// Towards zero. What is out of range gives the nearest value that fits, and NaN gives zero.
 LIVECPP_RECORDS Value truncate(Type type, const Value& real) {
-    if (type.bits < 32 && type.kind == Kind::uint) {
+    const bool is_small = Recorder::current().sizes.of(real) < Sizes::unknown;
+    if (is_small && type.bits >= 32 && type.kind == Kind::sint)
+        return cast(type, real);
+    if (!is_small && type.bits < 32 && type.kind == Kind::uint) {
         const Type whole = type.with(Kind::sint, 32);
         const Value high = broadcast(real.type, integer_constant(real.type, type.highest(), false));
         const Value capped = least(high, real);

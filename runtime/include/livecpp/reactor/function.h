@@ -130,6 +130,7 @@ LIVECPP_RECORDS Value call(Type result, const void* function, const Value* argum
         recorder.write(*each);
     }
     recorder.write(");\n");
+    recorder.sizes.forget();
     if (!function)
         recorder.refuse("Call is given a null function, or a routine that failed");
     return returned;

@@ -28,6 +28,7 @@ LIVECPP_RECORDS Value compute(Type type, Pattern pattern, const Value& a, const 
         }
     }
     recorder.write(";\n");
+    recorder.sizes.set(result, recorder.sizes.of(pattern.lane, a, b));
     return result;
 }
 
@@ -44,7 +45,12 @@ LIVECPP_RECORDS void perform(Type type, Pattern pattern, const Value& a, const V
 }
 
 inline Value copy(const Value& value) { return compute(value.type, {"$a", "$a"}, value); }
-inline void assign(const Value& to, const Value& from) { perform(to.type, {"$a = $b", "$a = $b"}, to, from); }
+
+LIVECPP_RECORDS void assign(const Value& to, const Value& from) {
+    perform(to.type, {"$a = $b", "$a = $b"}, to, from);
+    Sizes& sizes = Recorder::current().sizes;
+    sizes.set(to, sizes.of(from));
+}
 
 LIVECPP_RECORDS Value variable(const Value& first) {
     const Value made = Recorder::current().declare(first.type, first.type.lanes > 1 ? " = {0}" : " = 0");
@@ -60,11 +66,14 @@ inline Value broadcast(Type type, const Value& value) {
 LIVECPP_RECORDS Value join(Type type, const Value* parts) {
     Recorder& recorder = Recorder::current();
     const Value result = recorder.begin_value(type);
+    int size = 0;
     for (int lane = 0; lane < type.lanes; ++lane) {
         recorder.write(lane == 0 ? "{" : ", ");
         recorder.write(parts[lane]);
+        size = Sizes::larger(size, recorder.sizes.of(parts[lane]));
     }
     recorder.write("};\n");
+    recorder.sizes.set(result, size);
     return result;
 }
 
@@ -74,6 +83,7 @@ inline Value load(Type type, const Value& address) {
 
 inline void store(const Value& address, const Value& value) {
     perform(value.type, {"(($T_in_memory*)$a)[$i] = $b", "*($V_in_memory*)$a = $b"}, address, value);
+    Recorder::current().sizes.forget();
 }
 
 inline Value address_of(const Value& place) { return compute(pointer_type, {"(ptr)&$a", nullptr}, place); }

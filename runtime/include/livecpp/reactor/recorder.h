@@ -3,7 +3,7 @@
 #define LIVECPP_REACTOR_RECORDER_H
 
 #include "engine.h"
-#include "value.h"
+#include "sizes.h"
 
 #include <atomic>
 #include <cstdlib>
@@ -74,6 +74,7 @@ public:
     std::string addresses;
     /// The routines that this one calls.
     std::shared_ptr<void> callees;
+    Sizes sizes;
 
 private:
     static Recorder* latest();
@@ -225,6 +226,7 @@ LIVECPP_RECORDS void Recorder::expand(int dialect, const char* pattern, Type typ
 
 LIVECPP_RECORDS unsigned Recorder::open_block() {
     const unsigned outer = block;
+    sizes.forget();
     write("{\n");
     ++depth;
     block = static_cast<unsigned>(is_open.size());
@@ -233,6 +235,7 @@ LIVECPP_RECORDS unsigned Recorder::open_block() {
 }
 
 LIVECPP_RECORDS void Recorder::close_block(unsigned outer) {
+    sizes.forget();
     is_open[block] = 'n';
     block = outer;
     --depth;
