@@ -19,7 +19,7 @@ use crate::binary::image::{Detail, Format, Image};
 use crate::build::cache::{Cache, Key};
 use crate::build::{Cancel, Workspace, is_installed};
 use crate::host::modules::{ModuleAnswer, ModuleOrder};
-use crate::toolchain::{Language, Product, parse_diagnostics};
+use crate::toolchain::{Language, parse_diagnostics};
 
 pub struct Modules {
     pub cancel: Cancel,
@@ -71,9 +71,9 @@ impl Modules {
                 unit.head = past.head.clone().filter(|head| head.suits(&unit, text));
                 let source = unit.located(text);
                 let checks = functions::checks(&order.functions, &unit, &source)?;
-                let built = unit.build(&[&source, checks.as_bytes()].concat(), Product::Module)?;
+                let (built, module) = unit.build_module(&[&source, checks.as_bytes()].concat())?;
                 past.read.extend(built.own_headers.iter().map(|(path, _)| path.clone()));
-                let Some(output) = &built.output else {
+                let Some(module) = module else {
                     past.read.extend(suspects(&built, &order.name, text));
                     let name = order.name.to_string_lossy();
                     let messages = functions::explained(&built.messages, &order.functions, &name);
@@ -81,7 +81,7 @@ impl Modules {
                 };
                 let is_cpp = unit.driver.language == Language::Cpp;
                 let windows = host.as_ref().and_then(|host| host.windows.as_ref()).filter(|_| is_cpp);
-                let (module, symbols) = finish(fs_err::read(output)?, order, windows)?;
+                let (module, symbols) = finish(module, order, windows)?;
                 let record = Record { version: version(text, &built), origins: built.origins, symbols };
                 self.cache.put(&key, &record, &module);
                 messages = built.messages;

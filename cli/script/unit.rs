@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::head::Head;
+use crate::binary::elf_script::link as elf_link;
 use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, asked_headers, is_installed};
 use crate::session::string_literal;
 use crate::toolchain::{Driver, Product};
@@ -107,7 +108,8 @@ impl<'a> Unit<'a> {
         let head = self.head.iter().flat_map(|it| ["-include".to_owned(), it.header().display().to_string()]);
         let flags = self.flags.iter().cloned().chain(head).chain(LIST_INPUTS.map(String::from)).collect();
         let command = self.driver.command(product, flags)?;
-        let start = if self.driver.is_tcc() { Step::start_alone } else { Step::start };
+        let is_brief = self.driver.is_tcc() || product == Product::ModuleObject;
+        let start = if is_brief { Step::start_alone } else { Step::start };
         let mut step = start("script", self.workspace.path(), &command, |folder: &Path| {
             self.driver.prepare(folder)?;
             fs_err::write(folder.join(self.driver.source_name()), source)
@@ -142,6 +144,22 @@ impl<'a> Unit<'a> {
             own_headers.extend_from_slice(&head.built.own_headers);
         }
         Ok(Built { output, messages, origins, own_headers, _step: Some(step) })
+    }
+
+    /// Also returns the module, unless the compiler refused.
+    pub fn build_module(&self, source: &[u8]) -> Result<(Built, Option<Vec<u8>>)> {
+        let build = |product| -> Result<_> {
+            let built = self.build(source, product)?;
+            let output = built.output.as_ref().map(fs_err::read).transpose()?;
+            Ok((built, output))
+        };
+        if std::env::consts::ARCH == "x86_64" && self.driver.links_nothing_in(&self.flags) {
+            let (built, object) = build(Product::ModuleObject)?;
+            if let Ok(module) = object.map(|object| elf_link::link(&object, |_| None)).transpose() {
+                return Ok((built, module));
+            }
+        }
+        build(Product::Module)
     }
 
     /// Empty if the preprocessor fails, which the compile then reports.

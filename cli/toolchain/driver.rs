@@ -28,6 +28,8 @@ pub enum Product<'a> {
     /// This C++ header instead of the source, for a module to include.
     Precompiled(&'a Path),
     Object,
+    /// The object of a module.
+    ModuleObject,
     Program,
     /// A shared library, whose undefined symbols are left for the loader.
     Module,
@@ -105,7 +107,7 @@ impl Driver {
         };
         let of_product: &[&str] = match product {
             Product::Preprocessed => &["-E"],
-            Product::Precompiled(_) => &["-c", "-fPIC"],
+            Product::Precompiled(_) | Product::ModuleObject => &["-c", "-fPIC"],
             Product::Object => &["-c"],
             Product::Program => &["-pthread"],
             Product::Module => &["-shared", "-fPIC"],
@@ -123,6 +125,14 @@ impl Driver {
         }
         let arguments = if self.is_tcc() { tcc::arguments(arguments)? } else { arguments };
         Ok([&self.words[..], &arguments].concat())
+    }
+
+    /// Whether a module with these flags is its object and nothing more, as a Reactor routine is.
+    pub fn links_nothing_in(&self, flags: &[String]) -> bool {
+        const FOR_THE_COMPILER: &[&str] = &["-O", "-f", "-m", "-g", "-D", "-w", "-pipe", "-nostdlib"];
+        !self.is_tcc()
+            && flags.iter().any(|flag| flag == "-nostdlib")
+            && flags.iter().all(|flag| FOR_THE_COMPILER.iter().any(|start| flag.starts_with(start)))
     }
 
     pub fn prepare(&self, folder: &Path) -> std::io::Result<()> {
