@@ -1,4 +1,4 @@
-# The compile flags that let livecpp replace a host's functions. cli/replace/flags.rs has the same ones.
+# The compile flags that let livecpp replace a host's functions. cli/replace/flags.rs reads its named lists.
 
 cmake_policy(VERSION 3.21...3.25)
 
@@ -28,7 +28,8 @@ endfunction()
 function(_livecpp_add_replacing_flags target type)
   _livecpp_entry_flags(flags)
   # One section for each definition lets two versions of a file be compared.
-  list(APPEND flags -ffunction-sections -fdata-sections)
+  set(sections -ffunction-sections -fdata-sections)
+  list(APPEND flags ${sections})
   # No caller may count on the registers that a function spares, and no two functions may share code.
   set(of_gcc -fno-ipa-ra -fno-ipa-icf -fno-ipa-stack-alignment -fno-ipa-reference-addressable -fmerge-constants)
   get_target_property(is_pic "${target}" POSITION_INDEPENDENT_CODE)
@@ -58,12 +59,15 @@ function(_livecpp_entry_flags result)
     string(REGEX MATCH "^[a-z0-9_]+" machine "${machine}")
     set(LIVECPP_MACHINE "${machine}" CACHE INTERNAL "")
   endif()
+  set(entry_on_aarch64 -fpatchable-function-entry=5,4 -mbranch-protection=none)
+  # MinGW's assembler miscalculates a call to an inline function that does not start its section.
+  set(entry_on_windows -fpatchable-function-entry=5 -fcf-protection=none)
+  set(entry_on_x86_64 -fpatchable-function-entry=16,14 -fcf-protection=none)
   if(LIVECPP_MACHINE MATCHES "aarch64|arm64")
-    set("${result}" -fpatchable-function-entry=5,4 -mbranch-protection=none PARENT_SCOPE)
+    set("${result}" ${entry_on_aarch64} PARENT_SCOPE)
   elseif(WIN32)
-    # MinGW's assembler miscalculates a call to an inline function that does not start its section.
-    set("${result}" -fpatchable-function-entry=5 -fcf-protection=none PARENT_SCOPE)
+    set("${result}" ${entry_on_windows} PARENT_SCOPE)
   else()
-    set("${result}" -fpatchable-function-entry=16,14 -fcf-protection=none PARENT_SCOPE)
+    set("${result}" ${entry_on_x86_64} PARENT_SCOPE)
   endif()
 endfunction()

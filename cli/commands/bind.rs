@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::host::CompilerArguments;
 use crate::bindings::{self, Job, LEFT_OUT_FILE};
 use crate::exports::report::counted;
-use crate::toolchain::Request;
 
 #[derive(clap::Subcommand)]
 pub enum Language {
@@ -41,21 +41,8 @@ pub struct Arguments {
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
 
-    /// The library's compiler. Default: a host's own, else $CXX or the first on PATH
-    #[arg(long, value_name = "CXX")]
-    compiler: Option<String>,
-
-    /// The C++ standard, such as c++20. Default: a host's own, but at least c++17
-    #[arg(long = "std", value_name = "STANDARD")]
-    standard: Option<String>,
-
-    /// Add an include folder
-    #[arg(short = 'I', value_name = "DIR")]
-    include_dirs: Vec<PathBuf>,
-
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    definitions: Vec<String>,
+    #[command(flatten)]
+    compiler: CompilerArguments,
 
     /// Another flag for the compiler (repeatable)
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
@@ -63,20 +50,8 @@ pub struct Arguments {
 }
 
 pub fn run(Language::Csharp(arguments): Language) -> Result<bool> {
-    let Arguments {
-        headers,
-        libraries,
-        out,
-        namespace,
-        include,
-        exclude,
-        compiler,
-        standard,
-        include_dirs,
-        definitions,
-        flags,
-    } = arguments;
-    let toolchain = Request { compiler, standard, include_dirs, definitions, ..Request::default() };
+    let Arguments { headers, libraries, out, namespace, include, exclude, compiler, flags } = arguments;
+    let toolchain = compiler.request();
     let job = Job { headers, libraries, out, namespace, include, exclude, toolchain, flags };
     let summary = bindings::csharp(&job)?;
     // The file has the list too, should a reader such as `head` leave early.

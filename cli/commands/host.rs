@@ -14,6 +14,19 @@ pub struct HostArguments {
     /// A built executable or a CMake target. Left out: the one in livecpp.toml, else a built-in empty host
     host: Option<PathBuf>,
 
+    #[command(flatten)]
+    compiler: CompilerArguments,
+
+    /// The command that runs a cross-built host. Default: its CMAKE_CROSSCOMPILING_EMULATOR
+    #[arg(long, value_name = "COMMAND")]
+    emulator: Option<String>,
+
+    #[command(flatten)]
+    build: BuildOptions,
+}
+
+#[derive(clap::Args)]
+pub struct CompilerArguments {
     /// The compiler. Default: the host's; with no host, $CXX or the first on PATH
     #[arg(long, value_name = "CXX")]
     compiler: Option<String>,
@@ -29,13 +42,18 @@ pub struct HostArguments {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     definitions: Vec<String>,
+}
 
-    /// The command that runs a cross-built host. Default: its CMAKE_CROSSCOMPILING_EMULATOR
-    #[arg(long, value_name = "COMMAND")]
-    emulator: Option<String>,
-
-    #[command(flatten)]
-    build: BuildOptions,
+impl CompilerArguments {
+    pub fn request(&self) -> Request {
+        Request {
+            compiler: self.compiler.clone(),
+            standard: self.standard.clone(),
+            include_dirs: self.include_dirs.clone(),
+            definitions: self.definitions.clone(),
+            emulator: None,
+        }
+    }
 }
 
 impl HostArguments {
@@ -44,13 +62,7 @@ impl HostArguments {
     }
 
     pub fn toolchain(&self) -> Request {
-        Request {
-            compiler: self.compiler.clone(),
-            standard: self.standard.clone(),
-            include_dirs: self.include_dirs.clone(),
-            definitions: self.definitions.clone(),
-            emulator: self.emulator.clone(),
-        }
+        Request { emulator: self.emulator.clone(), ..self.compiler.request() }
     }
 
     /// The host, and how to start it: `run` over what livecpp.toml says.

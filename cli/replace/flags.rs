@@ -1,19 +1,10 @@
-//! The compile flags that make a file's functions replaceable. `cmake/LiveCppReplace.cmake` has the same ones.
+//! The compile flags that make a file's functions replaceable.
 
 use super::machine::Machine;
 use super::{Refused, refuse};
 use crate::build::embedded::SPECS;
 use crate::toolchain::{Architecture, System, Toolchain};
 use std::path::Path;
-
-const SECTIONS: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
-const OF_GCC: &[&str] = &[
-    "-fno-ipa-ra",
-    "-fno-ipa-icf",
-    "-fno-ipa-stack-alignment",
-    "-fno-ipa-reference-addressable",
-    "-fmerge-constants",
-];
 
 /// None if the compiler `is_guessed`, since no one set suits both GCC and clang. `runtime` is its folder.
 pub fn for_host(toolchain: &Toolchain, is_guessed: bool, runtime: &Path) -> Vec<String> {
@@ -24,24 +15,29 @@ pub fn for_host(toolchain: &Toolchain, is_guessed: bool, runtime: &Path) -> Vec<
     {
         return Vec::new();
     }
-    let entry = match toolchain.platform().architecture {
-        Architecture::X86_64 if system == System::Windows => {
-            ["-fpatchable-function-entry=5", "-fcf-protection=none"]
-        }
-        Architecture::X86_64 => ["-fpatchable-function-entry=16,14", "-fcf-protection=none"],
-        Architecture::Aarch64 => ["-fpatchable-function-entry=5,4", "-mbranch-protection=none"],
-    };
+    let entry = listed(match toolchain.platform().architecture {
+        Architecture::X86_64 if system == System::Windows => "entry_on_windows",
+        Architecture::X86_64 => "entry_on_x86_64",
+        Architecture::Aarch64 => "entry_on_aarch64",
+    });
     let reaching: &[&str] =
         if system == System::Linux { &["-fPIC", "-fno-semantic-interposition"] } else { &[] };
-    let of_gcc = if toolchain.is_clang() { &[] } else { OF_GCC };
+    let of_gcc = if toolchain.is_clang() { Vec::new() } else { listed("of_gcc") };
     let specs = (system == System::Linux && !toolchain.is_clang())
         .then(|| format!("-specs={}", runtime.join(SPECS).display()));
-    let flags = [&["-g"][..], &entry, &SECTIONS, reaching, of_gcc].concat().into_iter().map(String::from);
-    flags.chain(specs.map(|it| shell_words::quote(&it).into_owned())).collect()
+    let flags = [&["-g"][..], &entry, &listed("sections"), reaching, &of_gcc].concat();
+    flags.into_iter().map(String::from).chain(specs.map(|it| shell_words::quote(&it).into_owned())).collect()
+}
+
+/// A list of the CMake module's, so that a host has the same flags whichever way it is built.
+fn listed(name: &str) -> Vec<&'static str> {
+    let module = include_str!("../../cmake/LiveCppReplace.cmake");
+    let (_, rest) = module.split_once(&format!("set({name} ")).expect("the module has the list");
+    rest.split(')').next().unwrap_or_default().split(' ').collect()
 }
 
 pub fn is_for_gcc(flag: &str) -> bool {
-    OF_GCC.contains(&flag) || is_our_specs(flag)
+    listed("of_gcc").contains(&flag) || is_our_specs(flag)
 }
 
 /// Only an object that will be linked needs it.
@@ -54,9 +50,12 @@ pub fn check(command: &[String], is_clang: bool) -> Result<(), Refused> {
     const CURE: &str =
         "build the host with the flags of this version's livecpp_enable or `livecpp flags --compiler CXX`";
     let has = |flag: &str| command.iter().any(|it| it.starts_with(flag));
-    let spares_registers = (!is_clang && is_optimised(command)).then_some(OF_GCC[0]);
-    if let Some(flag) =
-        ["-fpatchable-function-entry"].into_iter().chain(SECTIONS).chain(spares_registers).find(|it| !has(it))
+    let spares_registers = (!is_clang && is_optimised(command)).then_some("-fno-ipa-ra");
+    if let Some(flag) = ["-fpatchable-function-entry"]
+        .into_iter()
+        .chain(listed("sections"))
+        .chain(spares_registers)
+        .find(|it| !has(it))
     {
         refuse!("it was compiled without {flag}; {CURE}");
     }
