@@ -11,6 +11,14 @@ mod tests;
 
 pub use platform::*;
 
+/// A part of a file in the memory of a process.
+pub struct Mapping {
+    pub path: std::path::PathBuf,
+    pub address: u64,
+    pub offset_in_file: u64,
+    pub is_code: bool,
+}
+
 /// What tells one file, and one state of it, from another.
 #[derive(Clone, Copy, Debug)]
 pub struct FileState {

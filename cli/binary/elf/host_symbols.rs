@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::module::{Definition, Module, is_emulated};
+use super::module::{Definition, Module};
 use crate::binary::readable::is_standard;
 use crate::binary::{Pin, Plugin, Unshareable, Use};
 use crate::host::Host;
@@ -43,7 +43,7 @@ impl HostSymbols {
     pub fn checked_against(self, host: &mut Host) -> Result<HostSymbols> {
         const LANDMARK: &str = "_ZN7livecpp6detail14job_is_waitingE";
         let mapped = self.modules.first().and_then(|it| Some(it.base + it.definition(LANDMARK)?.value));
-        if is_emulated(self.pid)
+        if crate::os::process::is_emulated(self.pid)
             && let (Some(mapped), Ok([Some(seen)])) = (mapped, host.find(&[LANDMARK]).as_deref())
         {
             ensure!(mapped == seen.offset, "qemu has moved the host's memory; run it without -B and -R");

@@ -9,7 +9,7 @@ use goblin::elf::{Elf, Sym, Symtab, program_header, sym};
 
 use crate::binary::image::{self, Scope};
 use crate::binary::names;
-use crate::os::process;
+use crate::os::{Mapping, process};
 
 pub struct Module {
     pub path: PathBuf,
@@ -36,14 +36,11 @@ impl Module {
     pub fn loaded_in(pid: u32, mut known: Vec<Module>) -> Result<Vec<Module>> {
         let link = process::image(pid);
         // A host that has ended is reported by whoever talks to it next.
-        let (Ok(executable), Ok(maps)) =
-            (process::executable(pid), std::fs::read(format!("/proc/{pid}/maps")))
-        else {
+        let (Ok(executable), Ok(maps)) = (process::executable(pid), process::mappings(pid)) else {
             return Ok(known);
         };
-        let maps = String::from_utf8_lossy(&maps);
         let mut modules = Vec::new();
-        let guest_machine = is_emulated(pid).then(|| machine_of(&link));
+        let guest_machine = process::is_emulated(pid).then(|| machine_of(&link));
         for (path, start) in mapped_code(&maps, guest_machine.is_some()) {
             // The emulator and its own libraries lie among the host's.
             if guest_machine
@@ -84,8 +81,8 @@ impl Module {
 
     /// False once a rebuild has replaced the file that the host mapped.
     pub fn is_on_disk(&self, pid: u32) -> bool {
-        let maps = std::fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
-        mapped_code(&String::from_utf8_lossy(&maps), is_emulated(pid)).contains(&(&self.path, self.start))
+        let maps = process::mappings(pid).unwrap_or_default();
+        mapped_code(&maps, process::is_emulated(pid)).contains(&(&self.path, self.start))
     }
 
     /// Those of the `wanted` names that it offers the loader.
@@ -173,34 +170,26 @@ pub fn definitions<'a>(symbols: &Symtab<'a>, names: &'a [u8]) -> impl Iterator<I
     })
 }
 
-pub fn is_emulated(pid: u32) -> bool {
-    !process::image(pid).starts_with("/proc")
-}
-
 fn machine_of(file: &Path) -> Option<u16> {
     Some(Elf::parse_header(&image::map(file).ok()?).ok()?.e_machine)
 }
 
 /// Each file that has code mapped, with the address of its first byte. An emulator maps code as data.
-fn mapped_code(maps: &str, is_emulated: bool) -> Vec<(&Path, u64)> {
+fn mapped_code(maps: &[Mapping], is_emulated: bool) -> Vec<(&Path, u64)> {
     let mut starts = HashMap::new();
     let mut files = Vec::new();
-    for line in maps.lines() {
-        let (mut fields, Some(slash)) = (line.split([' ', '-']), line.find(" /")) else { continue };
-        let path = Path::new(&line[slash + 1..]);
+    for mapping in maps {
+        let path = &*mapping.path;
         if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"plugin-"))
-            && line.contains("/livecpp-workspaces/")
+            && path.iter().any(|folder| folder == "livecpp-workspaces")
         {
             continue;
         }
-        let start = fields.next().and_then(|start| u64::from_str_radix(start, 16).ok()).unwrap_or(0);
-        let mut fields = line.split(' ').skip(1);
-        let (is_code, offset) = (fields.next().is_some_and(|mode| mode.contains('x')), fields.next());
-        if offset.is_some_and(|offset| offset.bytes().all(|digit| digit == b'0')) {
+        if mapping.offset_in_file == 0 {
             // A small file's later segments may begin in its first page too.
-            starts.entry(path).or_insert(start);
+            starts.entry(path).or_insert(mapping.address);
         }
-        if (is_code || is_emulated) && files.iter().all(|(known, _)| *known != path) {
+        if (mapping.is_code || is_emulated) && files.iter().all(|(known, _)| *known != path) {
             files.extend(starts.get(path).map(|&start| (path, start)));
         }
     }

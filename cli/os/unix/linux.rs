@@ -74,6 +74,8 @@ pub mod process {
 
     use anyhow::{Context, Result, bail};
 
+    use crate::os::Mapping;
+
     /// A path that opens the process's executable, even if a rebuild has replaced the file.
     pub fn image(pid: u32) -> PathBuf {
         guest(pid).map_or(format!("/proc/{pid}/exe").into(), |(program, _)| program)
@@ -89,15 +91,36 @@ pub mod process {
         guest(pid).map_or_else(|| own_arguments(pid), |(_, arguments)| Ok(arguments))
     }
 
+    /// In the order of their addresses. The path of a file that has been replaced ends in ` (deleted)`.
+    pub fn mappings(pid: u32) -> io::Result<Vec<Mapping>> {
+        let maps = std::fs::read(format!("/proc/{pid}/maps"))?;
+        let mapping = |line: &[u8]| {
+            let (fields, path) = line.split_at(memchr::memchr(b'/', line)?);
+            let mut fields = str::from_utf8(fields).ok()?.split(' ');
+            let (range, mode, offset) = (fields.next()?, fields.next()?, fields.next()?);
+            Some(Mapping {
+                path: OsStr::from_bytes(path).into(),
+                address: u64::from_str_radix(range.split('-').next()?, 16).ok()?,
+                offset_in_file: u64::from_str_radix(offset, 16).ok()?,
+                is_code: mode.contains('x'),
+            })
+        };
+        Ok(maps.split(|&byte| byte == b'\n').filter_map(mapping).collect())
+    }
+
+    /// Whether the process is an emulator, and the functions above speak of the program that it runs.
+    pub fn is_emulated(pid: u32) -> bool {
+        guest(pid).is_some()
+    }
+
     /// If the process is qemu, the program that it runs and that program's arguments. Once a rebuild has
     /// replaced the program, the path opens nothing.
     fn guest(pid: u32) -> Option<(PathBuf, Vec<OsString>)> {
         let folder = PathBuf::from(format!("/proc/{pid}"));
         let emulator = folder.join("exe").read_link().ok()?;
         emulator.file_name()?.as_bytes().starts_with(b"qemu-").then_some(())?;
-        let maps = std::fs::read(folder.join("maps")).ok()?;
-        let mapped =
-            maps.split(|&byte| byte == b'\n').filter_map(|line| Some(&line[memchr::memchr(b'/', line)?..]));
+        let mappings = mappings(pid).ok()?;
+        let mapped = mappings.iter().map(|it| it.path.as_os_str().as_bytes());
         let words = own_arguments(pid).ok()?;
         words.iter().enumerate().find_map(|(index, word)| {
             let named = folder.join("cwd").join(word).canonicalize().unwrap_or(word.into());

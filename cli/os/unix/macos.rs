@@ -64,6 +64,15 @@ pub mod process {
         executable(pid).unwrap_or_default()
     }
 
+    /// Only an ELF host is read by them.
+    pub fn mappings(_pid: u32) -> io::Result<Vec<crate::os::Mapping>> {
+        Err(ErrorKind::Unsupported.into())
+    }
+
+    pub fn is_emulated(_pid: u32) -> bool {
+        false
+    }
+
     pub fn executable(pid: u32) -> io::Result<PathBuf> {
         ask(pid, |process| process.exe().map(Path::to_owned))
     }

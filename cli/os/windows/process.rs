@@ -30,6 +30,15 @@ pub fn image(pid: u32) -> PathBuf {
     executable(pid).unwrap_or_default()
 }
 
+/// Only an ELF host is read by them.
+pub fn mappings(_pid: u32) -> io::Result<Vec<crate::os::Mapping>> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn is_emulated(_pid: u32) -> bool {
+    false
+}
+
 pub fn executable(pid: u32) -> io::Result<PathBuf> {
     let (process, mut path, mut size) = (open(pid, 0)?, vec![0; LONGEST_PATH], LONGEST_PATH as u32);
     // SAFETY: the buffer is as large as is said.
