@@ -6,6 +6,7 @@
 #include "../interrupt.h"
 #include "../machine.h"
 #include "../output.h"
+#include "../plugin_call.h"
 #include "../statics.h"
 #include "heap.h"
 #include "signals.h"
@@ -26,21 +27,13 @@ namespace detail {
 
 namespace {
 
-/// Plain data, so that signal handlers can fill it in.
-struct Call {
-    Callback function;
-    void* argument;
-    Outcome* outcome;
+struct Call : PluginCall {
     pid_t process;
     uintptr_t stack_floor;
-    Ending ending;
     int signal;
     int code;
     uintptr_t address;
     bool has_address;
-    bool overflowed;
-    char stated_cause[1024];
-    Backtrace backtrace;
 };
 
 pthread_t guarded_thread;
@@ -133,19 +126,6 @@ std::string cause_of_fault(const Call& call) {
     return name_of_fault(call) + std::string(where);
 }
 
-void enter_plugin() {
-    const auto start = std::chrono::steady_clock::now();
-    livecpp_enter(current_call.function, current_call.argument);
-    current_call.outcome->took = std::chrono::steady_clock::now() - start;
-}
-
-void note_exception(const char* type, const char* what) {
-    current_call.ending = Ending::exception;
-    current_call.outcome->cause = type;
-    current_call.outcome->has_text = what != nullptr;
-    current_call.outcome->text = what ? what : "";
-}
-
 } // namespace
 
 Guard::Guard() {
@@ -180,7 +160,7 @@ Outcome Guard::call(Callback function, void* argument) const {
 
     if (sigsetjmp(recovery, 1) == 0) {
         set_under_way(true);
-        call_catching(enter_plugin, note_exception);
+        make_call(current_call, livecpp_enter);
         set_under_way(false);
         if (getpid() != current_call.process) // the submission forked, and this is the child
             _exit(0);

@@ -9,6 +9,7 @@
 #include "../interrupt.h"
 #include "../loader.h"
 #include "../output.h"
+#include "../plugin_call.h"
 #include "../statics.h"
 #include "faults.h"
 #include "frames.h"
@@ -24,15 +25,8 @@ namespace livecpp {
 namespace detail {
 namespace {
 
-struct Call {
-    Callback function;
-    void* argument;
-    Outcome* outcome;
-    Ending ending;
-    bool overflowed;
+struct Call : PluginCall {
     EXCEPTION_RECORD fault;
-    char stated_cause[1024];
-    Backtrace backtrace;
 };
 
 Call current_call;
@@ -111,26 +105,13 @@ extern "C" void livecpp_on_abort(int signal) {
 }
 // NOLINTEND(bugprone-signal-handler)
 
-void enter_plugin() {
-    const auto start = std::chrono::steady_clock::now();
-    enter(current_call.function, current_call.argument);
-    current_call.outcome->took = std::chrono::steady_clock::now() - start;
-}
-
-void note_exception(const char* type, const char* what) {
-    current_call.ending = Ending::exception;
-    current_call.outcome->cause = type;
-    current_call.outcome->has_text = what != nullptr;
-    current_call.outcome->text = what ? what : "";
-}
-
 /// Keeps nothing in its frame, since RtlCaptureContext returns twice.
 LIVECPP_NOINLINE void call_recoverably() {
     RtlCaptureContext(&recovery);
     if (was_abandoned.exchange(false))
         return;
     call_is_under_way = true;
-    call_catching(enter_plugin, note_exception);
+    make_call(current_call, enter);
     call_is_under_way = false;
 }
 
