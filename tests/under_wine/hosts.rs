@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use livecpp::host::{Event, Host, Launch, Outcome, Stream};
+use livecpp::host::{Event, Host, Launch, Load, Outcome, PluginId, Stream};
 
 fn built(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("LIVECPP_GREETER").expect("run this with `cargo xtask ci foreign`"))
@@ -26,6 +26,32 @@ fn check_requests(host: &mut Host) {
     assert_eq!(printed, b"hello");
 }
 
+/// One runs and prints, one faults, and the host takes a third.
+fn check_plugins(host: &mut Host) {
+    let folder = tempfile::tempdir().unwrap();
+    let bytes = fs_err::read(built("libplugin.dll")).unwrap();
+    let exports = goblin::pe::PE::parse(&bytes).unwrap().exports;
+    for (id, function) in (1..).map(PluginId).zip(["speak", "crash", "speak"]) {
+        let path = folder.path().join(id.file_name("dll"));
+        fs_err::write(&path, &bytes).unwrap();
+        let initialisers = &[exports.iter().find(|it| it.name == Some(function)).unwrap().rva as u64];
+        let mut printed = Vec::new();
+        let load = Load { id, path: &path, initialisers, redirects: &[], bindings: &[] };
+        let outcome = host.run(&load, &mut |event| {
+            if let Event::Output(Stream::Stdout, bytes) = event {
+                printed.extend_from_slice(bytes);
+            }
+        });
+        match (function, outcome.unwrap()) {
+            ("speak", Outcome::Done { .. }) => assert_eq!(printed, b"42"),
+            ("crash", Outcome::Fault { cause, frames }) => {
+                assert_eq!((&*cause, frames[0].plugin), ("segmentation fault at address 0x0", Some(id)));
+            }
+            (_, outcome) => panic!("{function}: {outcome:?}"),
+        }
+    }
+}
+
 #[test]
 fn it_launches_a_host() {
     let launch = Launch {
@@ -42,6 +68,7 @@ fn it_launches_a_host() {
         Host::launch(&launch, false, Arc::new(move |_, bytes| drop(sender.send(bytes.to_vec())))).unwrap();
     assert!(log.recv_timeout(Duration::from_secs(60)).unwrap().starts_with(b"r"));
     check_requests(&mut host);
+    check_plugins(&mut host);
     assert_eq!(host.exited(), None);
     host.leave().unwrap();
     assert!(host.exited().is_some());
@@ -62,6 +89,7 @@ fn it_finds_a_listening_host_and_attaches_twice() {
     let mut first = Host::attach(child.id(), false).unwrap();
     first.stash(b"session").unwrap();
     check_requests(&mut first);
+    check_plugins(&mut first);
     assert!(Host::attach(child.id(), false).is_err_and(|error| format!("{error:#}").contains("busy")));
     drop(first);
 
