@@ -35,14 +35,18 @@ function(_livecpp_add_host target prelude)
   _livecpp_read_exports(exports)
   _livecpp_add_runtime("${host}" "${target}" "${runtime}" "${prelude}" "${exports}")
   target_include_directories("${host}" SYSTEM PRIVATE "${runtime}/include")
-  if(MSVC OR CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
-    _livecpp_add_msvc_host("${host}" "${exports}")
-    return()
-  endif()
   target_compile_definitions("${host}" PRIVATE LIVECPP_ENABLED)
   set_target_properties("${host}" PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX LIVECPP_HOST ON)
   # livecpp knows a build by its executable, so a change in a shared library must link that again.
   set_property(TARGET "${host}" PROPERTY LINK_DEPENDS_NO_SHARED OFF)
+  if(WIN32)
+    # Windows has no search path inside a program, so livecpp adds these files' folders to the host's.
+    file(GENERATE OUTPUT "$<TARGET_FILE:${host}>.livecpp-dlls" CONTENT "$<JOIN:$<TARGET_RUNTIME_DLLS:${host}>,\n>")
+  endif()
+  if(MSVC OR CMAKE_CXX_SIMULATE_ID STREQUAL "MSVC")
+    _livecpp_add_msvc_host("${host}" "${exports}")
+    return()
+  endif()
   _livecpp_add_link_options("${host}" "${exports}")
 
   # By then the project has linked its last library and added its last option.
@@ -51,10 +55,6 @@ function(_livecpp_add_host target prelude)
 endfunction()
 
 function(_livecpp_add_link_options host exports)
-  if(WIN32)
-    # Windows has no search path inside a program, so livecpp adds these files' folders to the host's.
-    file(GENERATE OUTPUT "$<TARGET_FILE:${host}>.livecpp-dlls" CONTENT "$<JOIN:$<TARGET_RUNTIME_DLLS:${host}>,\n>")
-  endif()
   if(MINGW)
     target_link_options("${host}" PRIVATE LINKER:--wrap=__main)
     if(exports STREQUAL "all")
@@ -149,7 +149,7 @@ endfunction()
 
 function(_livecpp_mark_generated host source)
   set_source_files_properties("${source}" TARGET_DIRECTORY "${host}" PROPERTIES
-    COMPILE_OPTIONS "-w;$<$<NOT:$<BOOL:${MSVC}>>:-g0>"
+    COMPILE_OPTIONS "-w;$<IF:$<BOOL:${MSVC}>,/bigobj,-g0>"
     SKIP_AUTOGEN ON
     SKIP_LINTING ON
     SKIP_PRECOMPILE_HEADERS ON

@@ -1,22 +1,39 @@
-# What livecpp_enable does for MSVC and clang-cl. There is no prompt for their programs, so a host gets no
-# runtime. It exports its symbols and describes its build, for `check-exports`, `implib` and `pch`.
+# What livecpp_enable does for MSVC, and for clang with Microsoft's libraries.
 
 function(_livecpp_add_msvc_host host exports)
-  message(STATUS "livecpp: ${host} exports its symbols, but a prompt needs MinGW and not ${CMAKE_CXX_COMPILER_ID} "
-    "with Microsoft's libraries")
-  set_target_properties("${host}" PROPERTIES ENABLE_EXPORTS ON LINKER_LANGUAGE CXX LIVECPP_HOST ON)
   if(exports STREQUAL "all")
-    # CMake lists the symbols of the executable's own objects, which must hold machine code for that.
-    set_target_properties("${host}" PROPERTIES WINDOWS_EXPORT_ALL_SYMBOLS ON INTERPROCEDURAL_OPTIMIZATION OFF)
+    # CMake lists the symbols of the executable's own objects. The prompt finds all others in the map.
+    set_target_properties("${host}" PROPERTIES WINDOWS_EXPORT_ALL_SYMBOLS ON)
   endif()
+  # cli/toolchain/microsoft has the same.
+  target_link_options("${host}" PRIVATE LINKER:/MAP LINKER:/INCREMENTAL:NO LINKER:/OPT:NOREF LINKER:/OPT:NOICF)
   cmake_language(EVAL CODE
-    "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _livecpp_turn_on_export_macros ${host})")
+    "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _livecpp_keep_msvc_symbols ${host})")
 endfunction()
 
-function(_livecpp_turn_on_export_macros host)
-  _livecpp_linked_targets("${host}" SHARED_LIBRARY linked)
+function(_livecpp_keep_msvc_symbols host)
+  _livecpp_linked_targets("${host}" "" linked)
+  _livecpp_linked_targets("${host}" SHARED_LIBRARY inside)
   foreach(each IN LISTS linked)
     _livecpp_widest_scope("${each}" scope)
     target_compile_definitions("${each}" ${scope} "$<BUILD_INTERFACE:LIVECPP_LINKED>")
+  endforeach()
+  string(TOUPPER "${CMAKE_BUILD_TYPE};${CMAKE_CONFIGURATION_TYPES}" configs)
+  foreach(each IN LISTS inside)
+    get_target_property(type "${each}" TYPE)
+    if(type STREQUAL "INTERFACE_LIBRARY")
+      continue()
+    endif()
+    # It would drop or rename what only the prompt uses.
+    set_property(TARGET "${each}" PROPERTY INTERPROCEDURAL_OPTIMIZATION OFF)
+    foreach(config IN LISTS configs)
+      set_property(TARGET "${each}" PROPERTY INTERPROCEDURAL_OPTIMIZATION_${config} OFF)
+    endforeach()
+    target_compile_options("${each}" PRIVATE "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/GL->"
+      "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-lto>")
+    if(type STREQUAL "STATIC_LIBRARY" AND NOT "${each}.lib" IN_LIST LIVECPP_LINK_NORMALLY)
+      # Ninja would misread a path with a `$` after /WHOLEARCHIVE.
+      set_property(TARGET "${host}" APPEND PROPERTY LINK_LIBRARIES "$<TARGET_OBJECTS:${each}>")
+    endif()
   endforeach()
 endfunction()

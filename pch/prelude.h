@@ -1,6 +1,8 @@
 // What every plugin sees first, precompiled: the common standard headers and value printing.
 #pragma once
 
+#include "dialect.h"
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -18,7 +20,7 @@
 #include <unordered_map>
 #include <utility>
 #include <vector>
-#if __cplusplus >= 201703L
+#if LIVECPP_STANDARD >= 201703L
 #include <optional>
 #include <string_view>
 #endif

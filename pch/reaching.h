@@ -3,6 +3,8 @@
 // g++ warns of a friend that is no template, which is the point here.
 #pragma GCC system_header
 
+#include "dialect.h"
+
 namespace livecpp {
 namespace detail {
 
@@ -16,7 +18,7 @@ template <class T> struct Holder {
 template <class T, class Class> Holder<T> declared(T Class::*);
 template <class T> Holder<T> declared(T*);
 
-#if __cplusplus >= 201402L
+#if LIVECPP_STANDARD >= 201402L
 // No access is checked in an explicit instantiation of Opener, whose friend then yields the member to anyone.
 template <unsigned long long Number> struct Key {
     friend constexpr auto livecpp_member(Key);

@@ -3,7 +3,9 @@
 
 #include <type_traits>
 
-#if __cplusplus >= 201402L
+#include "dialect.h"
+
+#if LIVECPP_STANDARD >= 201402L
 // Defines a function whose result type is deduced, and is the same type in every plugin.
 #define LIVECPP_FUNCTION(name) inline auto name()
 #define LIVECPP_DEDUCED_LINKAGE extern "C++"
@@ -18,6 +20,9 @@
 #ifdef __clang__
 #define LIVECPP_REPLACEABLE __attribute__((noinline))
 #define LIVECPP_UNOPTIMISED __attribute__((optnone))
+#elif defined(LIVECPP_BY_MSVC) // which never optimises a plugin
+#define LIVECPP_REPLACEABLE
+#define LIVECPP_UNOPTIMISED
 #else
 #define LIVECPP_REPLACEABLE __attribute__((noipa))
 #define LIVECPP_UNOPTIMISED __attribute__((optimize("O0")))
@@ -32,17 +37,32 @@
 #define LIVECPP_INTERPOSABLE LIVECPP_REPLACEABLE
 #endif
 
-#define LIVECPP_USED __attribute__((used))
-#ifdef _WIN32
-#define LIVECPP_HIDDEN
+// LIVECPP_EMITTED makes the compiler emit an inline function that nothing calls, and LIVECPP_FACT a private
+// one.
+#ifdef LIVECPP_BY_MSVC
+#define LIVECPP_USED
+#define LIVECPP_EMITTED __declspec(dllexport)
+#define LIVECPP_FACT
 #else
-#define LIVECPP_HIDDEN __attribute__((visibility("hidden")))
+#define LIVECPP_USED __attribute__((used))
+#define LIVECPP_EMITTED LIVECPP_USED
+#define LIVECPP_FACT LIVECPP_USED static
 #endif
+
+// GCC refuses an `extern` of a local type unless it has C linkage, and then its symbol must be spelled out.
+#ifdef _MSC_VER
+#define LIVECPP_LOCAL_TYPE_LINKAGE extern "C++"
+#define LIVECPP_LABEL(symbol)
+#else
+#define LIVECPP_LOCAL_TYPE_LINKAGE extern "C"
+#define LIVECPP_LABEL(symbol) __asm__(symbol)
+#endif
+
 #define LIVECPP_ENTRY extern "C" LIVECPP_HIDDEN
 #define LIVECPP_STEP extern "C" LIVECPP_USED
 
 // clang initialises inline variables before the others, but among themselves in order.
-#if defined(__clang__) && __cplusplus >= 201703L
+#if defined(__clang__) && LIVECPP_STANDARD >= 201703L
 #define LIVECPP_IN_ORDER LIVECPP_USED inline
 #else
 #define LIVECPP_IN_ORDER
@@ -77,7 +97,7 @@ struct Both : First, Second {};
 template <class First, class Second> struct Both<First, Second, true> : Second {};
 
 // Copying an array by `auto` would copy a pointer to it; copying this copies its elements.
-template <class Array> struct __attribute__((may_alias)) Whole {
+template <class Array> struct LIVECPP_MAY_ALIAS Whole {
     Array elements;
 };
 

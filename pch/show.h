@@ -17,7 +17,11 @@ struct Show {};
 // The prompt reads the name of the value's type from this function's symbol. In a batch, the call tells
 // whose value it is, so it must outlast the optimiser.
 template <class T> struct Shown {
+#ifdef LIVECPP_BY_MSVC
+    static void mark() {}
+#else
     LIVECPP_USED LIVECPP_REPLACEABLE static void mark() { __asm__(""); }
+#endif
 };
 
 // `std::cout << 1` yields a stream, which nobody wants to see.

@@ -1,117 +1,121 @@
-//! clang-cl and lld-link, with no SDK: the code uses no library, and livecpp's own prelude is left empty.
+//! A project that is built with clang-cl and lld-link, and whose host runs under Wine.
 #![cfg(target_os = "linux")]
 
 mod support;
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
-use std::process::Command;
 
-use livecpp::binary::{FALLBACKS, IMPORT_LIST};
-use livecpp::build::{Builder, Cancel, Compiled, Libraries, Source, Workspace};
-use livecpp::project::HostBuild;
-use livecpp::toolchain::{Location, Request, Severity, Toolchain, parse_diagnostics};
-use support::{Project, SCRATCH, finish, on_path, with_own_wine};
+use livecpp::toolchain::{Location, Severity, parse_diagnostics};
+use support::{Project, Prompt, build_microsoft_libraries, keep_wine_running, on_path};
 
-const LISTS: &str = r#"
-cmake_minimum_required(VERSION 3.21)
-project(app CXX)
-set(CMAKE_CXX_STANDARD 20)
-add_executable(app host.cpp)
-target_include_directories(app PRIVATE no-library)
-target_compile_definitions(app PRIVATE RUNS "WORD=\"a b\"")
-target_compile_options(app PRIVATE /Zl /GS- /GR- /Zc:threadSafeInit- /Zp2 /W4)
-target_link_options(app PRIVATE /nodefaultlib /entry:main /manifest:no)
-"#;
+const SETTINGS: &str =
+    "target = 'app'\nbuild_dir = 'out'\ncmake_args = ['-DCMAKE_TOOLCHAIN_FILE=clang-cl.cmake']\n";
 
-/// Holds only if a plugin has the host's flags, and the precompiled header.
-const CHECKS: &str = "static_assert(sizeof(Packed) == 6 && sizeof WORD == 4 && _MSVC_LANG > 201703L);\n";
-
+/// One host for all, since building it takes most of the time.
 #[test]
-fn a_project_builds_and_a_plugin_for_it_runs_under_wine() {
-    // SAFETY: no other test reads the environment.
-    unsafe { std::env::set_var("LIVECPP_CACHE_DIR", Path::new(SCRATCH).join("cache")) };
-    let project = cmake_project();
-    assert!(project.ok(&["pch"]).starts_with("Precompiled the headers (clang-cl "));
-    assert!(project.ok(&["pch"]).contains("up to date"));
-    let prelude = project.read("out/livecpp/app-livecpp_prelude.h");
-    assert!(prelude.contains("#include \"api.h\""), "{prelude}");
-    project.ok(&["check-exports", "--require=unmarked", "--require=Shape::sides*"]);
-    project.refuses(&["repl", "-e", "1"], "there is no prompt for a program built with clang-cl");
-    project.ok(&["implib", "out/app.exe", "-o", "host.lib"]);
+fn a_project_for_microsofts_abi_has_a_prompt() {
+    keep_wine_running();
+    build_microsoft_libraries();
+    let project = Project::unpack("microsoft", "clang-cl");
+    project.write("livecpp.toml", SETTINGS);
+    let prompt = &mut project.prompt(&[]);
+    it_shares_the_hosts_data(prompt);
+    it_refuses_what_it_cannot_share(prompt);
+    types_and_functions_are_redefined(prompt);
+    faults_end_only_the_submission(prompt);
+    errors_and_inputs_are_read(&project, prompt);
+    assert_eq!(prompt.leave(), Some(0));
 
-    let host = HostBuild::of(&project.root.join("out/app.exe")).unwrap();
-    assert!(host.headers.contains(&project.root.join("api.h")), "{:?}", host.headers);
-    // Under this name it gets MSVC's flags, and rejects any that it does not know as MSVC's.
-    let as_msvc = "-U__clang_major__ -Werror=unknown-argument -Xclang -fno-validate-pch";
-    project.write("bin/cl", format!("#!/bin/sh\nexec {} {as_msvc} \"$@\"\n", on_path("clang-cl").display()));
-    fs_err::set_permissions(project.root.join("bin/cl"), PermissionsExt::from_mode(0o755)).unwrap();
-    for (compiler, name) in
-        [(None, "clang-cl"), (Some(project.root.join("bin/cl").display().to_string()), "MSVC 19")]
-    {
-        let toolchain = Toolchain::for_host(&host, &Request { compiler, ..Request::default() }).unwrap();
-        assert!(toolchain.describe().starts_with(name) && toolchain.describe().ends_with("Windows, C++20"));
-        let prelude = [project.root.join("packed.h")];
-        let builder =
-            Builder::new(toolchain, &prelude, &Workspace::create().unwrap(), &Cancel::default()).unwrap();
-        a_plugin_runs(&project, &builder);
-        errors_and_inputs_are_read(&project, &builder);
+    project.ok(&["check-exports", "--require=read_shared", "--require=Shape::*"]);
+    it_takes_the_flags_of_msvc(&project);
+    project.edit("out/app.map", "Timestamp is ", "Timestamp is 1");
+    project.refuses(&["repl", "out/app.exe", "--paused", "-e", "1"], "app.map is from another build");
+}
+
+fn it_shares_the_hosts_data(prompt: &mut Prompt) {
+    // The host exports none of these. Each plugin carries an initialiser for some, which must not run.
+    prompt
+        .ok("shared.value = 10; tickets().value = 20; Pool<int>::counted.value = 30; of_each_file = 100;\n\
+               stock() = 4; engine_speed = 8; int before = constructions; Pool<long>::counted.value++;");
+    let values = "read_shared(), ++stock(), read_stock(), run_engine(), unused_by_the_program(), \
+                  Pool<long>::counted.value, constructions - before, &tag == hosts_tag(), sizeof GREETING";
+    assert_eq!(prompt.print(&Vec::from_iter(values.split(", "))), "160 5 5 8 5 2 1 1 4");
+    // MSVC indexes an array in this way.
+    let indexed = r#"int third; __asm__("leaq __ImageBase(%%rip), %%rax; movl \"?table@@3PAHA\"@IMGREL+8(%%rax), %0"
+                     : "=r"(third) : : "rax");"#;
+    assert_eq!(prompt.value(&format!("{indexed}\nthird + fuel + make_shape()->secret")), "82");
+}
+
+fn it_refuses_what_it_cannot_share(prompt: &mut Prompt) {
+    for (code, cause) in [
+        ("depth", "`depth` is thread-local"),
+        ("of_each_thread.value", "`of_each_thread` is thread-local"),
+        ("thread_local Counted own;", "needs a constant initialiser"),
+        ("from_a_macro", "cannot bind to the copy in main.cpp"),
+        ("int read_stock() { return 1; }", "cannot be replaced"),
+    ] {
+        let message = prompt.submit(code).error.message;
+        assert!(message.contains(cause), "{code}\n{message}");
     }
 }
 
-fn cmake_project() -> Project {
-    let project = Project::unpack("portable", "clang-cl");
-    project.write("CMakeLists.txt", LISTS);
-    project.write("no-library/livecpp-pch/prelude.h", "");
-    project.write("packed.h", "#pragma once\nstruct Packed { char first; int second; };\n");
-    let kernel = project.run("x86_64-w64-mingw32-g++", &["-print-file-name=libkernel32.a"]);
-    let tools = [("LINKER", "lld-link"), ("AR", "llvm-lib"), ("RC_COMPILER", "llvm-rc"), ("MT", "llvm-mt")];
-    let mut options: Vec<_> =
-        tools.iter().map(|(name, tool)| format!("-DCMAKE_{name}={}", on_path(tool).display())).collect();
-    options.push(format!("-DCMAKE_CXX_STANDARD_LIBRARIES={}", kernel.trim()));
-    options.extend(
-        ["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY"].map(String::from),
-    );
-    project.write(
-        "livecpp.toml",
-        format!("target = 'app'\nbuild_dir = 'out'\nconfig = 'Release'\ncmake_args = {options:?}\n"),
-    );
-    project
+fn types_and_functions_are_redefined(prompt: &mut Prompt) {
+    prompt.ok("struct Square : Shape { int sides() const override; }; int Square::sides() const { return 4; }\n\
+               Shape* square = new Square; template <class T> int& slot() { static int n; return n; }\n\
+               void throw_square() { ++slot<Square>(); throw Square(); } auto twice = [](int n) { return 2 * n; };");
+    prompt.ok("int Square::sides() const { return 5; }");
+    let catches = "{ int n = 0; try { throw_square(); } catch (Square&) { n = 1; } catch (Shape&) { n = 2; }\n\
+                   printf(\"%d %d %d %d\", n, slot<Square>(), !!dynamic_cast<Square*>(square), twice(square->sides())); }";
+    assert_eq!(prompt.ok(catches).stdout, "1 1 1 10");
+    prompt.ok("struct Square : Shape { char other[99]; };");
+    assert_eq!(prompt.ok(catches).stdout, "2 0 0 10");
+    let reply = prompt.ok("enum class Colour { red, green }; struct Dot { int x; Colour colour; };\nstd::vector<Dot>{{1, Colour::green}}");
+    assert_eq!(reply.type_name.unwrap(), "std::vector<Dot>");
+    assert_eq!(reply.value.unwrap(), "{ { .x = 1, .colour = Colour::green } }");
 }
 
-fn compile(builder: &Builder, body: &str) -> Compiled {
-    let source = Source { prefix: CHECKS.to_owned(), body: format!("#line 1 \"<typed>\"\n{body}") };
-    builder.compile(&source, &Cancel::default()).unwrap()
-}
-
-/// The host exits with 42 if the plugin called its function and its virtual, and shares its data.
-fn a_plugin_runs(project: &Project, builder: &Builder) {
-    let compiled = compile(builder, &project.read("plugin.cpp"));
-    let object = compiled.object.unwrap_or_else(|| panic!("{:#?}", compiled.diagnostics));
-    let library = fs_err::read(project.root.join("host.lib")).unwrap();
-    let others = [("host.lib", library), (IMPORT_LIST, "host.lib".into()), (FALLBACKS, "!<arch>\n".into())];
-    let others = others.map(|(name, bytes)| (name.to_owned(), bytes));
-    project.write(
-        "out/plugin.dll",
-        builder.link_with(&object, &others, Libraries::All, &Cancel::default()).unwrap(),
+fn faults_end_only_the_submission(prompt: &mut Prompt) {
+    prompt.ok("int* volatile nowhere = nullptr; int& lazy() { static int value = *nowhere; return value; }");
+    for (code, kind, cause) in [
+        ("read_through(nowhere);", "signal", "as they were: read_through(int const*)"),
+        ("lazy();", "signal", "in lazy() at "),
+        ("lazy() = 1;", "signal", "segmentation fault at address 0x0"),
+        ("try { throw 1; } catch (int) { *nowhere = 1; }", "signal", "segmentation fault at address 0x0"),
+        ("[]() noexcept { throw_shape(); }();", "signal", "std::terminate() was called"),
+        ("throw_shape();", "exception", "of type Shape\n  in throw_shape()"),
+        ("std::stoi(\"x\");", "exception", "std::invalid_argument: stoi"),
+    ] {
+        let error = prompt.fails(&format!("++level;\n{code}"), kind).error;
+        assert!(error.message.contains(cause) && error.line == Some(2), "{code}\n{error:?}");
+    }
+    prompt.ok(
+        "__int64 (__cdecl *none)() = nullptr; __try { read_through(nowhere); } __except (1) { ++level; }",
     );
-    let finished = finish(with_own_wine(Command::new("wine").arg(project.root.join("out/app.exe"))), "");
-    assert_eq!(finished.status, 42, "{finished:?}");
+    assert_eq!(prompt.value("level + !none"), "12");
 }
 
-fn errors_and_inputs_are_read(project: &Project, builder: &Builder) {
-    let error = compile(builder, "int first;\nint second = nope;").diagnostics.remove(0);
-    assert_eq!(error.location, Some(Location { file: "<typed>".into(), line: 2, column: Some(14) }));
-    assert_eq!(error.message, "use of undeclared identifier 'nope'");
+fn errors_and_inputs_are_read(project: &Project, prompt: &mut Prompt) {
+    let error = prompt.fails("int first;\nint second = nope;", "compile").error;
+    assert!(error.message.starts_with("use of undeclared identifier 'nope'"), "{error:?}");
+    assert_eq!((error.line, error.column), (Some(2), Some(14)));
+    for number in ["1", "22"] {
+        project.write("limit é.h", format!("{number}\n"));
+        // A file as new as the compile is never trusted.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        assert_eq!(prompt.ok("printf(\"%d\",\n#include \"limit é.h\"\n);").stdout, number);
+    }
+}
 
-    project.write("limit é.h", "const int most = 1;");
-    // A file as new as the compile is never trusted.
-    std::thread::sleep(std::time::Duration::from_millis(20));
-    let include = "#include \"limit é.h\"\nstatic_assert(most == 1);";
-    let compiled = compile(builder, include);
-    assert!(compiled.object.is_some() && compiled.inputs.unchanged(), "{:?}", compiled.diagnostics);
-    project.write("limit é.h", "const int most = 22;");
-    assert!(!compiled.inputs.unchanged() && compile(builder, include).object.is_none());
+/// Under the name `cl`, clang-cl gets MSVC's flags and the source for it, and rejects a flag that MSVC lacks.
+fn it_takes_the_flags_of_msvc(project: &Project) {
+    let as_msvc = "-U__clang_major__ -DLIVECPP_BY_MSVC -Werror=unknown-argument -Xclang -fno-validate-pch";
+    project.write("bin/cl", format!("#!/bin/sh\nexec {} {as_msvc} \"$@\"\n", on_path("clang-cl").display()));
+    fs_err::set_permissions(project.root.join("bin/cl"), PermissionsExt::from_mode(0o755)).unwrap();
+    let prompt = &mut project.prompt(&["out/app.exe", "--compiler", "bin/cl"]);
+    prompt.ok("auto get() { return 1; } auto numbers = std::vector{get()}; int call() { return get(); }");
+    prompt.ok("auto get() { return 2; }");
+    assert_eq!(prompt.value("shared.value = numbers[0] + call(); read_shared()"), "5");
+    assert_eq!(prompt.leave(), Some(0));
 }
 
 /// The forms are those in Microsoft's documentation of its diagnostics.

@@ -154,6 +154,8 @@ fn an_annotated_host_offers_what_its_macro_marks() {
     // It returns from main at once, so it is held before.
     let prompt = &mut project.prompt(&START[..2]);
     assert_eq!(prompt.value("shared = 7; level + Scene::count + Scene().size() + read_shared()"), "19");
+    prompt.ok("__declspec(dllexport) int bump() { return ++shared; }");
+    assert_eq!(prompt.value("bump(); read_shared()"), "8");
     assert!(prompt.fails("unmarked()", "link").error.message.contains("undefined symbol `unmarked()`"));
     assert_eq!(prompt.leave(), Some(0));
 }

@@ -51,12 +51,12 @@ impl HostSymbols {
 
     /// Whether the host calls `livecpp::poll()` anywhere.
     pub fn polls(&self) -> bool {
-        self.defines("_ZN7livecpp6detail7PollingIvE5notedE")
+        self.has_noted("Polling")
     }
 
     /// Whether the host calls `livecpp::expose` anywhere, as far as its symbols can tell.
     pub fn exposes(&self) -> bool {
-        self.defines("_ZN7livecpp6detail8ExposingIvE5notedE") || self.is_stripped()
+        self.has_noted("Exposing") || self.is_stripped()
     }
 
     /// `missing` tells which of some names the host's loader does not find. `is_idle` tells whether the
@@ -84,6 +84,12 @@ impl HostSymbols {
             Self::Elf(it) => it.bind_to_local_modules(plugin, missing),
             Self::Pe(_) | Self::Mach(_) => Ok(()),
         }
+    }
+
+    /// The runtime's headers instantiate `noted` in a class template for each kind of call.
+    fn has_noted(&self, class: &str) -> bool {
+        self.defines(&format!("_ZN7livecpp6detail{}{class}IvE5notedE", class.len()))
+            || self.defines(&format!("?noted@?${class}@X@detail@livecpp@@2_NA"))
     }
 
     fn defines(&self, data: &str) -> bool {

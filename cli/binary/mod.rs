@@ -1,5 +1,6 @@
 //! Objects, plugins, programs and libraries: what they define and need, and the few edits that livecpp makes.
 
+pub mod abi;
 pub(crate) mod coff;
 pub mod common_names;
 mod elf;

@@ -1,6 +1,6 @@
 //! Mangled names, taken apart or made readable.
 
-use cpp_demangle::{DemangleOptions, Symbol};
+use super::abi;
 
 /// What a symbol names.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -12,40 +12,33 @@ pub struct Entity {
     pub is_instantiation: bool,
 }
 
-fn demangle_with(symbol: &str, options: DemangleOptions) -> Option<String> {
-    if !symbol.starts_with("_Z") {
-        return Some(symbol.to_owned());
-    }
-    let mut text = Symbol::new(symbol).ok()?.demangle_with_options(&options.recursion_limit(1024)).ok()?;
-    while let Some(start) = text.find("[abi:") {
-        let end = text[start..].find(']').map_or(text.len(), |length| start + length + 1);
-        text.replace_range(start..end, "");
-    }
-    Some(text)
-}
-
 /// In full. None for a mangling that the demangler does not know.
 pub fn demangle(symbol: &str) -> Option<String> {
-    demangle_with(symbol, DemangleOptions::new())
+    abi::of(symbol).demangle(symbol)
 }
 
 /// With no return type.
 pub fn signature(symbol: &str) -> Option<String> {
-    super::common_names::demangle(symbol)
-        .or_else(|| demangle_with(symbol, DemangleOptions::new().no_return_type()))
+    super::common_names::demangle(symbol).or_else(|| abi::of(symbol).signature(symbol))
 }
 
 /// The readable form of a mangled type, as `typeid` gives it.
 pub fn type_name(mangled: &str) -> String {
-    let name = demangle(&format!("_Z1f{}", mangled.trim_start_matches('*')));
+    let function = match mangled.strip_prefix('.') {
+        // Microsoft's, after which the session may have put a version.
+        Some(rest) => {
+            format!("?f@@YAX{}@Z", rest.split('.').next().unwrap_or_default().trim_start_matches("?A"))
+        }
+        None => format!("_Z1f{}", mangled.trim_start_matches('*')),
+    };
+    let name = abi::of(&function).signature(&function);
     name.as_deref()
         .and_then(|name| name.strip_prefix("f(")?.strip_suffix(')'))
         .map_or(mangled.to_owned(), tidy)
 }
 
 pub fn entity(symbol: &str) -> Option<Entity> {
-    let name = demangle_with(symbol, DemangleOptions::new().no_return_type().no_params())?;
-    let whole = demangle_with(symbol, DemangleOptions::new().no_return_type())?;
+    let (name, whole) = (abi::of(symbol).name(symbol)?, abi::of(symbol).signature(symbol)?);
     let parameters = whole.strip_prefix(&name).unwrap_or_default().to_owned();
     // "guard variable for x" and its kin belong to x.
     let name = name.rsplit(" for ").next().unwrap_or_default();
@@ -70,29 +63,6 @@ pub fn entity(symbol: &str) -> Option<Entity> {
     })
 }
 
-/// A variable's name carries the ABI tags of its type, unless it was declared with C linkage. This gives the
-/// name without them, for a variable or its thread-local initialiser, and None for any other symbol.
-pub fn untagged_variable(symbol: &str) -> Option<String> {
-    let (prefix, mut rest) = symbol.split_at(symbol.find(|c: char| c.is_ascii_digit())?);
-    ["_Z", "_ZN", "_ZTH", "_ZTHN"].contains(&prefix).then_some(())?;
-    let mut name = prefix.to_owned();
-    while !matches!(rest, "" | "E") {
-        let counted = rest.strip_prefix('B').unwrap_or(rest);
-        let digits = counted.bytes().take_while(u8::is_ascii_digit).count();
-        let (component, after) =
-            counted.split_at_checked(digits + counted[..digits].parse::<usize>().ok()?)?;
-        match (counted.len() < rest.len(), prefix) {
-            (true, _) => {}
-            // A second name that no `N` announced is a function's parameter.
-            (false, "_Z") if name != prefix => return None,
-            (false, "_Z") => name = component[digits..].to_owned(),
-            (false, _) => name += component,
-        }
-        rest = after;
-    }
-    Some(name + rest)
-}
-
 /// Whether a C++ symbol is `static` or in an unnamed namespace.
 pub fn is_file_local(symbol: &str) -> bool {
     let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();
@@ -108,12 +78,7 @@ pub fn is_file_local(symbol: &str) -> bool {
 
 /// The identifiers that a mangled name may hold, found without parsing it: some are chance.
 pub fn identifiers(symbol: &str) -> impl Iterator<Item = &str> {
-    let starts = symbol.char_indices().filter(|(_, c)| ('1'..='9').contains(c));
-    let prefixed = starts.filter_map(|(start, _)| {
-        let digits = symbol[start..].bytes().take_while(u8::is_ascii_digit).count();
-        symbol[start + digits..].get(..symbol[start..start + digits].parse().ok()?)
-    });
-    prefixed.chain((!symbol.starts_with("_Z")).then_some(symbol))
+    abi::of(symbol).identifiers(symbol).into_iter()
 }
 
 /// Template arguments that the standard library supplies when they are left out.

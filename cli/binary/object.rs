@@ -151,6 +151,16 @@ impl Object {
         self.symbols[symbol].linkage = Linkage::Private;
     }
 
+    /// For a type descriptor of Microsoft's ABI, which has a section to itself.
+    pub fn rename_described_type(&mut self, symbol: usize, name: &str) {
+        /// A virtual table and a cache come before the name.
+        const HEAD: usize = 16;
+        let Symbol { section: Some(section), offset, .. } = self.symbols[symbol] else { return };
+        let Some(head) = self.file.contents(section).and_then(|all| all.get(..offset + HEAD)) else { return };
+        let contents = [head, name.as_bytes(), &[0]].concat();
+        self.file.replace_contents(symbol, section, &contents);
+    }
+
     /// Puts `prefix` before a C string that has a section to itself, unless it starts so already.
     pub fn prefix_text(&mut self, symbol: usize, prefix: u8) {
         let found = &self.symbols[symbol];

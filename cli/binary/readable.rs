@@ -2,23 +2,13 @@
 
 use msvc_demangler::DemangleFlags;
 
-use super::names;
-
-/// MSVC itself hashes a longer name.
-const LONGEST_MSVC_NAME: usize = 4096;
-/// The demangler may recurse at each byte with no limit, so a longer name gets a stack of its own.
-const SHORT_MSVC_NAME: usize = 128;
-const STACK_FOR_A_BYTE: usize = 16 << 10;
+use super::{abi, names};
 
 /// With no return type. A C name, or one that cannot be read, stays as it is.
 pub fn name(symbol: &str) -> String {
     let demangled = match symbol.as_bytes() {
         [b'_', b'Z', ..] => names::signature(symbol),
-        [b'?', ..] if symbol.len() <= SHORT_MSVC_NAME => from_msvc(symbol),
-        [b'?', ..] if symbol.len() <= LONGEST_MSVC_NAME => std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(symbol.len() * STACK_FOR_A_BYTE);
-            thread.spawn_scoped(scope, || from_msvc(symbol)).ok()?.join().ok()?
-        }),
+        [b'?', ..] => abi::with_room_for(symbol, || from_msvc(symbol)),
         _ => None,
     };
     demangled.map_or_else(|| symbol.to_owned(), names::tidied)
@@ -26,7 +16,7 @@ pub fn name(symbol: &str) -> String {
 
 /// A readable name up to its parameter list, and up to the `const` or `&` after that.
 pub fn shortened(name: &str) -> (&str, &str) {
-    let qualifier = |word: &str| ["", "const", "volatile", "&", "&&"].contains(&word);
+    let qualifier = |word: &str| ["", "const", "volatile", "noexcept"].contains(&word.trim_end_matches('&'));
     let Some(close) = name.rfind(')').filter(|close| name[close + 1..].split(' ').all(qualifier)) else {
         return (name, name);
     };
@@ -48,11 +38,12 @@ pub fn is_generated(symbol: &str) -> bool {
 
 /// Whether the C++ library or livecpp's runtime owns the symbol.
 pub fn is_standard(symbol: &str) -> bool {
-    let name = name(symbol);
-    let owner = name.split_once(" for ").map_or(&*name, |(_, owner)| owner);
+    let name = names::signature(symbol).unwrap_or_default();
+    let owner = name.split_once(" for ").map_or(name.trim_start_matches("const "), |(_, owner)| owner);
     ["std::", "__gnu_cxx::", "__cxxabiv1::", "livecpp::"].iter().any(|prefix| owner.starts_with(prefix))
 }
 
+/// Baselines hold this demangler's spelling, so it stays though [`abi`] reads more.
 fn from_msvc(symbol: &str) -> Option<String> {
     let style = DemangleFlags::NO_ACCESS_SPECIFIERS
         | DemangleFlags::NO_FUNCTION_RETURNS

@@ -12,31 +12,36 @@ use super::{Cancel, Workspace};
 use crate::toolchain::{APPLE_HOST_LINK_FLAGS, MINGW_HOST_LINK_FLAGS, System, Toolchain};
 
 const SOURCE: &str = "runtime.cpp";
+/// `main` has a file to itself, since --wrap only redirects calls between objects.
+const MAIN: &str = "main.cpp";
 const PROGRAM: &str = "empty-host";
 
 /// The path of the executable, which is built once for each toolchain.
 pub fn empty_host(toolchain: &Toolchain) -> Result<PathBuf> {
     let (cache, workspace) = (Cache::open()?, Workspace::create()?);
     let embedded = Embedded::unpack(&cache, &workspace)?;
-    let mut command = toolchain.linking_command()?;
-    command.extend(embedded.include_flags());
-    // `main` has a file to itself, since --wrap only redirects calls between objects.
-    let main = embedded.path(embedded::EMPTY_HOST).display().to_string();
+    let mut sources = Vec::from(embedded.include_flags());
+    sources.extend(["-DLIVECPP_ENABLED", "-pipe", SOURCE, MAIN].map(String::from));
     let (program, flags) = match toolchain.platform().system {
         System::Windows => ("empty-host.exe", MINGW_HOST_LINK_FLAGS),
         System::MacOs => (PROGRAM, APPLE_HOST_LINK_FLAGS),
         System::Linux => (PROGRAM, &embedded::HOST_LINK_FLAGS[..]),
     };
-    let link = ["-o", program].into_iter().chain(flags.iter().copied());
-    command.extend(["-DLIVECPP_ENABLED", "-pipe", SOURCE, &main].into_iter().chain(link).map(String::from));
+    let link = ["-o", program].into_iter().chain(flags.iter().copied()).map(String::from);
+    let command = match toolchain.has_microsoft_abi() {
+        true => toolchain.microsoft_host_command(&sources, program)?,
+        false => toolchain.linking_command()?.into_iter().chain(sources).chain(link).collect(),
+    };
 
     let key = Key::of(program, &(toolchain.identity(), &command));
     if let Some(program) = cache.file(&key) {
         return Ok(program);
     }
-    let write_source =
-        |folder: &std::path::Path| fs_err::write(folder.join(SOURCE), embedded::runtime_includes());
-    let mut step = Step::start("host", workspace.path(), &command, write_source)?;
+    let write_sources = |folder: &std::path::Path| {
+        fs_err::write(folder.join(MAIN), format!("#include <{}>\n", embedded::EMPTY_HOST))?;
+        fs_err::write(folder.join(SOURCE), embedded::runtime_includes())
+    };
+    let mut step = Step::start_for(toolchain, "host", workspace.path(), &command, write_sources)?;
     with_spinner("Building the empty host", || {
         step.succeed(&Cancel::default(), "cannot build the empty host")
     })?;

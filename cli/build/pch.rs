@@ -13,6 +13,7 @@ use super::progress::{explain, with_spinner};
 use super::step::{LIST_INPUTS, Step};
 use super::{Cancel, Inputs, Workspace};
 use crate::binary::LinkedFile;
+use crate::binary::coff::microsoft::only_libraries;
 use crate::toolchain::{
     PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OF_MICROSOFT, PCH_OVERLAY, PCH_SOURCE, Toolchain,
 };
@@ -71,7 +72,8 @@ impl Pch {
     /// What MSVC and clang-cl write beside the header, and each plugin must link.
     pub fn object(&self) -> Result<Option<LinkedFile>> {
         let file = self.folder.path().join(PCH_OBJECT);
-        Ok(file.exists().then(|| fs_err::read(file)).transpose()?.map(|bytes| (PCH_OBJECT.to_owned(), bytes)))
+        let read = || Ok((PCH_OBJECT.to_owned(), only_libraries(&fs_err::read(&file)?)?));
+        file.exists().then(read).transpose()
     }
 
     /// Puts the session's files where a compiler that runs in `folder` looks for them.

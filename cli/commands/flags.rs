@@ -7,7 +7,9 @@ use anyhow::Result;
 
 use crate::build::embedded::{Embedded, HOST_LINK_FLAGS, MODULE, RUNTIME_SOURCE};
 use crate::replace;
-use crate::toolchain::{APPLE_HOST_LINK_FLAGS, MINGW_HOST_LINK_FLAGS, Request, System, Toolchain};
+use crate::toolchain::{
+    APPLE_HOST_LINK_FLAGS, MICROSOFT_HOST_LINK_FLAGS, MINGW_HOST_LINK_FLAGS, Request, System, Toolchain,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,12 +43,17 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
         None => Embedded::in_cache()?.path(MODULE),
     };
     let quoted = |name: &str| shell_words::quote(&folder.join(name).to_string_lossy()).into_owned();
-    let mut link = &HOST_LINK_FLAGS[..];
+    let (mut link, mut no_lto) = (&HOST_LINK_FLAGS[..], "-fno-lto");
     let replaceable =
         match Toolchain::detect(&Request { compiler: arguments.compiler.clone(), ..Request::default() }) {
             Ok(toolchain) if toolchain.platform().system == System::MacOs => {
                 link = APPLE_HOST_LINK_FLAGS;
                 vec!["-fvisibility=default".to_owned()]
+            }
+            Ok(toolchain) if toolchain.has_microsoft_abi() => {
+                (link, no_lto) =
+                    (MICROSOFT_HOST_LINK_FLAGS, if toolchain.is_clang() { no_lto } else { "/GL-" });
+                Vec::new()
             }
             Ok(toolchain) => {
                 link = if toolchain.is_mingw() { MINGW_HOST_LINK_FLAGS } else { link };
@@ -58,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<bool> {
         };
     let include = format!("-I{}", quoted("include"));
     let compile =
-        [vec!["-DLIVECPP_ENABLED -fno-lto".to_owned()], replaceable, vec![include]].concat().join(" ");
+        [vec![format!("-DLIVECPP_ENABLED {no_lto}")], replaceable, vec![include]].concat().join(" ");
     let (source, link) = (quoted(RUNTIME_SOURCE), link.join(" "));
     let text = match arguments.part {
         Part { compile: true, .. } => compile,

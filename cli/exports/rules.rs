@@ -29,7 +29,12 @@ impl Check<'_> {
                 Finding::error(Rule::Runtime, format!("{} lacks the livecpp runtime", host.name()))
                     .cure(cure),
             );
-        } else if !host.image.exports.iter().any(|symbol| symbol.name.starts_with("_ZN7livecpp")) {
+        } else if !host
+            .image
+            .exports
+            .iter()
+            .any(|symbol| crate::binary::abi::mentions(&symbol.name, &["livecpp", "detail"]))
+        {
             let message = format!("{} does not export the runtime, so no plugin can load", host.name());
             self.add(Finding::error(Rule::Runtime, message).cure(not_asked_for(host).cure));
         } else {

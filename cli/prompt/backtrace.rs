@@ -1,7 +1,8 @@
 //! Describes where a submission failed: from the fault back to the line that was typed.
 
 use super::reply::{Failure, FailureKind};
-use crate::binary::names;
+use crate::binary::coff::map::Map;
+use crate::binary::{abi, names};
 use crate::host::{Frame, Outcome, PluginId};
 use crate::session::syntax::token::Position;
 use crate::session::{Session, readable};
@@ -94,13 +95,18 @@ fn traced(kind: FailureKind, cause: &str, frames: &[Frame], unwound: bool, sessi
 
 fn resolve(frames: &[Frame]) -> Vec<Call> {
     let mut loaders: HashMap<&Path, Option<Loader>> = HashMap::new();
+    let mut maps: HashMap<&Path, Option<Map>> = HashMap::new();
     let mut calls = Vec::new();
     for frame in frames {
         let loader = loaders.entry(&frame.module).or_insert_with(|| Loader::new(&frame.module).ok()).as_ref();
         let module = frame.module.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let symbol = loader
             .and_then(|loader| loader.find_symbol(frame.offset + loader.relative_address_base()))
-            .map(String::from);
+            .map(|symbol| abi::function_around(symbol).to_owned())
+            .or_else(|| {
+                let map = maps.entry(&frame.module).or_insert_with(|| Map::of(&frame.module).ok());
+                Some(abi::function_around(map.as_ref()?.name_at(frame.offset)?).to_owned())
+            });
         let call = |function, location: Option<&Location>| {
             let file = location.and_then(|location| location.file).map(String::from);
             let line = location.and_then(|location| location.line).unwrap_or(0);
@@ -123,8 +129,16 @@ fn resolve(frames: &[Frame]) -> Vec<Call> {
 impl Call {
     fn is_in_runtime_library(&self) -> bool {
         let libraries = ["libc.so", "libc-", "libstdc++", "libc++", "libgcc_s", "libpthread", "libasan"];
-        let of_windows =
-            ["ntdll.", "kernel32.", "kernelbase.", "msvcrt.", "ucrtbase", "vcruntime", "libwinpthread"];
+        let of_windows = [
+            "ntdll.",
+            "kernel32.",
+            "kernelbase.",
+            "msvcrt.",
+            "ucrtbase",
+            "vcruntime",
+            "msvcp",
+            "libwinpthread",
+        ];
         libraries.iter().chain(&of_windows).any(|library| self.module.to_lowercase().starts_with(library))
             || self
                 .function

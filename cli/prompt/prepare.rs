@@ -242,7 +242,7 @@ impl Engine {
             let plugin = self.session.plugin_defining(name).map(|plugin| plugin.file_name("dll"));
             plugin.or_else(|| self.importable.get(name).cloned())
         };
-        let flavor = if self.builder.toolchain().is_microsoft() { Flavor::Msvc } else { Flavor::Gnu };
+        let flavor = if self.builder.toolchain().has_microsoft_abi() { Flavor::Msvc } else { Flavor::Gnu };
         object.link(&Linking { run: &run, last: LAST_STATEMENTS, module_of: &module_of, flavor })
     }
 

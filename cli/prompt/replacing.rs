@@ -96,7 +96,7 @@ impl Engine {
         {
             return Ok(true);
         }
-        if !symbol.starts_with("_Z") {
+        if !crate::binary::abi::is_mangled(symbol) {
             return Ok(compile(format!("using ::{name};"))?.is_some());
         }
         // A call also finds a friend that only its class declares.

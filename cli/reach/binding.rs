@@ -2,6 +2,7 @@
 
 use super::source_files::{Local, SourceFile, SourceFiles, tag};
 use super::{Program, Reach, chosen};
+use crate::binary::abi::{self, Role};
 use crate::binary::readable::is_standard;
 use crate::binary::{Pin, Plugin, Unshareable, Use, names};
 use crate::session::outline::{FILE_NAMESPACE, HEADER_NAMESPACE};
@@ -122,12 +123,13 @@ impl Wanted {
         let text = plain(symbol);
         let last_word = |text: &str| words(text).last().unwrap_or_default().to_owned();
         let outer_name = last_word(text.split('(').next().unwrap_or_default());
-        let own_name = if symbol.starts_with("_ZZ") { last_word(&text) } else { outer_name.clone() };
+        let own_name =
+            if abi::role(symbol) == Role::LocalStatic { last_word(&text) } else { outer_name.clone() };
         Self { text, own_name, outer_name }
     }
 
-    fn is(&self, symbol: &str) -> bool {
-        if !symbol.starts_with("_Z") {
+    pub fn is(&self, symbol: &str) -> bool {
+        if !abi::is_mangled(symbol) {
             // C has no parameters in its names, and clang puts a static after its function's.
             let bare = self.text.split('(').next().unwrap_or_default();
             return match self.own_name == self.outer_name {

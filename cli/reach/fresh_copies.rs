@@ -3,7 +3,8 @@
 use super::binding::Wanted;
 use super::source_files::{Local, SourceFile, SourceFiles};
 use super::{Context, spelling};
-use crate::binary::readable::is_standard;
+use crate::binary::abi::{self, Role};
+use crate::binary::readable::{is_generated, is_standard};
 use crate::binary::{Linkage, Object, SymbolKind, names};
 use crate::session::readable;
 use crate::session::syntax::token::is_word_character;
@@ -13,8 +14,12 @@ impl Context<'_> {
     /// The error for an object that uses its own copy of a header's static which the host has too. That happens
     /// when a macro makes the static, or the header is not one that livecpp keeps.
     pub(super) fn fresh_copy(&self, object: &Object, text: &str) -> Result<Option<String>> {
+        let has_microsoft_abi = self.builder.toolchain().has_microsoft_abi();
         let is_static = |name: &str| {
-            let is_internal = names::is_file_local(&name.replacen("_ZZ", "_Z", 1));
+            let is_internal = match has_microsoft_abi {
+                true => is_of_its_file(object, name),
+                false => names::is_file_local(&name.replacen("_ZZ", "_Z", 1)),
+            };
             is_internal && !name.contains("livecpp") && !is_standard(name)
         };
         let is_initialiser = |section: usize| {
@@ -47,7 +52,9 @@ impl Context<'_> {
                     != Some(true)
             };
             let holds = |&(module, file): &(&SourceFiles, &SourceFile)| {
-                file.symbols.iter().any(|local| local.name == copy.name && is_mutable(module, file, local))
+                // Microsoft's ABI gives the unnamed namespace of each file another name.
+                let is_it = |name: &str| name == copy.name || has_microsoft_abi && wanted.is(name);
+                file.symbols.iter().any(|local| is_it(&local.name) && is_mutable(module, file, local))
             };
             if let Some((_, file)) = program.files().find(holds) {
                 return Ok(Some(format!(
@@ -58,4 +65,16 @@ impl Context<'_> {
         }
         Ok(None)
     }
+}
+
+/// For a private variable of Microsoft's ABI, whose names do not tell what is `static`.
+fn is_of_its_file(object: &Object, variable: &str) -> bool {
+    if abi::role(variable) != Role::LocalStatic {
+        return !is_generated(variable) && !variable.starts_with(['.', '$']);
+    }
+    let name = names::signature(variable).unwrap_or_default();
+    let function = name.rsplit_once("::").map(|(function, _)| function.to_owned());
+    let mut functions =
+        object.symbols.iter().filter(|it| it.kind == SymbolKind::Code && it.linkage != Linkage::Private);
+    !functions.any(|it| names::signature(it.name.split('.').next().unwrap_or_default()) == function)
 }

@@ -1,13 +1,16 @@
-//! The source files of a Windows host, from the symbol table and DWARF that MinGW leaves in it.
+//! The source files of a Windows host, from the symbol table and DWARF that MinGW leaves in it, or from
+//! the map of Microsoft's linker.
 
 use super::dwarf::DebugInfo;
 use super::source_files::{Local, SourceFile, SourceFiles, file_name};
 use crate::binary::Module;
+use crate::binary::coff::map::Map;
 use crate::binary::image::{self, pe};
 use anyhow::{Context, Result, ensure};
 use goblin::elf::sym::{STT_OBJECT, STT_TLS};
 use goblin::pe::header::Header;
 use goblin::pe::symbol::{IMAGE_SYM_CLASS_FILE, IMAGE_SYM_CLASS_STATIC};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -53,6 +56,11 @@ impl WindowsModule {
                 _ => {}
             }
         }
+        if files.len() == 1
+            && let Ok(map) = Map::of(&self.path)
+        {
+            files.extend(files_in(map, preferred));
+        }
         let module = Module::described(
             self.path.clone(),
             self.start.wrapping_sub(preferred),
@@ -61,4 +69,18 @@ impl WindowsModule {
         );
         Ok(SourceFiles::of(&module, files, DebugInfo { sections: image::named_sections(&bytes)?, bytes }))
     }
+}
+
+/// CMake names an object for its source, as in `main.cpp.obj`.
+fn files_in(map: Map, base: u64) -> impl Iterator<Item = SourceFile> {
+    let mut objects = BTreeMap::<_, Vec<_>>::new();
+    for entry in map.entries.into_iter().filter(|it| it.is_static) {
+        let kind = if entry.is_thread_local { STT_TLS } else { STT_OBJECT };
+        let local = Local { name: entry.name, value: base + entry.offset, size: u64::MAX, kind };
+        objects.entry(entry.object).or_default().push(local);
+    }
+    objects.into_iter().map(|(object, symbols)| {
+        let name = file_name(object.rsplit(':').next().unwrap_or_default().trim_end_matches(".obj"));
+        SourceFile { name, symbols, ..SourceFile::default() }
+    })
 }

@@ -47,8 +47,10 @@ pub struct Replacer {
     /// None for a host that was running already.
     launched_at: Option<SystemTime>,
     is_clang: bool,
+    has_microsoft_abi: bool,
     workspace: Workspace,
     program: OnceLock<Program>,
+    map: OnceLock<Option<crate::binary::coff::map::Map>>,
     state: Mutex<Option<State>>,
 }
 
@@ -85,8 +87,10 @@ impl Replacer {
             executable: host.executable().to_owned(),
             launched_at: is_launched.then(SystemTime::now),
             is_clang: toolchain.is_clang(),
+            has_microsoft_abi: toolchain.has_microsoft_abi(),
             workspace: workspace.clone(),
             program: OnceLock::new(),
+            map: OnceLock::new(),
             state: Mutex::default(),
         }
     }
@@ -124,6 +128,11 @@ impl Replacer {
         cancel: &Cancel,
         work: impl FnOnce(&mut State) -> Result<T, Refused>,
     ) -> Result<T, Refused> {
+        if self.has_microsoft_abi {
+            refuse!(
+                "the functions of a host that is built for Microsoft's libraries cannot be replaced; rebuild it and use .restart"
+            );
+        }
         let mut state = self.lock(cancel)?;
         let state = match &mut *state {
             Some(state) => state,

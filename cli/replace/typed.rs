@@ -4,7 +4,8 @@ use super::addresses::Addresses;
 use super::pieces::{Contents, Role};
 use super::saves::{Patience, State, Update};
 use super::{Refused, Replacer, flags, refuse};
-use crate::binary::readable;
+use crate::binary::coff::map::{Entry, Map};
+use crate::binary::{abi, readable};
 use crate::build::Cancel;
 use crate::host::{Install, Place, PluginId, Redirect, UnderWay};
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,16 @@ impl Replacer {
         // An older runtime hangs up on a request that it does not know. There, each function is the prompt's own.
         if self.program.get().is_none() && !self.host.is_understood()? {
             return Ok(false);
+        }
+        if self.has_microsoft_abi {
+            // A C function from a library is likely the system's.
+            let is_own =
+                |it: &&Entry| !it.is_static && (abi::is_microsoft(symbol) || !it.object.contains(':'));
+            let map = self.map.get_or_init(|| Map::of(&self.executable).ok());
+            let is_defined =
+                map.iter().flat_map(|map| &map.entries).filter(is_own).any(|it| it.name == symbol);
+            return Ok((is_defined || abi::is_microsoft(symbol) && self.host.find(&[symbol])?[0].is_some())
+                && !readable::is_standard(symbol));
         }
         let modules = &self.program()?.0;
         if modules[0].symbols.is_empty() {

@@ -4,10 +4,10 @@ use super::code::{Code, code};
 use super::history::redefine::Replacement;
 use super::history::retired_name;
 use super::syntax::token::{Token, TokenKind};
-use crate::binary::{Object, Symbol, names};
+use crate::binary::{Object, Symbol, abi, names};
 use std::collections::HashMap;
 
-const PREFIX: &str = "livecpp_fact_";
+pub const PREFIX: &str = "livecpp_fact_";
 
 /// The file name that the compiler gives for an error in our own code.
 pub const SCAFFOLDING_FILE: &str = "livecpp-scaffolding";
@@ -22,13 +22,7 @@ pub struct Fact {
 }
 
 fn ask(id: usize, type_: Code, number: Code) -> Code {
-    code![
-        format!("LIVECPP_USED static void {PREFIX}{id}(::livecpp::detail::Fact<"),
-        type_,
-        ", (",
-        number,
-        ")>*) {}"
-    ]
+    code![format!("LIVECPP_FACT void {PREFIX}{id}(::livecpp::detail::Fact<"), type_, ", (", number, ")>*) {}"]
 }
 
 /// Errors in a question repeat those of the definition that it is about, so they get a file name of their own.
@@ -122,18 +116,19 @@ pub fn answers(object: &Object) -> HashMap<usize, Fact> {
     let facts = object.symbols.iter().filter_map(|symbol| {
         let (_, rest) = symbol.name.split_once(PREFIX)?;
         let id = rest[..rest.find(|c: char| !c.is_ascii_digit())?].parse().ok()?;
-        let (_, number) = symbol.name.trim_end_matches('E').rsplit_once("Lm")?;
+        let number = abi::of(&symbol.name).last_number(&symbol.name)?;
         let demangled = names::demangle(&symbol.name).unwrap_or_default();
         let type_name = demangled.split_once("detail::Fact<").and_then(|(_, rest)| rest.rsplit_once(", "));
         let type_name = type_name.map_or("", |(type_name, _)| type_name).to_owned();
-        Some((id, Fact { type_name, number: number.parse().ok()?, mangled: symbol.name.clone() }))
+        Some((id, Fact { type_name, number, mangled: symbol.name.clone() }))
     });
     facts.collect()
 }
 
 /// The type of the value that the submission prints.
 pub fn shown_type<'a>(symbols: impl IntoIterator<Item = &'a Symbol>) -> Option<String> {
-    let symbol = symbols.into_iter().find(|symbol| symbol.name.starts_with("_ZN7livecpp6detail5ShownI"))?;
+    let marks = ["_ZN7livecpp6detail5ShownI", "?mark@?$Shown@"];
+    let symbol = symbols.into_iter().find(|symbol| marks.iter().any(|it| symbol.name.starts_with(it)))?;
     let demangled = names::demangle(&symbol.name).unwrap_or_default();
     let type_name = demangled.split_once('<').and_then(|(_, rest)| rest.strip_suffix(">::mark()"));
     Some(type_name.unwrap_or("auto").trim_end().to_owned())
@@ -147,7 +142,7 @@ impl Fact {
     /// Whether the type may hold a specialisation of the template `name`.
     pub fn names_template(&self, name: &str) -> bool {
         self.mangled.is_empty()
-            || self.mangled.contains(&format!("{}{name}I", name.len()))
+            || self.mangled.contains(&abi::of(&self.mangled).spell_template(name))
             || self.type_name.contains(&format!("::{name}<"))
     }
 

@@ -1,6 +1,6 @@
 //! Takes our scaffolding out of the names that a user is shown.
 
-use crate::binary::names;
+use crate::binary::{abi, names};
 use regex_lite::Regex;
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ static REWRITES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"livecpp_(unnamed|(file|header)_\w+)::", ""),
         (r"livecpp_(file|header)_\w+'", "'"),
         (
-            r"livecpp_(last_statements|(statements|lambda|type)_\d+_\d+)(\(\))?(::\{lambda\(\)#\d+\}::operator\(\)\(\) const)?::",
+            r"livecpp_(last_statements|(statements|lambda|type)_\d+_\d+)(\(\))?(::\{lambda(\(\))?#\d+\}::operator\(\)\(\) const)?::",
             "",
         ),
         (r"livecpp_(class|union|bound)_\d+_\d+", "(unnamed)"),
@@ -19,7 +19,7 @@ static REWRITES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"__livecpp4294967295", ""),
         (r"__livecpp\d+::", "::"),
         (r"__livecpp\d+", " (replaced)"),
-        (r"\{lambda(\([^{}]*\))#\d+\}", "lambda$1"),
+        (r"\{lambda(\([^{}]*\))?#\d+\}", "lambda$1"),
     ];
     rewrites
         .into_iter()
@@ -50,13 +50,18 @@ pub fn value(value: String) -> String {
 /// A symbol of the session, or any other.
 pub fn symbol(symbol: &str) -> String {
     let name = symbol.split('.').next().unwrap_or_default();
-    text(&names::demangle(name).unwrap_or_else(|| name.to_owned()))
+    // Microsoft's names hold the return type of every function, and not of templates alone.
+    let read = if abi::is_microsoft(name) { names::signature } else { names::demangle };
+    text(&read(name).unwrap_or_else(|| name.to_owned()))
 }
 
 /// Whether this function is the top level of a submission, and no function of the user's.
 pub fn is_top_level(function: &str) -> bool {
     let ours = ["livecpp_last_statements", "livecpp_statements_", "livecpp_lambda_"];
     let compilers = ["_GLOBAL__sub_I", "__static_initialization_and_destruction", "__cxx_global_var_init"];
+    if abi::is_microsoft(function) {
+        return function.starts_with("??__E") || ours.iter().any(|name| function[1..].starts_with(name));
+    }
     compilers.iter().any(|name| function.contains(name))
         || ours.iter().any(|name| function.contains(name))
             && !function.starts_with("_ZZ")

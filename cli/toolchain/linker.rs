@@ -33,7 +33,7 @@ impl Linker {
 
     pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
         toolchain.check_plugins()?;
-        if toolchain.is_microsoft() {
+        if toolchain.has_microsoft_abi() {
             let inputs = [Self::INPUT, &format!("@{IMPORT_LIST}"), FALLBACKS];
             let command = microsoft::link_command(toolchain, &inputs, Self::OUTPUT)?;
             return Ok(Linker { inputs: Inputs::as_of_now([command[0].clone().into()]), command });

@@ -27,12 +27,12 @@ pub fn adapt_link(command: &mut Vec<String>, object: &str) {
 
 impl Toolchain {
     pub fn is_mingw(&self) -> bool {
-        self.platform().system == System::Windows && !self.is_microsoft()
+        self.platform().system == System::Windows && !self.has_microsoft_abi()
     }
 
     /// Lets a host that livecpp launches find its project's DLLs and the compiler's, after any in the user's folders.
     pub fn complete_environment(&self, host: &Path, environment: &mut Vec<(String, String)>) -> Result<()> {
-        if !self.is_mingw() {
+        if self.platform().system != System::Windows {
             return Ok(());
         }
         let current = |name: &str| {
@@ -43,7 +43,9 @@ impl Toolchain {
         // `cmake/LiveCppHost.cmake` lists them.
         let list = std::fs::read_to_string(host.with_added_extension("livecpp-dlls")).unwrap_or_default();
         let of_project = list.lines().filter_map(|file| Some(Path::new(file).parent()?.to_owned()));
-        let folders = of_project.chain(self.library_folders()?).map(|folder| folder.display().to_string());
+        // Microsoft's libraries are part of the system.
+        let of_compiler = if self.is_mingw() { self.library_folders()? } else { Vec::new() };
+        let folders = of_project.chain(of_compiler).map(|folder| folder.display().to_string());
         let path = Vec::from_iter(current(variable).into_iter().chain(folders)).join(";");
         // Of Wine's own messages, only that a DLL is missing.
         let debug = current("WINEDEBUG").unwrap_or_else(|| "-all,err+module".to_owned());

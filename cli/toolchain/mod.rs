@@ -28,6 +28,7 @@ pub use debugging::source_folder_placeholder;
 pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
 pub use driver::{Driver, Language, Product};
 pub use linker::Linker;
+pub use microsoft::HOST_LINK_FLAGS as MICROSOFT_HOST_LINK_FLAGS;
 pub(crate) use microsoft::{Environment, included};
 pub use mingw::HOST_LINK_FLAGS as MINGW_HOST_LINK_FLAGS;
 pub use platform::{Architecture, Platform, System};
@@ -142,7 +143,12 @@ impl Toolchain {
             Some(name) => find::named(name, "--compiler")?,
             None => find::default()?,
         };
-        Self::new(driver, &["-std=c++17".to_owned()], Path::new(""), request)
+        let toolchain = Self::new(driver, &["-std=c++17".to_owned()], Path::new(""), request)?;
+        if toolchain.has_microsoft_abi() {
+            microsoft::with_shared_library(toolchain).probed_again()
+        } else {
+            Ok(toolchain)
+        }
     }
 
     /// The host's own compiler and flags, with the additions and overrides in `request`.
@@ -264,14 +270,11 @@ impl Toolchain {
         if self.platform().system == System::MacOs { apple::check(self) } else { Ok(()) }
     }
 
-    /// The same for a prompt, which must also understand the plugins' symbols.
+    /// The same for a prompt, which also needs a host with the runtime.
     pub fn check_prompt(&self) -> Result<()> {
-        ensure!(
-            !self.has_microsoft_abi(),
-            "there is no prompt for a program built with {}, since livecpp cannot follow Microsoft's C++ ABI in \
-             plugins; build it with MinGW's g++ or clang++",
-            self.describe()
-        );
+        if self.has_microsoft_abi() {
+            microsoft::check_host(self)?;
+        }
         self.check_plugins()
     }
 
@@ -400,11 +403,15 @@ impl Toolchain {
 
     fn command_with(&self, extra: &[&[&str]]) -> Vec<String> {
         let mut command = self.program_command();
-        command.push(format!("-O{}", self.optimisation));
+        // MSVC has no way to keep a caller from relying on the body of a function that may be redefined.
+        let is_msvc = self.probe.compiler == Compiler::Msvc;
+        command.push(format!("-O{}", if is_msvc { "0" } else { &self.optimisation }));
         command.extend(self.include_dirs.iter().map(|dir| format!("-I{}", dir.display())));
         let shared = [PLUGIN_FLAGS, &self.platform().plugin_flags(self.is_clang())].concat();
         let shared = if self.is_microsoft() { &[][..] } else { &shared };
-        let fixed = [PLUGIN_DEFINITIONS, shared, self.family().plugin_flags, &extra.concat()].concat();
+        let of_abi = if self.has_microsoft_abi() && self.is_clang() { microsoft::OF_CLANG } else { &[] };
+        let fixed =
+            [PLUGIN_DEFINITIONS, shared, of_abi, self.family().plugin_flags, &extra.concat()].concat();
         command.extend(fixed.into_iter().map(String::from).chain(self.debugging_flags()));
         command
     }

@@ -1,6 +1,7 @@
 // Finds an enumerator's name in a function's signature, which ends in one of:
 //   g++    Candidates = {ns::Color::Red, (ns::Color)1}]
 //   clang  Candidates = <ns::Color::Red, 1>]
+//   MSVC   Spelling<enum ns::Color,ns::Color::Red,(enum ns::Color)0x1>::signature(void)
 #include "enums.h"
 
 #include <algorithm>
@@ -49,8 +50,13 @@ static std::size_t candidate_index(Enumerator enumerator) {
 }
 
 bool write_enumerator(Printer& printer, Enumerator enumerator) {
-    const std::size_t index = candidate_index(enumerator);
+#ifdef LIVECPP_BY_MSVC
+    const char marker[] = "Spelling";
+    const std::size_t index = candidate_index(enumerator) + 1;
+#else
     const char marker[] = "Candidates = ";
+    const std::size_t index = candidate_index(enumerator);
+#endif
     const char* list = std::strstr(enumerator.signature, marker);
     std::string qualified = list == nullptr ? "" : template_argument(list + sizeof marker, index);
     const std::string name = pop_last_name(qualified);

@@ -32,7 +32,7 @@ bool write_enumerator(Printer& printer, Enumerator enumerator);
 inline namespace LIVECPP_PER_PLUGIN own {
 
 template <class E, E... Candidates> struct Spelling {
-    static const char* signature() { return __PRETTY_FUNCTION__; }
+    static const char* signature() { return LIVECPP_FUNCTION_NAME; }
 };
 
 struct EnumForm {

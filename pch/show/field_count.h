@@ -19,12 +19,12 @@ constexpr bool starts_with(const char* text, const char* start) {
 // Halves the text, because the depth of recursion is limited.
 constexpr bool mentions_unnamed(const char* text, std::size_t size) {
     return size > 1 ? mentions_unnamed(text, size / 2) || mentions_unnamed(text + size / 2, size - size / 2)
-                    : starts_with(text, "<unnamed ") || starts_with(text, "(anonymous struct") ||
+                    : starts_with(text, "<unnamed") || starts_with(text, "(anonymous struct") ||
                           starts_with(text, "(anonymous union");
 }
 
 template <class T> constexpr bool is_unnamed() {
-    return mentions_unnamed(__PRETTY_FUNCTION__, sizeof __PRETTY_FUNCTION__);
+    return mentions_unnamed(LIVECPP_FUNCTION_NAME, sizeof LIVECPP_FUNCTION_NAME);
 }
 
 // A base or an anonymous member takes an initialiser as a field does, but cannot be bound.
@@ -119,9 +119,9 @@ template <class T> struct IsTupleLike<T, decltype(void(sizeof(std::tuple_size<T>
 
 // T is complete.
 template <class T>
-struct FieldCount
-    : Choose<!__is_aggregate(T) || __is_union(T) || std::is_volatile<T>::value || IsTupleLike<T>::value,
-             Unknown, Choose<__is_empty(T), Count<0>, CountEitherWay<T>>> {};
+struct FieldCount : Choose<!can_bind || !__is_aggregate(T) || __is_union(T) || std::is_volatile<T>::value ||
+                               IsTupleLike<T>::value,
+                           Unknown, Choose<__is_empty(T), Count<0>, CountEitherWay<T>>> {};
 
 } // namespace LIVECPP_PER_PLUGIN own
 } // namespace values

@@ -25,7 +25,7 @@ template <std::size_t, class T> static inline void find_field_names(FieldNames& 
     __builtin_dump_struct(__builtin_addressof(aggregate), add_dumped_name, &names);
 }
 
-#elif __cpp_nontype_template_args >= 201911L
+#elif __cpp_nontype_template_args >= 201911L && !defined(LIVECPP_BY_MSVC)
 
 // `signature` spells a field's address as a template argument.
 void add_spelled_name(FieldNames& names, const char* signature);

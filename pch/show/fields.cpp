@@ -42,7 +42,7 @@ void add_dumped_name(FieldNames* names, const char* format, ...) {
     }
 }
 
-#elif __cpp_nontype_template_args >= 201911L
+#elif __cpp_nontype_template_args >= 201911L && !defined(LIVECPP_BY_MSVC)
 
 // The signature ends like `Field = (& unborn<Point>.Unborn<Point>::aggregate.Point::x)]`.
 void add_spelled_name(FieldNames& names, const char* signature) {

@@ -9,9 +9,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "../dialect.h"
+
 // clang reads every internal function back from the precompiled header at the end of a file, unless it
 // is `static inline`. Classes are therefore hidden instead of internal, which saves 3 ms a line.
-#define LIVECPP_PER_PLUGIN __attribute__((visibility("hidden")))
+#define LIVECPP_PER_PLUGIN LIVECPP_HIDDEN
 
 namespace livecpp {
 namespace values {

@@ -10,28 +10,43 @@
 namespace livecpp {
 namespace values {
 
-void write_number(Printer& printer, bool value) { write(printer, value ? "true" : "false"); }
-void write_number(Printer& printer, int value) { write_number(printer, Int128{value}); }
-void write_number(Printer& printer, unsigned value) { write_number(printer, Int128{value}); }
-void write_number(Printer& printer, long value) { write_number(printer, Int128{value}); }
-void write_number(Printer& printer, unsigned long value) { write_number(printer, Int128{value}); }
-void write_number(Printer& printer, long long value) { write_number(printer, Int128{value}); }
-void write_number(Printer& printer, unsigned long long value) { write_number(printer, Int128{value}); }
+// Divides 32 bits at a time: Microsoft's libraries have no division of 128, and printf has no such
+// conversion.
+static void write_magnitude(Printer& printer, unsigned long long high, unsigned long long low) {
+    const unsigned long long upper = (high % 10) << 32U | low >> 32U;
+    const unsigned long long lower = (upper % 10) << 32U | (low & 0xffffffffU);
+    if (high != 0 || low >= 10) {
+        write_magnitude(printer, high / 10, (upper / 10) << 32U | lower / 10);
+    }
+    const char digit[] = {static_cast<char>('0' + lower % 10), '\0'};
+    write(printer, digit);
+}
 
+void write_number(Printer& printer, bool value) { write(printer, value ? "true" : "false"); }
+void write_number(Printer& printer, int value) { write_number(printer, static_cast<long long>(value)); }
+void write_number(Printer& printer, unsigned value) { write_magnitude(printer, 0, value); }
+void write_number(Printer& printer, long value) { write_number(printer, static_cast<long long>(value)); }
+void write_number(Printer& printer, unsigned long value) { write_magnitude(printer, 0, value); }
+void write_number(Printer& printer, unsigned long long value) { write_magnitude(printer, 0, value); }
+
+void write_number(Printer& printer, long long value) {
+    const auto bits = static_cast<unsigned long long>(value);
+    write(printer, value < 0 ? "-" : "");
+    write_magnitude(printer, 0, value < 0 ? 0 - bits : bits);
+}
+
+#ifdef __SIZEOF_INT128__
 void write_number(Printer& printer, Int128 value) {
     const auto bits = static_cast<Uint128>(value);
     write(printer, value < 0 ? "-" : "");
     write_number(printer, value < 0 ? -bits : bits);
 }
 
-// printf has no conversion this wide.
 void write_number(Printer& printer, Uint128 value) {
-    if (value >= 10) {
-        write_number(printer, value / 10);
-    }
-    const char digit[] = {static_cast<char>('0' + value % 10), '\0'};
-    write(printer, digit);
+    write_magnitude(printer, static_cast<unsigned long long>(value >> 64U),
+                    static_cast<unsigned long long>(value));
 }
+#endif
 
 // The fewest digits that read back as the same value. std::to_chars would need C++17.
 template <class T> static void write_floating(Printer& printer, T value, T (*parse)(const char*, char**)) {

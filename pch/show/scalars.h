@@ -9,8 +9,12 @@
 namespace livecpp {
 namespace values {
 
+#ifdef __SIZEOF_INT128__
 __extension__ using Int128 = __int128;
 __extension__ using Uint128 = unsigned __int128;
+void write_number(Printer& printer, Int128 value);
+void write_number(Printer& printer, Uint128 value);
+#endif
 
 // Narrower integers are promoted to int, so uint8_t prints as a number.
 void write_number(Printer& printer, bool value);
@@ -20,8 +24,6 @@ void write_number(Printer& printer, long value);
 void write_number(Printer& printer, unsigned long value);
 void write_number(Printer& printer, long long value);
 void write_number(Printer& printer, unsigned long long value);
-void write_number(Printer& printer, Int128 value);
-void write_number(Printer& printer, Uint128 value);
 void write_number(Printer& printer, float value);
 void write_number(Printer& printer, double value);
 void write_number(Printer& printer, long double value);

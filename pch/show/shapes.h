@@ -21,29 +21,38 @@ template <class... T> struct Types {
 // `visit` evaluates `visitor, field, field, ...`, and does not compile unless T has N fields.
 template <std::size_t N> struct Shape;
 
-#if __cplusplus >= 201402L
+#if LIVECPP_STANDARD >= 201402L
 #define LIVECPP_CONSTEXPR constexpr
 #else
 #define LIVECPP_CONSTEXPR
 #endif
 
+// MSVC has no structured bindings before C++17.
+#if defined(LIVECPP_BY_MSVC) && LIVECPP_STANDARD < 201703L
+constexpr bool can_bind = false;
+#define LIVECPP_VISIT(NAMES)
+#else
+constexpr bool can_bind = true;
+#define LIVECPP_VISIT(NAMES)                                                                                 \
+    const auto& [LIVECPP_UNWRAP NAMES] = aggregate;                                                          \
+    (void)(visitor, LIVECPP_UNWRAP NAMES);
+#endif
+
 #define LIVECPP_INITIALISE(...)                                                                              \
     template <class T, class... Before, class... After>                                                      \
-    static auto initialise(Types<Before...>, Types<After...>)                                                \
-        ->decltype(void(T{Before()..., __VA_ARGS__ After()...}));
+    static auto initialise(Types<Before...>, Types<After...>)->decltype(void(T{__VA_ARGS__, After()...}));
 
 template <> struct Shape<0> {
-    LIVECPP_INITIALISE()
+    LIVECPP_INITIALISE(Before()...)
     template <class T, class Visitor> static LIVECPP_CONSTEXPR void visit(const T&, Visitor&) {}
 };
 
 #define LIVECPP_SHAPE(N, NAMES, ...)                                                                         \
     template <> struct Shape<N> {                                                                            \
-        LIVECPP_INITIALISE(__VA_ARGS__, )                                                                    \
+        LIVECPP_INITIALISE(Before()..., __VA_ARGS__)                                                         \
         template <class T, class Visitor>                                                                    \
         static LIVECPP_CONSTEXPR void visit(const T& aggregate, Visitor& visitor) {                          \
-            const auto& [LIVECPP_UNWRAP NAMES] = aggregate;                                                  \
-            (void)(visitor, LIVECPP_UNWRAP NAMES);                                                           \
+            LIVECPP_VISIT(NAMES)                                                                             \
         }                                                                                                    \
     };
 #define LIVECPP_UNWRAP(...) __VA_ARGS__
@@ -80,6 +89,7 @@ LIVECPP_SHAPE(25, (a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,u,v,w,x,y), {},{},{},
 #undef LIVECPP_INITIALISE
 #undef LIVECPP_SHAPE
 #undef LIVECPP_UNWRAP
+#undef LIVECPP_VISIT
 
 } // namespace LIVECPP_PER_PLUGIN own
 } // namespace values

@@ -1,8 +1,10 @@
 // The forms of strings, of any character type.
 #pragma once
 
+#include "../dialect.h"
+
 #include <string>
-#if __cplusplus >= 201703L
+#if LIVECPP_STANDARD >= 201703L
 #include <string_view>
 #endif
 
@@ -46,7 +48,7 @@ template <> struct Character<char8_t> : EncodedAs<Encoding::utf8> {};
 template <class T> struct StringOf {};
 template <class C, class Traits, class Allocator>
 struct StringOf<std::basic_string<C, Traits, Allocator>> : Character<C> {};
-#if __cplusplus >= 201703L
+#if LIVECPP_STANDARD >= 201703L
 template <class C, class Traits> struct StringOf<std::basic_string_view<C, Traits>> : Character<C> {};
 #endif
 

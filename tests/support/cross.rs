@@ -1,6 +1,6 @@
 //! The platforms that are built by a cross compiler and run by an emulator.
 
-use super::SCRATCH;
+use super::{SCRATCH, build_microsoft_libraries, with_microsoft_libraries};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -12,7 +12,8 @@ pub struct CrossTarget {
     pub transcripts: &'static [&'static str],
 }
 
-pub const CROSS_TARGETS: &[CrossTarget] = if cfg!(target_os = "linux") { &[AARCH64, WINDOWS] } else { &[] };
+pub const CROSS_TARGETS: &[CrossTarget] =
+    if cfg!(target_os = "linux") { &[AARCH64, WINDOWS, MICROSOFT] } else { &[] };
 
 pub const AARCH64: CrossTarget = CrossTarget {
     name: "aarch64",
@@ -63,8 +64,13 @@ pub const WINDOWS: CrossTarget = CrossTarget {
     ],
 };
 
+/// `tests/msvc.rs` has its one session.
+pub const MICROSOFT: CrossTarget =
+    CrossTarget { name: "microsoft", compiler: "clang-cl", emulator: "wine", transcripts: &[] };
+
 /// Keeps Wine away from the user's own folder and screen.
 pub fn with_own_wine(command: &mut Command) -> &mut Command {
+    with_microsoft_libraries(command);
     command.env("WINEPREFIX", Path::new(SCRATCH).join("wine")).env("LC_CTYPE", "C.UTF-8");
     command.env("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=").env_remove("DISPLAY")
 }
@@ -83,10 +89,15 @@ impl CrossTarget {
         if self.emulator == "wine" {
             keep_wine_running();
         }
+        if self.name == MICROSOFT.name {
+            build_microsoft_libraries();
+        }
         vec!["--compiler", self.compiler, "--emulator", self.emulator]
     }
 
     pub fn plays(&self, transcript: &str) -> bool {
-        self.transcripts.contains(&transcript) || std::env::var_os("LIVECPP_ALL_TRANSCRIPTS").is_some()
+        let is_refused = self.name == MICROSOFT.name && transcript == "thread-local";
+        self.transcripts.contains(&transcript)
+            || std::env::var_os("LIVECPP_ALL_TRANSCRIPTS").is_some() && !is_refused
     }
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{SCRATCH, on_path, succeed};
+use crate::support::{SCRATCH, on_path, succeed, zig_folder};
 
 /// The C library's headers and exports are zig's copies, and the C++ library's are those of this machine.
 pub fn macos_sdk() -> PathBuf {
@@ -12,8 +12,7 @@ pub fn macos_sdk() -> PathBuf {
     if sdk.exists() {
         return sdk;
     }
-    let zig = succeed(Command::new("python3").args(["-c", "import ziglang; print(ziglang.__path__[0])"]));
-    let libc = Path::new(zig.trim()).join("lib/libc");
+    let libc = zig_folder().join("lib/libc");
     let staging = tempfile::tempdir_in(SCRATCH).unwrap();
     let (include, lib) = (staging.path().join("usr/include"), staging.path().join("usr/lib"));
     fs_err::create_dir_all(include.join("c++")).unwrap();

@@ -6,12 +6,14 @@
 mod cross;
 #[cfg(target_os = "linux")]
 pub mod foreign_host;
+mod microsoft;
 mod padding;
 mod project;
 mod prompt;
 mod terminal;
 
 pub use cross::*;
+pub use microsoft::*;
 pub use padding::padding;
 pub use project::Project;
 pub use prompt::{Prompt, Reply};

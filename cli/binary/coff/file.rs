@@ -16,6 +16,8 @@ const BIG_HEADER_SIZE: usize = 56;
 const SECTION_LIMIT: usize = 0x7fff;
 /// The choice of a COMDAT section that may be defined only once.
 const NO_DUPLICATES: u8 = 1;
+/// That of one which is kept or dropped with another.
+const ASSOCIATIVE: u8 = 5;
 
 #[derive(Default)]
 pub struct Coff {
@@ -33,6 +35,7 @@ pub struct Section {
     pub relocations: Vec<Relocation>,
     /// Every module that uses it may carry a copy.
     pub is_repeatable: bool,
+    pub kept_with: Option<usize>,
 }
 
 /// Its addend is in the section's contents.
@@ -110,6 +113,13 @@ impl Coff {
                 }
                 (Some(extra), Place::In(section)) if is_section => {
                     self.sections[section].is_repeatable = extra[14] > NO_DUPLICATES;
+                    // Only a big object has the upper half.
+                    let upper =
+                        if extra.len() > COFF_SYMBOL_SIZE { extra.pread_with::<u16>(16, LE)? } else { 0 };
+                    let number = usize::from(upper) << 16 | usize::from(extra.pread_with::<u16>(12, LE)?);
+                    self.sections[section].kept_with = number
+                        .checked_sub(1)
+                        .filter(|&it| extra[14] == ASSOCIATIVE && it < self.sections.len());
                 }
                 _ => {}
             }
@@ -278,6 +288,6 @@ fn read_section(bytes: &[u8], header: &[u8], names: &[u8]) -> Result<Section> {
         contents: if is_zeros { Vec::new() } else { part(bytes, start.into(), size.into())?.to_vec() },
         size_of_zeros: if is_zeros { size } else { 0 },
         relocations: relocations.collect::<Result<_>>()?,
-        is_repeatable: false,
+        ..Section::default()
     })
 }

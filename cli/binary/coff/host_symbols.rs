@@ -11,7 +11,9 @@ use anyhow::{Context, Result, ensure};
 use goblin::pe::header::Header;
 use goblin::pe::symbol::IMAGE_SYM_CLASS_EXTERNAL;
 
+use super::map::Map;
 use super::object::session_name;
+use crate::binary::abi::{self, Role};
 use crate::binary::image::{self, Detail, Image, pe};
 use crate::binary::readable::is_standard;
 use crate::binary::{Pin, Plugin, Unshareable, Use};
@@ -30,20 +32,30 @@ pub struct HostSymbols {
     exports: Exports,
     /// As it was when the host started, though a rebuild may replace it.
     executable: memmap2::Mmap,
-    /// The offsets in the executable's symbol table.
+    /// The offsets in the executable's symbol table, or in its map.
     table: OnceCell<HashMap<String, u64>>,
 }
 
 impl HostSymbols {
     pub fn of(host: &mut Host) -> Result<HostSymbols> {
-        let exports = Description::of(host.executable()).map_or(Exports::All, |it| it.exports());
+        let description = Description::of(host.executable()).ok();
+        let exports = description.as_ref().map_or(Exports::All, Description::exports);
+        let table = OnceCell::new();
+        // The built-in host has no description, and no data to share.
+        if description.is_some() && Image::read(host.executable(), Detail::Exports)?.has_msvc_names() {
+            let map = Map::of(host.executable()).context(
+                "without the linker's map, the prompt would get its own copy of the host's inline data; link the host with /MAP",
+            )?;
+            let publics = map.entries.into_iter().filter(|it| !it.is_static);
+            table.get_or_init(|| publics.map(|it| (it.name, it.offset)).collect());
+        }
         let executable = image::map(host.executable())?;
         // A host that has ended is reported by whoever talks to it next.
         let mut modules = host.installer().modules().unwrap_or_default();
         if let Some((path, _)) = modules.first_mut() {
             *path = host.executable().to_owned();
         }
-        Ok(HostSymbols { host: host.installer(), modules, exports, executable, table: OnceCell::new() })
+        Ok(HostSymbols { host: host.installer(), modules, exports, executable, table })
     }
 
     pub fn paths(&self) -> Vec<&Path> {
@@ -100,14 +112,23 @@ impl HostSymbols {
         let mut pins = Vec::new();
         for (symbol, exported) in uses.iter().zip(exported) {
             let is_session_own = session_name(&symbol.name).contains('.');
-            let may_be_hidden = symbol.is_writable_copy() || !symbol.is_copy && self.exports == Exports::All;
+            // Only MinGW exports every constant and inline function, whose addresses may be compared.
+            let is_wanted = !symbol.is_copy || abi::is_microsoft(&symbol.name);
+            let may_be_hidden =
+                symbol.is_writable_copy() || symbol.is_hidden || is_wanted && self.exports == Exports::All;
             let hidden = || {
                 (may_be_hidden && !is_session_own).then(|| Some(base + self.table().get(&symbol.name)?))?
             };
-            let address = match exported.filter(is_near).or_else(hidden).or(exported) {
+            // The executable comes first: an earlier plugin exports its copy even if it has never used it.
+            let address = match hidden().or(exported) {
+                Some(address) if symbol.is_hidden && !is_near(&address) => continue,
                 Some(address) if is_near(&address) || !symbol.is_copy || is_session_own => address,
                 // An own copy of a constant does no harm, and the C++ library is built to live with copies.
-                Some(address) if symbol.is_writable && !is_standard(&symbol.name) => {
+                Some(address)
+                    if symbol.is_writable
+                        && !is_standard(&symbol.name)
+                        && abi::role(&symbol.name) != Role::TypeName =>
+                {
                     return Err(self.too_far(symbol, address).into());
                 }
                 _ => continue,

@@ -11,13 +11,15 @@ use anyhow::{Result, bail};
 use goblin::pe::relocation::*;
 use goblin::pe::section_table::*;
 
+use super::directives;
 use super::file::{Coff, Entry, Place, Relocation};
 use super::object::{POINTER, is_address, is_call, lists_initialisers};
 use crate::binary::{Linkage, Linking, Symbol, names};
 
 pub const TABLE: &str = ".lctable";
 pub const READ_ONLY: u32 = IMAGE_SCN_CNT_INITIALIZED_DATA | IMAGE_SCN_MEM_READ | IMAGE_SCN_ALIGN_8BYTES;
-const CODE: u32 = IMAGE_SCN_CNT_CODE | IMAGE_SCN_MEM_EXECUTE | IMAGE_SCN_MEM_READ | IMAGE_SCN_ALIGN_16BYTES;
+pub const CODE: u32 =
+    IMAGE_SCN_CNT_CODE | IMAGE_SCN_MEM_EXECUTE | IMAGE_SCN_MEM_READ | IMAGE_SCN_ALIGN_16BYTES;
 /// How compilers name the function that destroys a variable.
 const DESTROYERS: &[&str] = &["__tcf", "__dtor_", "??__F"];
 
@@ -180,19 +182,22 @@ impl Editor<'_> {
             let relocation @ Relocation { offset, symbol, kind } = holder.relocations[index];
             let (is_debug, is_call, addend) =
                 (holder.is_debug(), is_call(holder, &relocation), holder.addend(&relocation));
-            let mut here = |coff: &mut Coff| {
-                Word::Offset(*start.get_or_insert_with(|| coff.add_start_of(section)), offset)
+            let is_code = holder.is_code();
+            let mut here = |coff: &mut Coff, addend: i32| {
+                let start = *start.get_or_insert_with(|| coff.add_start_of(section));
+                Word::Offset(start, offset.wrapping_add_signed(addend))
             };
             if is_debug && kind == IMAGE_REL_AMD64_ADDR64 {
-                debug_addresses.push(here(self.coff));
+                debug_addresses.push(here(self.coff, 0));
             }
             let Some(link) = self.link_of[symbol] else { continue };
             let (entry, [slot, thunk, _]) = (&self.coff.symbols[symbol], self.parts[link]);
             let is_defined = entry.place != Place::Undefined;
             if kind == IMAGE_REL_AMD64_SECREL && !is_debug && (!is_defined || self.links[link].is_weak) {
-                let name = names::demangle(&entry.name).unwrap_or_else(|| self.links[link].name.clone());
+                let name = self.links[link].name.split('.').next().unwrap_or_default();
+                let name = names::demangle(name).unwrap_or_else(|| name.to_owned());
                 bail!(
-                    "`{name}` is thread-local, which this compiler cannot share between DLLs; reach it through a function"
+                    "`{name}` is thread-local, which this compiler cannot share between DLLs; reach it through a function that is not inline"
                 );
             }
             let target = if !is_defined && entry.name.starts_with(POINTER) {
@@ -204,8 +209,13 @@ impl Editor<'_> {
                     let addend =
                         addend - if is_wide { 0 } else { 4 + i32::from(kind - IMAGE_REL_AMD64_REL32) };
                     let fields = [link as u32, addend.cast_unsigned(), is_wide.into()].map(Word::Number);
-                    sites.extend([here(self.coff)].into_iter().chain(fields));
+                    sites.extend([here(self.coff, 0)].into_iter().chain(fields));
                 }
+                thunk
+            } else if kind == IMAGE_REL_AMD64_ADDR32NB && is_code {
+                // MSVC indexes an array from the start of the module: a distance, plus the site's own offset.
+                let (position, addend) = (here(self.coff, 0), here(self.coff, addend));
+                sites.extend([position, Word::Number(link as u32), addend, Word::Number(0)]);
                 thunk
             } else if is_defined {
                 symbol
@@ -233,27 +243,19 @@ impl Editor<'_> {
     /// Leaves the links' sources as the only external symbols, and exports those that are defined here.
     fn tidy(&mut self, symbols: &[Symbol]) {
         for (entry, symbol) in self.coff.symbols.iter_mut().zip(symbols) {
+            // A backtrace may take the name of a weak function's default for the function's.
+            if let Some((name, _)) = entry.name.strip_prefix(".weak.").and_then(|it| it.split_once('.')) {
+                entry.name = name.to_owned();
+            }
             if entry.place == Place::Undefined && symbol.linkage != Linkage::Private {
                 entry.place = Place::Absolute;
             }
             entry.is_external &= entry.place == Place::Undefined;
         }
-        for section in &mut self.coff.sections {
-            // These name symbols as they were before.
-            if section.name == ".llvm_addrsig" {
-                (section.name, section.contents) = (".drectve".to_owned(), Vec::new());
-            } else if section.name == ".drectve" {
-                let text = String::from_utf8_lossy(&section.contents).replace(" /", " -");
-                let kept = text.split(" -").filter(|it| it.to_lowercase().starts_with("defaultlib:"));
-                section.contents = kept.flat_map(|it| [" -", it]).collect::<String>().into();
-            }
-        }
-        let directives = self.coff.add_section(".drectve", IMAGE_SCN_LNK_INFO | IMAGE_SCN_LNK_REMOVE);
-        for link in self.links.iter().filter(|link| matches!(link.origin, Origin::Own { .. })) {
-            self.coff.sections[directives]
-                .contents
-                .extend(format!(" -export:\"{}\"", link.exported_name).bytes());
-        }
+        let own = self.links.iter().filter(|link| matches!(link.origin, Origin::Own { .. }));
+        let exports = own.map(|link| format!(" -export:\"{}\"", link.exported_name));
+        let text = directives::libraries(self.coff) + &String::from_iter(exports);
+        directives::replace(self.coff, &text);
     }
 
     fn add_jump(&mut self, opcode: &[u8], target: usize) {

@@ -1,14 +1,15 @@
 //! A COFF object as the session sees it: each reference names what it means, as in ELF.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use goblin::pe::relocation::*;
 
 pub use super::file::is_object;
 use super::file::{Coff, Entry, Place, Relocation, Section};
-use super::{libraries, links, plugin};
+use super::{libraries, links, microsoft, plugin};
 use crate::binary::Plugin;
+use crate::binary::abi::{self, Role};
 use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
 
 /// Before the name of a word that holds a symbol's address, for what is declared `dllimport`.
@@ -18,8 +19,23 @@ const THREAD_LOCAL: &str = "__emutls_v.";
 /// What compilers make up for themselves, though it is external.
 const OWN_PREFIXES: &[&str] = &[".refptr.", ".weak.", "__emutls_t.", "??_C@", "__real@", "__xmm@", "__ymm@"];
 /// Each module has its own.
-const OF_THE_MODULE: &[&str] =
-    &["__ImageBase", "_tls_index", "__dso_handle", "__security_cookie", "_fltused"];
+const OF_THE_MODULE: &[&str] = &[
+    "__ImageBase",
+    "_tls_index",
+    "_tls_array",
+    "__dso_handle",
+    "_fltused",
+    "__security_cookie",
+    "__security_check_cookie",
+    "__GSHandlerCheck",
+    "__GSHandlerCheck_EH",
+    "__GSHandlerCheck_EH4",
+    "__GSHandlerCheck_SEH",
+    "_Init_thread_epoch",
+    "__tlregdtor",
+    "__tls_guard",
+    "__dyn_tls_on_demand_init",
+];
 
 pub struct File(Coff);
 
@@ -27,6 +43,7 @@ impl File {
     pub fn parse(bytes: &[u8]) -> Result<Object> {
         let mut coff = Coff::read(bytes)?;
         name_targets(&mut coff);
+        microsoft::adapt(&mut coff)?;
         // There is no __cxa_atexit here to stand in for.
         for entry in coff.symbols.iter_mut().filter(|it| it.name == "atexit" && it.place == Place::Undefined)
         {
@@ -34,12 +51,14 @@ impl File {
         }
         let mut symbols: Vec<_> = coff.symbols.iter().map(|entry| symbol(&coff, entry)).collect();
         let mut references = vec![Vec::new(); coff.sections.len()];
+        let tables = symbols.iter().filter(|it| abi::role(&it.name) == Role::VirtualTable);
+        let tables: HashSet<_> = tables.filter_map(|it| it.section).collect();
         for (index, section) in coff.sections.iter().enumerate() {
             if section.is_debug() || section.name.starts_with(".pdata") || section.name.starts_with(".xdata")
             {
                 continue;
             }
-            let is_vtable = section.name.contains("$_ZTV") || section.name.contains("$_ZTC");
+            let is_vtable = tables.contains(&index);
             for relocation in &section.relocations {
                 references[index].push(relocation.symbol);
                 symbols[relocation.symbol].address_taken |= !is_vtable && !is_call(section, relocation);
@@ -78,7 +97,7 @@ impl Format for File {
     fn link(mut self: Box<Self>, symbols: &[Symbol], linking: &Linking) -> Result<Plugin> {
         let links = links::add(&mut self.0, symbols, linking)?;
         let dll = (linking.run)(&self.0.write()?, &libraries::for_links(&links, linking.flavor)?)?;
-        plugin::parse(dll, links)
+        plugin::parse(dll, links, linking.flavor)
     }
 }
 
@@ -112,7 +131,9 @@ fn symbol(coff: &Coff, entry: &Entry) -> Symbol {
         name: if entry.is_section { "" } else { session_name(name) }.to_owned(),
         linkage: match () {
             () if !entry.is_external || is_own || entry.place == Place::Absolute => Linkage::Private,
-            () if entry.is_weak || holder.is_some_and(|it| it.is_repeatable) => Linkage::Weak,
+            () if holder.map_or(entry.is_weak, |it| it.is_repeatable || entry.is_weak && !it.is_code()) => {
+                Linkage::Weak
+            }
             () => Linkage::Strong,
         },
         kind: if holder.is_some_and(Section::is_code) { SymbolKind::Code } else { SymbolKind::Data },

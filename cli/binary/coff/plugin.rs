@@ -10,6 +10,7 @@ use scroll::{LE, Pread};
 use super::libraries::NOWHERE;
 use super::links::{Link, Origin, TABLE};
 use crate::binary::image::pe;
+use crate::binary::import_library::Flavor;
 use crate::binary::object::Data;
 use crate::binary::plugin::{Export, Format, Import, Pin, Plugin, Use};
 
@@ -30,9 +31,11 @@ struct Open {
     slot: usize,
     source: usize,
     is_pinned: bool,
+    /// It came from a static library, which a header may name with `#pragma comment`.
+    is_from_archive: bool,
 }
 
-pub fn parse(mut bytes: Vec<u8>, links: Vec<Link>) -> Result<Plugin> {
+pub fn parse(mut bytes: Vec<u8>, links: Vec<Link>, flavor: Flavor) -> Result<Plugin> {
     let header = Header::parse(&bytes).context("the linker's output is not a DLL")?;
     let sections = pe::sections(&header, &bytes)?;
     let named = |name: &str| sections.iter().find(|section| section.name().is_ok_and(|it| it == name));
@@ -59,10 +62,14 @@ pub fn parse(mut bytes: Vec<u8>, links: Vec<Link>) -> Result<Plugin> {
         if is_missing {
             bytes[source..source + 4].fill(0);
         }
-        if is_missing || matches!(link.origin, Origin::Own { .. }) {
+        let is_from_archive = flavor == Flavor::Msvc
+            && !is_missing
+            && !link.is_pointer
+            && matches!(link.origin, Origin::Unknown);
+        if is_missing || is_from_archive || matches!(link.origin, Origin::Own { .. }) {
             let section = sections.iter().find(|it| holds(it, slot)).context("a slot lies in no section")?;
             let slot = (slot - section.virtual_address + section.pointer_to_raw_data) as usize;
-            open.push(Open { link, slot, source, is_pinned: false });
+            open.push(Open { link, slot, source, is_pinned: false, is_from_archive });
         }
     }
     let initialisers =
@@ -82,8 +89,8 @@ impl Format for File {
     }
 
     fn uses(&self, _: &Data) -> Result<Vec<Use>> {
-        let uses =
-            self.open.iter().enumerate().filter(|(_, it)| !it.is_pinned).map(|(index, Open { link, .. })| {
+        let uses = self.open.iter().enumerate().filter(|(_, it)| !it.is_pinned).map(
+            |(index, Open { link, is_from_archive, .. })| {
                 let (is_copy, size, is_writable) = match link.origin {
                     Origin::Own { size, is_writable, .. } => (true, size, is_writable),
                     _ => (false, 0, false),
@@ -93,12 +100,13 @@ impl Format for File {
                     name,
                     is_copy,
                     is_writable,
-                    is_hidden: false,
+                    is_hidden: *is_from_archive,
                     size,
                     has_general_tls_model: false,
                     index,
                 }
-            });
+            },
+        );
         Ok(uses.collect())
     }
 

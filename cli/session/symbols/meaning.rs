@@ -1,6 +1,7 @@
 //! What a mangled name means in this session: `vector<Crate>` is another symbol for each definition of `Crate`.
 
 use super::VERSIONED;
+use crate::binary::abi;
 use crate::binary::names::{self, Entity};
 use crate::build::Builder;
 use crate::session::history::hide::{Clash, HIDING};
@@ -78,6 +79,7 @@ impl<'a> Vocabulary<'a> {
             return Meaning { name: name.to_owned(), key: name.to_owned(), ..Meaning::default() };
         }
         let is_retired = |identifier: &&str| unretire(identifier).1.is_some();
+        let abi = abi::of(name);
         let known: Vec<_> =
             names::identifiers(name).filter(|it| self.identifiers.contains(it) || is_retired(it)).collect();
         let mut meaning = Meaning { name: name.to_owned(), ..Meaning::default() };
@@ -85,14 +87,12 @@ impl<'a> Vocabulary<'a> {
             let typed = unretire(spelled).0;
             meaning.name = match spelled == name {
                 true => typed.to_owned(),
-                false => meaning
-                    .name
-                    .replace(&format!("{}{spelled}", spelled.len()), &format!("{}{typed}", typed.len())),
+                false => meaning.name.replace(&abi.spell(&[spelled]), &abi.spell(&[typed])),
             };
             let own = entity_as_spelled(name).path.pop().unwrap_or_default();
             meaning.before = unretire(&own).1.filter(|&serial| serial != HIDING);
         }
-        meaning.key = names::untagged_variable(&meaning.name).unwrap_or_else(|| meaning.name.clone());
+        meaning.key = abi.variable_key(&meaning.name).unwrap_or_else(|| meaning.name.clone());
         // The header's symbol of the same name stays within reach, as `std::time` does after `double time`.
         if known
             .iter()

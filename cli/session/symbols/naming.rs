@@ -3,9 +3,11 @@
 use super::meaning::{self, Meaning, Vocabulary};
 use super::reach::Graph;
 use super::{Ended, Symbols, VERSIONED, Version};
+use crate::binary::abi::{self, Role};
 use crate::binary::{Linkage, Object, Symbol, SymbolKind, names};
 use crate::host::WRAPPED;
 use crate::session::batch::STEP;
+use crate::session::facts;
 use crate::session::history::History;
 use crate::session::plan::Defined;
 use crate::session::translate::LAST_STATEMENTS;
@@ -110,6 +112,9 @@ impl Symbols {
                 Some(section) => namer.definition(&symbol, section),
                 None => Some(namer.import(&symbol)),
             };
+            if abi::is_microsoft(&symbol.name) && abi::role(&symbol.name) == Role::TypeName {
+                self.tell_type_apart(object, index, name.as_deref());
+            }
             match name {
                 Some(name) if name == symbol.name => continue,
                 Some(name) => object.rename(index, &name),
@@ -130,6 +135,29 @@ impl Symbols {
             redefines: change.redefines,
             ..out
         }
+    }
+
+    /// Microsoft's library compares types by their names alone. So a redefined type's gets its version, and a
+    /// local type's a mark of its plugin. `name` is the descriptor's in the session, if it has one.
+    fn tell_type_apart(&self, object: &mut Object, descriptor: usize, name: Option<&str>) {
+        let text_of = |symbol: &str| format!(".{}", symbol["??_R0".len()..].trim_end_matches("@8"));
+        let text = match name.map(|name| name.split_once(VERSIONED)) {
+            None => {
+                let latest = self.plugins.keys().next_back().unwrap_or(&0);
+                format!("{}{VERSIONED}after{latest}", text_of(&object.symbols[descriptor].name))
+            }
+            Some(None) => return,
+            Some(Some((symbol, version))) => {
+                let number = |version: &str| version.parse::<u32>().ok();
+                let mut others =
+                    self.bodies.keys().filter_map(|it| it.strip_prefix(symbol)?.strip_prefix(VERSIONED));
+                match others.any(|other| number(other) < number(version)) {
+                    true => format!("{}{VERSIONED}{version}", text_of(symbol)),
+                    false => text_of(symbol),
+                }
+            }
+        };
+        object.rename_described_type(descriptor, &text);
     }
 }
 
@@ -177,6 +205,10 @@ impl<'a> Namer<'a> {
         if symbol.name.starts_with("__odr_asan") || symbol.name.contains(LAST_STATEMENTS) {
             return None;
         }
+        // Where nothing can be hidden, and where only an external function is sure to be compiled.
+        if abi::mentions(&symbol.name, &["livecpp", "values", "own"]) || symbol.name.contains(facts::PREFIX) {
+            return None;
+        }
         let is_code = symbol.kind == SymbolKind::Code;
         let is_strong = symbol.linkage == Linkage::Strong;
         if is_code || is_strong || self.change.has_inline_variables {
@@ -200,7 +232,7 @@ impl<'a> Namer<'a> {
         }
         // A copy of inline code is compiled against today's overloads and options, where an earlier one was not.
         // It is shared only when its address may be compared.
-        if is_code && (!symbol.address_taken || symbol.name.contains("7livecpp6detail")) {
+        if is_code && (!symbol.address_taken || abi::mentions(&symbol.name, &["livecpp", "detail"])) {
             return None;
         }
         let meaning = self.vocabulary.meaning(&symbol.name, true);
@@ -213,7 +245,7 @@ impl<'a> Namer<'a> {
                 section,
                 meaning.key,
                 born,
-                is_code || symbol.name.starts_with("_ZTV"),
+                is_code || abi::role(&symbol.name) == Role::VirtualTable,
             ),
         })
     }

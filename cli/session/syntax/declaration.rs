@@ -344,7 +344,18 @@ impl Parser<'_> {
     fn pointer_operators(&mut self) {
         loop {
             self.attributes();
-            if self.eat(&["*", "&", "&&", "...", "const", "volatile", "__restrict", "__restrict__"]) {
+            if self.eat(&[
+                "*",
+                "&",
+                "&&",
+                "...",
+                "const",
+                "volatile",
+                "__restrict",
+                "__restrict__",
+                "__cdecl",
+                "__stdcall",
+            ]) {
                 continue;
             }
             let start = self.index;

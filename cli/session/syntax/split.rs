@@ -58,7 +58,8 @@ pub fn split(tokens: &Tokens, span: Span) -> Result<Vec<Piece>, Refusal> {
 }
 
 const STATEMENT_WORDS: &[&str] = &[
-    "{", "if", "for", "while", "do", "switch", "try", "return", "goto", "break", "continue", "asm", "__asm__",
+    "{", "if", "for", "while", "do", "switch", "try", "return", "goto", "break", "continue", "asm",
+    "__asm__", "__try",
 ];
 
 struct Splitter<'a> {
@@ -167,6 +168,14 @@ impl Splitter<'_> {
                     return Ok(if end < self.end { self.to_semicolon(end) } else { (end, Ending::NoBody) });
                 }
                 "try" => return Ok(self.handlers(tokens.skip(index + 1))),
+                // Its one handler is `__except (filter) {}` or `__finally {}`.
+                "__try" => {
+                    let handler = tokens.skip(index + 1);
+                    let block =
+                        if tokens[handler].is("__except") { tokens.skip(handler + 1) } else { handler + 1 };
+                    let ending = if block < self.end { Ending::Closed } else { Ending::NoBody };
+                    return Ok((tokens.skip(block), ending));
+                }
                 _ if self.is_label(index) => index += 2,
                 _ if tokens[index].kind == TokenKind::Directive => index += 1,
                 _ => return Ok(self.to_semicolon(index)),

@@ -61,6 +61,7 @@ const TYPE_WORDS: &[&str] = &[
     "float",
     "double",
     "auto",
+    "__int64",
     "__int128",
     "_Complex",
     "__auto_type",
@@ -85,6 +86,7 @@ const SPECIFIER_WORDS: &[&str] = &[
     "typename",
     "__inline",
     "__inline__",
+    "__forceinline",
     "__extension__",
 ];
 const CLASS_WORDS: &[&str] = &["struct", "class", "union", "enum"];

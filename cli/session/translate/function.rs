@@ -58,7 +58,7 @@ impl Translator<'_> {
             }
             // Inline, so that its local types are the same in every plugin.
             FunctionForm::Deduced if defined => (
-                code![head("inline LIVECPP_REPLACEABLE LIVECPP_USED"), ending],
+                code![head("inline LIVECPP_REPLACEABLE LIVECPP_EMITTED"), ending],
                 code![head("inline LIVECPP_REPLACEABLE"), ending],
             ),
             // Its class may have declared it inline.

@@ -7,7 +7,7 @@ use crate::session::syntax::declaration::Declaration;
 use crate::session::syntax::token::{Token, TokenKind};
 use std::sync::Arc;
 
-const LINKAGE_WORDS: &[&str] = &["static", "inline", "__inline", "__inline__", "extern"];
+const LINKAGE_WORDS: &[&str] = &["static", "inline", "__inline", "__inline__", "__forceinline", "extern"];
 
 #[derive(Clone, Default)]
 pub struct Specifiers {

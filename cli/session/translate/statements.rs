@@ -69,7 +69,7 @@ impl Translator<'_> {
         self.end_statements();
         if let Some((part, statements)) = self.out.statements.last().filter(|_| self.ends_in_statements) {
             self.out.definitions[*part] =
-                code!["LIVECPP_ENTRY void", LAST_STATEMENTS, "() {", statements, "}"];
+                code!["LIVECPP_ENTRY void", LAST_STATEMENTS, "() noexcept(false) {", statements, "}"];
         }
     }
 

@@ -280,8 +280,7 @@ impl Unsettled {
             code![storage, "decltype(", function, "())::type", name]
         };
         if fact.may_be_local_type() {
-            // GCC refuses an `extern` of a local type unless it has C linkage.
-            external = code!["extern \"C\" {", external, self.label(part), "; }"];
+            external = code!["LIVECPP_LOCAL_TYPE_LINKAGE {", external, self.label(part), "; }"];
         }
         part.code = code![helper, external, ";"];
         if self.instantiates {
@@ -298,6 +297,6 @@ impl Unsettled {
         }
         let names = texts(&code![names[..], self.name].0);
         let mangled: String = names.iter().map(|name| format!("{}{name}", name.len())).collect();
-        code!["__asm__(", Token::made(TokenKind::Label, &format!("\"_ZN{mangled}E\"")), ")"]
+        code!["LIVECPP_LABEL(", Token::made(TokenKind::Label, &format!("\"_ZN{mangled}E\"")), ")"]
     }
 }

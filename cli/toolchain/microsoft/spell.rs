@@ -31,12 +31,16 @@ const PLAIN: &[(&str, &str)] = &[
 pub fn spell(compiler: Compiler, flags: &[String]) -> Vec<String> {
     let is_clang = compiler == Compiler::ClangCl;
     let (mut spelled, mut last) = (vec!["/nologo".to_owned()], Vec::new());
+    let preprocesses = flags.iter().any(|flag| flag == "-E");
     let mut words = flags.iter().map(String::as_str);
     while let Some(word) = words.next() {
         let value = if takes_value(word) { words.next().unwrap_or_default() } else { "" };
         let joined =
             |(option, _): &&(&str, &str)| word == *option || option.len() == 2 && word.starts_with(option);
-        if let Some((option, theirs)) = WITH_VALUE.iter().find(joined) {
+        if word == "-o" && preprocesses {
+            // A precompiled header would leave its text out.
+            spelled.extend(["/P".to_owned(), "/Y-".to_owned(), format!("/Fi{value}")]);
+        } else if let Some((option, theirs)) = WITH_VALUE.iter().find(joined) {
             spelled.push(format!("{theirs}{}{value}", &word[option.len()..]));
         } else if let Some((_, theirs)) = PLAIN.iter().find(|(ours, _)| word == *ours) {
             spelled.push((*theirs).to_owned());
@@ -45,8 +49,11 @@ pub fn spell(compiler: Compiler, flags: &[String]) -> Vec<String> {
         } else {
             match word {
                 _ if !word.starts_with('-') => spelled.push(word.to_owned()),
-                // The list goes to stdout.
-                "-MF" => {}
+                // The list goes to stdout, and `-o` has taken care of the other.
+                "-MF" | "-E" => {}
+                "-P" => spelled.push("/EP".to_owned()),
+                "-dD" if is_clang => spelled.push("/d1PP".to_owned()),
+                "-dD" => spelled.extend(["/Zc:preprocessor", "/PD"].map(String::from)),
                 "-idirafter" if !is_clang => last.push(format!("/I{value}")),
                 // What is left tunes g++ or clang.
                 _ if !is_clang => {}

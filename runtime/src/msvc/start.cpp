@@ -1,6 +1,9 @@
 // Starts the runtime around the static initialisers, which the linker lists in the section .CRT$XCU.
 #include "../host_process.h"
 
+// For the security of named pipes.
+#pragma comment(lib, "advapi32.lib")
+
 #pragma section(".CRT$XCT", read)
 #pragma section(".CRT$XCV", read)
 #pragma comment(linker, "/include:livecpp_before_initialisers")

@@ -21,7 +21,9 @@ pub fn check_format(clang_format: &str) -> Result<()> {
 
 /// Headers are checked through the sources that include them.
 pub fn lint(clang_tidy: &str) -> Result<()> {
-    let sources = find_files(&["cpp"])?;
+    let mut sources = find_files(&["cpp"])?;
+    // It stands in for a C library, and compiles only with the headers that the tests gather.
+    sources.retain(|source| !source.starts_with("tests/fixtures/microsoft"));
     eprintln!("Running {clang_tidy} on {} files", sources.len());
     let zig = cmd!("python3", "-c", "import ziglang; print(ziglang.__path__[0])").read()?;
     let macos_headers = format!("-isystem{zig}/lib/libc/include/any-darwin-any");

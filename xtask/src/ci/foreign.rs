@@ -1,6 +1,6 @@
-//! livecpp for other systems, from Linux: built for Windows and run under Wine, and type-checked for the rest.
+//! livecpp for other systems, from Linux: built for Windows and run under Wine, and linted for the rest.
 
-use crate::setup::{Needs, local, tools};
+use crate::setup::{self, Needs, local, tools};
 use crate::workspace::{build_cmake_project, cargo, root, run_quietly, target_dir};
 use anyhow::{Context, Result};
 use duct::{Expression, cmd};
@@ -14,10 +14,19 @@ pub fn needs() -> Needs {
     Needs::system(&[&tools::MINGW, &tools::WINE, &tools::GXX, &tools::CMAKE, &tools::NINJA])
 }
 
-pub fn type_check() -> Result<()> {
+pub fn lint() -> Result<()> {
     // blake3's assembly would need each system's C compiler.
-    let args = ["check", "--keep-going", "--workspace", "--all-targets", "--features=blake3/pure"];
-    cargo_for(&CHECKED, &args)?.run().context("this does not compile for macOS or MSVC. Use cli/os, or give a test that is for Linux alone `#[cfg(target_os = \"linux\")]`")?;
+    let args = [
+        "clippy",
+        "--keep-going",
+        "--workspace",
+        "--all-targets",
+        "--features=blake3/pure",
+        "--",
+        "-Dwarnings",
+    ];
+    setup::require_rust_component("clippy", "clippy")?;
+    cargo_for(&CHECKED, &args)?.run().context("clippy found problems for macOS or MSVC. Use cli/os, or give a test that is for Linux alone `#[cfg(target_os = \"linux\")]`")?;
     Ok(())
 }
 
@@ -65,14 +74,17 @@ fn folder() -> Result<PathBuf> {
 
 /// Unless rustup has added the targets, their standard library is built from its source.
 fn cargo_for(targets: &[&str], args: &[&str]) -> Result<Expression> {
-    let mut args = args.to_vec();
+    let (own, passed_on) = args.split_at(args.iter().position(|word| *word == "--").unwrap_or(args.len()));
+    let mut args = own.to_vec();
     args.extend(targets.iter().flat_map(|target| ["--target", target]));
     let libraries = Path::new(&cmd!("rustc", "--print=sysroot").read()?).join("lib/rustlib");
     let command = if targets.iter().all(|target| libraries.join(target).exists()) {
-        cargo(&args)
+        cargo(&[&args, passed_on].concat())
     } else {
         args.push("-Zbuild-std");
-        cargo(&args).env("RUSTC_BOOTSTRAP", "1").env("__CARGO_TESTS_ONLY_SRC_ROOT", standard_source()?)
+        cargo(&[&args, passed_on].concat())
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("__CARGO_TESTS_ONLY_SRC_ROOT", standard_source()?)
     };
     eprintln!("Running cargo {}", args.join(" "));
     Ok(command

@@ -34,7 +34,7 @@ enum Stage {
     Lint,
     /// The tests, with g++ and clang
     Test,
-    /// livecpp for Windows under Wine, and type checks for macOS and MSVC
+    /// livecpp for Windows under Wine, and clippy for macOS and MSVC
     Foreign,
     /// Each way to install livecpp
     Packages,
@@ -80,7 +80,7 @@ impl Stage {
             // clang-tidy reads the standard library that comes with g++.
             Stage::Lint => {
                 Needs::system(&[&tools::CLANG_TIDY, &tools::GXX, &tools::GXX_AARCH64, &tools::CLANG_LIBCXX])
-                    .pypi(&[for_tests::MACOS_HEADERS])
+                    .pypi(&[for_tests::ZIG])
                     .conda(&[("actionlint", "actionlint")])
             }
             Stage::Test => Needs::system(for_tests::SYSTEM).conda(for_tests::CONDA).pypi(for_tests::PYPI),
@@ -105,7 +105,7 @@ impl Stage {
                     .context("clippy found problems")
             }
             Stage::Test => test("--no-run", options).context("the tests did not build"),
-            Stage::Foreign => foreign::type_check(),
+            Stage::Foreign => foreign::lint(),
             Stage::Packages => Ok(()),
         }
     }

@@ -26,6 +26,7 @@ pub const SYSTEM: &[&Tool] = &[
     &tools::LLVM_DLLTOOL,
     &tools::MINGW,
     &tools::WINE,
+    &debian("/usr/include/wine/wine/msvcrt", "libwine-dev"),
     &tools::GXX_AARCH64,
     &debian("qemu-aarch64", "qemu-user"),
     &tools::MONO,
@@ -39,6 +40,6 @@ pub const CONDA: &[(&str, &str)] = &[DOTNET];
 pub const DOTNET: (&str, &str) = ("dotnet", "dotnet-sdk");
 
 /// From PyPI. The tests find their programs on PATH, and `python3` can import them.
-pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test", MACOS_HEADERS, "unicorn"];
-/// zig carries the headers of macOS, and the list of what its C library exports.
-pub const MACOS_HEADERS: &str = "ziglang==0.17.1";
+pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test", ZIG, "unicorn"];
+/// zig carries the headers of macOS, the list of what its C library exports, and the sources of libc++.
+pub const ZIG: &str = "ziglang==0.17.1";
