@@ -14,6 +14,7 @@ mod plugin;
 pub mod readable;
 
 pub use coff::libraries::{FALLBACKS, IMPORT_LIST};
+pub use elf::link as elf_link;
 pub use elf::module::Module;
 pub use elf::script as elf_script;
 pub use host_symbols::{HostSymbols, Unshareable};

@@ -10,8 +10,7 @@ use super::needed_libraries::{NeededLibraries, imports_of};
 use super::progress::explain;
 use super::step::Step;
 use super::{Cancel, Cancelled, Workspace};
-use crate::binary::LinkedFile;
-use crate::binary::elf_script::link as elf_link;
+use crate::binary::{LinkedFile, elf_link};
 use crate::toolchain::{Linker, System, Toolchain};
 
 pub struct PluginLinker {
@@ -57,7 +56,10 @@ impl PluginLinker {
         let imports = needed.map(|_| imports_of(object)).transpose()?.unwrap_or_default();
         if let Some(needed) = needed.filter(|needed| needed.are_only_for_versions(&imports)) {
             match elf_link::link(object, |symbol| needed.version_of(symbol)) {
-                Ok(plugin) => return Ok(plugin),
+                Ok(plugin) => {
+                    explain("link: no linker is needed");
+                    return Ok(plugin);
+                }
                 Err(reason) => explain(format_args!("the object needs the system's linker: {reason}")),
             }
         }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::cache::{Cache, Key};
 use super::step::Step;
 use super::{Cancel, Inputs, Workspace, depfile};
-use crate::binary::elf_script::link::Version;
+use crate::binary::elf_link::Version;
 use crate::toolchain::Linker;
 
 /// The support plugin, which is linked with every library, brings these into the host.

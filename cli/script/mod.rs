@@ -1,5 +1,6 @@
 //! Builds one C or C++ file on its own: as a program for `livecpp run`, or as a module for a host.
 
+mod bare;
 mod functions;
 mod head;
 mod host_flags;

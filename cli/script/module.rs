@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::bare::BareModules;
 use super::head::Head;
 use super::host_flags::{self, HostFlags};
 use super::pe::WindowsHost;
@@ -19,11 +20,13 @@ use crate::binary::image::{Detail, Format, Image};
 use crate::build::cache::{Cache, Key};
 use crate::build::{Cancel, Workspace, is_installed};
 use crate::host::modules::{ModuleAnswer, ModuleOrder};
-use crate::toolchain::{Language, parse_diagnostics};
+use crate::toolchain::{Language, Product, parse_diagnostics};
 
 pub struct Modules {
     pub cancel: Cancel,
     cache: Cache,
+    // Before `workspace`, in which it has files.
+    bare: BareModules,
     workspace: Workspace,
     /// These two are read when a module first joins the host.
     host: Mutex<Option<Arc<HostFlags>>>,
@@ -57,8 +60,8 @@ struct Record {
 impl Modules {
     pub fn new() -> Result<Modules> {
         let (cache, workspace) = (Cache::open()?, Workspace::create()?);
-        let (cancel, host, binder, delivered) = Default::default();
-        Ok(Modules { cancel, cache, workspace, host, binder, delivered })
+        let (cancel, bare, host, binder, delivered) = Default::default();
+        Ok(Modules { cancel, cache, bare, workspace, host, binder, delivered })
     }
 
     pub fn build(&self, order: &ModuleOrder, past: &mut Past) -> Result<ModuleAnswer> {
@@ -71,7 +74,7 @@ impl Modules {
                 unit.head = past.head.clone().filter(|head| head.suits(&unit, text));
                 let source = unit.located(text);
                 let checks = functions::checks(&order.functions, &unit, &source)?;
-                let (built, module) = unit.build_module(&[&source, checks.as_bytes()].concat())?;
+                let (built, module) = self.compile(&unit, &[&source, checks.as_bytes()].concat())?;
                 past.read.extend(built.own_headers.iter().map(|(path, _)| path.clone()));
                 let Some(module) = module else {
                     past.read.extend(suspects(&built, &order.name, text));
@@ -98,6 +101,16 @@ impl Modules {
         let path = self.workspace.path().join(format!("module-{number}.so"));
         fs_err::write(&path, module)?;
         Ok(ModuleAnswer { messages, path, version: record.version, symbols: record.symbols })
+    }
+
+    /// Also returns the module, unless the compiler refused.
+    fn compile(&self, unit: &Unit, source: &[u8]) -> Result<(Built, Option<Vec<u8>>)> {
+        if let Some((built, module)) = self.bare.build(unit, source)? {
+            return Ok((built, Some(module)));
+        }
+        let built = unit.build(source, Product::Module)?;
+        let module = built.output.as_ref().map(fs_err::read).transpose()?;
+        Ok((built, module))
     }
 
     /// Makes the next build of a text like this one quicker.

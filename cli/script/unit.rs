@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::head::Head;
-use crate::binary::elf_script::link as elf_link;
 use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, asked_headers, is_installed};
+use crate::os::group::INPUT_PATH;
 use crate::session::string_literal;
 use crate::toolchain::{Driver, Product};
 
@@ -28,7 +28,7 @@ pub struct Unit<'a> {
     /// The compiler, and the libraries and packages named, from before anything read them.
     tools: Inputs,
     workspace: &'a Workspace,
-    cancel: &'a Cancel,
+    pub cancel: &'a Cancel,
 }
 
 #[derive(Default)]
@@ -105,19 +105,33 @@ impl<'a> Unit<'a> {
 
     /// An error in the source is part of the result; `Err` means that the tools failed.
     pub fn build(&self, source: &[u8], product: Product) -> Result<Built> {
+        let mut step = self.start(&self.command(product)?, source, self.driver.is_tcc())?;
+        let succeeded = step.finish(&[], self.cancel, || ())?;
+        let built = self.outcome(&step, succeeded, source, product)?;
+        Ok(Built { _step: Some(step), ..built })
+    }
+
+    pub fn command(&self, product: Product) -> Result<Vec<String>> {
         let head = self.head.iter().flat_map(|it| ["-include".to_owned(), it.header().display().to_string()]);
         let flags = self.flags.iter().cloned().chain(head).chain(LIST_INPUTS.map(String::from)).collect();
-        let command = self.driver.command(product, flags)?;
-        let is_brief = self.driver.is_tcc() || product == Product::ModuleObject;
+        self.driver.command(product, flags)
+    }
+
+    /// `is_brief` is for a command that would end in little more time than ninja takes to start.
+    pub fn start(&self, command: &[String], source: &[u8], is_brief: bool) -> Result<Step> {
         let start = if is_brief { Step::start_alone } else { Step::start };
-        let mut step = start("script", self.workspace.path(), &command, |folder: &Path| {
+        start("script", self.workspace.path(), command, |folder: &Path| {
             self.driver.prepare(folder)?;
             fs_err::write(folder.join(self.driver.source_name()), source)
-        })?;
-        let succeeded = step.finish(&[], self.cancel, || ())?;
+        })
+    }
+
+    /// Its output lasts as long as the step.
+    pub fn outcome(&self, step: &Step, succeeded: bool, source: &[u8], product: Product) -> Result<Built> {
         let [.., depfile] = LIST_INPUTS;
         self.driver.mend(&step.file(depfile))?;
-        let is_input = |file: &Path| !file.starts_with(self.workspace.path());
+        let is_input =
+            |file: &Path| !file.starts_with(self.workspace.path()) && file != Path::new(INPUT_PATH);
         let headers = step.inputs(&self.search_folders(), is_input).unwrap_or_else(Inputs::unknown);
         let own = headers.files().filter(|header| !is_installed(header));
         let mut own_headers: Vec<_> =
@@ -143,23 +157,7 @@ impl<'a> Unit<'a> {
             origins.asked_for.extend_from_slice(&head.built.origins.asked_for);
             own_headers.extend_from_slice(&head.built.own_headers);
         }
-        Ok(Built { output, messages, origins, own_headers, _step: Some(step) })
-    }
-
-    /// Also returns the module, unless the compiler refused.
-    pub fn build_module(&self, source: &[u8]) -> Result<(Built, Option<Vec<u8>>)> {
-        let build = |product| -> Result<_> {
-            let built = self.build(source, product)?;
-            let output = built.output.as_ref().map(fs_err::read).transpose()?;
-            Ok((built, output))
-        };
-        if std::env::consts::ARCH == "x86_64" && self.driver.links_nothing_in(&self.flags) {
-            let (built, object) = build(Product::ModuleObject)?;
-            if let Ok(module) = object.map(|object| elf_link::link(&object, |_| None)).transpose() {
-                return Ok((built, module));
-            }
-        }
-        build(Product::Module)
+        Ok(Built { output, messages, origins, own_headers, _step: None })
     }
 
     /// Empty if the preprocessor fails, which the compile then reports.

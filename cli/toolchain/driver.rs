@@ -127,14 +127,6 @@ impl Driver {
         Ok([&self.words[..], &arguments].concat())
     }
 
-    /// Whether a module with these flags is its object and nothing more, as a Reactor routine is.
-    pub fn links_nothing_in(&self, flags: &[String]) -> bool {
-        const FOR_THE_COMPILER: &[&str] = &["-O", "-f", "-m", "-g", "-D", "-w", "-pipe", "-nostdlib"];
-        !self.is_tcc()
-            && flags.iter().any(|flag| flag == "-nostdlib")
-            && flags.iter().all(|flag| FOR_THE_COMPILER.iter().any(|start| flag.starts_with(start)))
-    }
-
     pub fn prepare(&self, folder: &Path) -> std::io::Result<()> {
         if self.is_tcc() { tcc::prepare(folder) } else { Ok(()) }
     }

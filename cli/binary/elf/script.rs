@@ -8,7 +8,6 @@ use goblin::elf64::{header::Header, program_header::ProgramHeader, sym::Sym};
 use scroll::{LE, Pwrite};
 
 use super::host_symbols::HostSymbols;
-pub use super::link;
 use super::module::Module;
 use super::plugin;
 use crate::binary::Unshareable;

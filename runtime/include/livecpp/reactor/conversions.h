@@ -51,8 +51,11 @@ LIVECPP_RECORDS Value cast(Type type, const Value& value) {
     if (type == from)
         return value;
     if (type.lanes > 1 && from.is_integer()) {
-        if (type.kind == Kind::real && from.bits < 32)
-            return cast(type, cast(type.with(Kind::sint, 32), value));
+        if (type.kind == Kind::real && from.bits < 32) {
+            const Value real = cast(type, cast(type.with(Kind::sint, 32), value));
+            Recorder::current().sizes.set(real, from.bits);
+            return real;
+        }
         if (type.is_integer() && type.bits > from.bits)
             return compute(type, {"$a", nullptr}, value);
         if (from.bits > 2 * type.bits)
