@@ -1,11 +1,12 @@
-//! With clang, lines borrow the standard functions that earlier ones instantiated. No result may show it.
+//! In a pause, livecpp builds the standard functions that lines instantiated, and precompiles the headers that
+//! they included. No result may show it.
 
 mod support;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use support::Prompt;
+use support::{COMPILERS, Prompt};
 use tempfile::TempDir;
 
 /// Each has a `#` for a number that keeps it out of the cache. With `begin()` it would be optimised.
@@ -19,13 +20,17 @@ struct Session {
 }
 
 impl Session {
-    /// Returns once each of `lines` borrows.
-    fn after_learning(lines: &[&str]) -> Session {
+    fn start(compiler: &str) -> Session {
         let folder = support::folder();
         let log = folder.path().join("log");
-        let mut command = support::livecpp(&["repl", "--json", "-v", "--compiler", "clang++"]);
+        let mut command = support::livecpp(&["repl", "--json", "-v", "--compiler", compiler]);
         let prompt = Prompt::of(command.current_dir(&folder).stderr(std::fs::File::create(&log).unwrap()));
-        let mut session = Session { prompt, log, folder };
+        Session { prompt, log, folder }
+    }
+
+    /// Returns once each of `lines` borrows.
+    fn after_learning(compiler: &str, lines: &[&str]) -> Session {
+        let mut session = Session::start(compiler);
         let deadline = Instant::now() + Duration::from_secs(90);
         while lines.iter().filter(|line| !session.borrows(line)).count() > 0 {
             assert!(
@@ -55,6 +60,25 @@ impl Session {
         counts.filter_map(|rest| rest.split(' ').next()?.parse::<u32>().ok()).any(|count| count >= 4)
     }
 
+    /// Includes a header that is worth precompiling, and returns whether it was.
+    fn include_large(&mut self, name: &str, code: &str) -> bool {
+        self.write_large(name, code);
+        let (start, deadline) = (self.log().len(), Instant::now() + Duration::from_secs(90));
+        self.prompt.ok(&format!("#include \"{name}\""));
+        loop {
+            if let Some((_, verdict)) = self.log()[start..].split_once("the session's headers are ") {
+                return verdict.starts_with("precompiled");
+            }
+            assert!(Instant::now() < deadline, "{}", &self.log()[start..]);
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+
+    fn write_large(&self, name: &str, code: &str) {
+        let filler = format!("static_assert(true, \"{}\");\n", "filler ".repeat(100)).repeat(500);
+        fs_err::write(self.folder.path().join(name), format!("{code}\n{filler}")).unwrap();
+    }
+
     fn log(&self) -> String {
         fs_err::read_to_string(&self.log).unwrap()
     }
@@ -62,8 +86,12 @@ impl Session {
 
 #[test]
 fn borrowed_functions_behave_as_a_lines_own() {
+    COMPILERS.into_iter().for_each(behave_as_own);
+}
+
+fn behave_as_own(compiler: &str) {
     let front = "[] { std::vector<std::string> v{\"a\"}; v.push_back(\"b\"); return v.at(0 * #).size(); }()";
-    let mut session = Session::after_learning(&[LAST, front]);
+    let mut session = Session::after_learning(compiler, &[LAST, front]);
     // The session's own types have these names too.
     session.prompt.ok("struct pair {}; struct vector {}; struct set {};");
     assert!(session.borrows(LAST));
@@ -89,9 +117,13 @@ fn borrowed_functions_behave_as_a_lines_own() {
 
 #[test]
 fn what_is_typed_later_still_changes_the_templates() {
+    COMPILERS.into_iter().for_each(still_change);
+}
+
+fn still_change(compiler: &str) {
     let backwards = "{ template <class P> bool operator()(const P& a, const P& b) const { return b < a; } };";
     let partial = format!("template <class T> struct std::less<std::pair<T, T>> {backwards}");
-    let mut session = Session::after_learning(&[LAST, REVERSED]);
+    let mut session = Session::after_learning(compiler, &[LAST, REVERSED]);
     let mut changes = |declaration: &str, line: &str, expected: &str| {
         session.prompt.ok(declaration);
         assert_eq!(session.value(line), expected, "{declaration}");
@@ -106,8 +138,38 @@ fn what_is_typed_later_still_changes_the_templates() {
     session.prompt.ok(&format!("template <> struct std::less<std::pair<short, short>> {backwards}"));
     assert_eq!(session.value(LAST), "1");
 
-    let mut session = Session::after_learning(&[LAST]);
+    let mut session = Session::after_learning(compiler, &[LAST]);
     fs_err::write(session.folder.path().join("order.h"), partial).unwrap();
     session.prompt.ok("#include \"order.h\"");
     assert_eq!(session.value(LAST), "1");
+}
+
+#[test]
+fn a_precompiled_include_follows_edits_and_the_session() {
+    for compiler in COMPILERS {
+        let mut session = Session::start(compiler);
+        session.prompt.ok("struct Before { int n = 1; }; int early = 5;");
+        let header = |n| format!("#pragma once\ninline int answer() {{ return {n} + Before().n; }}");
+        assert!(session.include_large("large.h", &header(1)), "{}", session.log());
+        let start = session.log().len();
+        assert_eq!(session.value("answer() + early + 0 * #"), "7");
+        assert!(session.log()[start..].contains("livecpp-head.h"));
+        session.prompt.ok("#include \"large.h\"\nint late = answer();");
+        assert_eq!(session.prompt.fails("late;\nanswer(late);", "compile").error.line, Some(2));
+
+        assert_eq!(session.prompt.value("answer()"), "2");
+        session.write_large("large.h", &header(2));
+        assert_eq!(session.prompt.value("answer()"), "3");
+
+        assert!(session.include_large("second.h", "inline int second() { return early; }"));
+        session.prompt.ok(".undo");
+        session.prompt.fails("second()", "compile");
+    }
+}
+
+#[test]
+fn an_include_that_leaves_packing_on_keeps_it() {
+    let mut session = Session::start("g++");
+    assert!(!session.include_large("packing.h", "#pragma pack(1)"));
+    assert_eq!(session.prompt.value("struct Packed { char c; int n; }; sizeof(Packed)"), "5");
 }

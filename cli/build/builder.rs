@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use anyhow::{Context, Result, ensure};
 
 use super::cache::{Cache, Key};
-use super::compilers::{CLOCK_WARNING, Compilers};
+use super::compilers::{CLOCK_WARNING, Compilers, HeadMaker};
 use super::delayed::Delayed;
 use super::embedded::{self, Embedded};
 use super::linker::{Libraries, PluginLinker};
@@ -18,7 +18,7 @@ use super::snapshot::Mirror;
 use super::step::find_ninja;
 use super::{Cancel, Cancelled, Inputs, Workspace};
 use crate::binary::{LinkedFile, Plugin};
-use crate::toolchain::{Diagnostic, Severity, Toolchain};
+use crate::toolchain::{Diagnostic, Severity, System, Toolchain};
 
 /// These look at files that the compiler does not list.
 const UNLISTED_READS: &[&str] = &["__has_include", "__has_embed", ".incbin"];
@@ -43,6 +43,7 @@ pub struct Compiled {
 pub struct Builder {
     /// Unset until [`Builder::use_ready_made`], and None where the toolchain cannot.
     ready_made: OnceLock<Option<ReadyMade>>,
+    head_maker: OnceLock<HeadMaker>,
     /// Starts the next waiting compiler.
     replacing: Mutex<Option<Delayed>>,
     compilers: Arc<Compilers>,
@@ -68,6 +69,7 @@ impl Builder {
         let compilers = Arc::new(Compilers::new(toolchain, embedded, pch, workspace.clone()));
         Ok(Builder {
             ready_made: OnceLock::new(),
+            head_maker: OnceLock::new(),
             replacing: Mutex::default(),
             compilers,
             linker,
@@ -108,7 +110,10 @@ impl Builder {
 
     /// Keeps one compiler waiting for a source with this prefix. It does not wait for the compiler.
     pub fn warm(&self, prefix: &str) {
-        self.compilers.warm(prefix, self.ready_made().and_then(|it| it.stock_for(prefix)).as_ref());
+        self.compilers.warm(prefix, self.ready_made().and_then(|it| it.stock_for(prefix)));
+        if prefix.contains("include") && self.toolchain().platform().system == System::Linux {
+            self.head_maker.get_or_init(|| HeadMaker::start(&self.compilers)).note_result();
+        }
     }
 
     /// From now on an object may borrow functions, and then needs [`Builder::ready_made_plugin`] in the host.
@@ -170,8 +175,9 @@ impl Builder {
                 *self.replacing.lock().unwrap_or_else(PoisonError::into_inner) = replacing;
             }
         };
-        let run = |stock: Option<&_>| self.compilers.run(source, flags, stock, cancel, meanwhile);
-        let (mut compiled, borrowed) = match self.ready_made().filter(|_| flags.is_empty()) {
+        let run = |stock: Option<&_>| self.compilers.run(source, stock, cancel, meanwhile);
+        let (mut compiled, borrowed) = match self.ready_made() {
+            _ if !flags.is_empty() => (self.compilers.run_alone(source, flags, cancel)?, Vec::new()),
             Some(ready_made) => ready_made.compile(source, run)?,
             None => (run(None)?, Vec::new()),
         };

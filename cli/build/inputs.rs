@@ -57,6 +57,12 @@ impl Inputs {
         self.doubtful
     }
 
+    pub(crate) fn and(mut self, other: Inputs) -> Inputs {
+        self.files.extend(other.files);
+        self.rivals.extend(other.rivals);
+        Inputs { doubtful: self.doubtful || other.doubtful, ..self }
+    }
+
     /// Inputs that are never `unchanged`.
     pub(crate) fn unknown() -> Inputs {
         Inputs { doubtful: true, ..Inputs::default() }

@@ -19,6 +19,9 @@ use crate::toolchain::{
 };
 
 const GCC_EXTENSION: &str = include_str!("gcc_extension.cpp");
+/// GCC takes about five seconds over this many bytes.
+const LARGEST_TO_REPEAT: u64 = 200 << 20;
+const EDITED: &str = "a header of the prelude has been edited";
 
 pub struct Pch {
     /// Holds a hard link to the file, which outlasts a rebuild or an eviction by another prompt.
@@ -76,6 +79,31 @@ impl Pch {
         file.exists().then(read).transpose()
     }
 
+    pub fn text(&self) -> Result<String> {
+        Ok(fs_err::read_to_string(self.folder.path().join(PCH_HEADER))?)
+    }
+
+    /// For GCC: precompiles the same headers with `more` after them, if they are few and none has been edited.
+    pub fn again_with(
+        &self,
+        more: &str,
+        flags: &[&str],
+        toolchain: &Toolchain,
+        embedded: &Embedded,
+        workspace: &Workspace,
+        cancel: &Cancel,
+    ) -> Result<Step> {
+        ensure!(
+            fs_err::metadata(self.folder.path().join(PCH_FILE))?.len() <= LARGEST_TO_REPEAT,
+            "the prelude is too large"
+        );
+        ensure!(self.inputs.unchanged(), EDITED);
+        let command = command(toolchain, embedded, flags)?;
+        let step = precompile(toolchain, &command, &(self.text()? + more), workspace, cancel)?;
+        ensure!(self.inputs.unchanged(), EDITED);
+        Ok(step)
+    }
+
     /// Puts the session's files where a compiler that runs in `folder` looks for them.
     pub fn link_into(&self, folder: &Path) -> std::io::Result<()> {
         let mut files = [PCH_FILE, PCH_OF_MICROSOFT, PCH_HEADER, PCH_OVERLAY]
@@ -92,12 +120,7 @@ impl Pch {
         workspace: &Workspace,
         cancel: &Cancel,
     ) -> Result<Pch> {
-        let mut command = toolchain.pch_command();
-        command.extend(embedded.include_flags());
-        command.extend(LIST_INPUTS.map(String::from));
-        if let Some(mirror) = toolchain.snapshot().mirror(toolchain.is_clang())? {
-            command = mirror.redirect(command);
-        }
+        let command = command(toolchain, embedded, &LIST_INPUTS)?;
         let recipe = Key::of("pch-inputs", &(toolchain.identity(), &command, header, GCC_EXTENSION));
         let key_of = |inputs: &Inputs| Key::of("pch", &(&recipe, inputs));
         let folder = tempfile::Builder::new().prefix("pch").tempdir_in(workspace.path())?;
@@ -125,14 +148,6 @@ impl Pch {
         let reason = Some(reason);
 
         let step = with_spinner("Precompiling headers", || {
-            if !toolchain.is_clang() && toolchain.platform().is_native() && !toolchain.is_microsoft() {
-                match precompile_with_extension(toolchain, &command, header, workspace, cancel) {
-                    Err(error) if !cancel.is_cancelled() => {
-                        explain(format_args!("precompiling again: {error}"))
-                    }
-                    outcome => return outcome,
-                }
-            }
             precompile(toolchain, &command, header, workspace, cancel)
         })?;
         let inputs = step.inputs(toolchain.include_dirs(), |_| true).unwrap_or_else(Inputs::unknown);
@@ -200,7 +215,30 @@ pub fn is_installed(header: &Path) -> bool {
     ["/usr/include", "/usr/lib", "/usr/bin", "/lib"].iter().any(|dir| header.starts_with(dir))
 }
 
+fn command(toolchain: &Toolchain, embedded: &Embedded, flags: &[&str]) -> Result<Vec<String>> {
+    let mut command = toolchain.pch_command();
+    command.extend(embedded.include_flags().into_iter().chain(flags.iter().map(|&flag| flag.to_owned())));
+    let mirror = toolchain.snapshot().mirror(toolchain.is_clang())?;
+    Ok(if let Some(mirror) = mirror { mirror.redirect(command) } else { command })
+}
+
 fn precompile(
+    toolchain: &Toolchain,
+    command: &[String],
+    header: &str,
+    workspace: &Workspace,
+    cancel: &Cancel,
+) -> Result<Step> {
+    if !toolchain.is_clang() && toolchain.platform().is_native() && !toolchain.is_microsoft() {
+        match precompile_with_extension(toolchain, command, header, workspace, cancel) {
+            Err(error) if !cancel.is_cancelled() => explain(format_args!("precompiling again: {error}")),
+            outcome => return outcome,
+        }
+    }
+    precompile_plainly(toolchain, command, header, workspace, cancel)
+}
+
+fn precompile_plainly(
     toolchain: &Toolchain,
     command: &[String],
     header: &str,
@@ -230,7 +268,13 @@ fn precompile_with_extension(
     let mut extension = Step::start("extension", workspace.path(), &build, write_source)?;
     extension.succeed(cancel, "cannot build the GCC extension")?;
     let command = [command, &[format!("-fplugin={}", extension.file("extension.so").display())]].concat();
-    precompile(toolchain, &command, &format!("{header}#pragma livecpp instantiate\n"), workspace, cancel)
+    precompile_plainly(
+        toolchain,
+        &command,
+        &format!("{header}#pragma livecpp instantiate\n"),
+        workspace,
+        cancel,
+    )
 }
 
 /// A relative path, such as `vector` or `fmt/core.h`, is looked up in the include folders.

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -102,6 +102,19 @@ impl Cancel {
         let (start, mut state) = (Instant::now(), self.state());
         while state.yields && !state.cancelled && start.elapsed() < TYPING_PAUSE && !has_free_core() {
             state = self.0.1.wait_timeout(state, LOAD_CHECK).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    /// Waits until no other header is being precompiled in the background, so that they take one core in all.
+    pub fn background_turn(&self) -> Result<MutexGuard<'static, ()>> {
+        static TURN: Mutex<()> = Mutex::new(());
+        loop {
+            match TURN.try_lock() {
+                Ok(turn) => return Ok(turn),
+                Err(TryLockError::Poisoned(turn)) => return Ok(turn.into_inner()),
+                Err(TryLockError::WouldBlock) => drop(self.0.1.wait_timeout(self.state(), LOAD_CHECK * 10)),
+            }
+            ensure!(!self.is_cancelled(), Cancelled);
         }
     }
 

@@ -71,6 +71,10 @@ pub fn start(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Resul
             let (program, builder) = std::thread::scope(|scope| {
                 let program = scope.spawn(|| empty_host(&toolchain));
                 let builder = Builder::new(toolchain.clone(), &[], workspace, cancel);
+                // The first host takes longer than the headers. This leaves an object in the cache for later.
+                if let (Ok(builder), false) = (&builder, program.is_finished()) {
+                    let _ = builder.compile(&Builder::support_source(), cancel);
+                }
                 (program.join().expect("building the empty host does not panic"), builder)
             });
             let builder = builder?;

@@ -12,34 +12,49 @@ const NAMESPACES: &[&str] = &["std", "__gnu_cxx"];
 const KEYWORDS: &str = "bool char char8_t char16_t char32_t const double false float int long nullptr_t short \
                         signed true unsigned void volatile wchar_t";
 
-/// What the statements of [`statement`] rely on.
+/// What the texts of [`use_of`] rely on.
 pub const HELPERS: &str = "\
 template <class T> inline __attribute__((always_inline)) T&& given() { __builtin_trap(); }
 template <class T> inline __attribute__((always_inline)) void destroy() { given<T&>().~T(); }
 ";
 
-/// The mangled names of the `is_new` functions that other code in `object` uses. The rest follow from these.
-pub fn entry_points(object: &Object, is_new: impl Fn(&str) -> bool) -> Vec<String> {
-    let is_wanted = |symbol: &&Symbol| {
-        let is_copy = symbol.kind == SymbolKind::Code && symbol.linkage == Linkage::Weak;
-        is_copy && symbol.section.is_some() && is_new(&symbol.name) && statement(&symbol.name).is_some()
-    };
-    let wanted: Vec<_> = object.symbols.iter().filter(is_wanted).collect();
+/// The mangled names of the `is_eligible` functions that the line's own code reaches first. The rest follow from these.
+pub fn entry_points(object: &Object, is_eligible: impl Fn(&str) -> bool) -> BTreeSet<String> {
+    let is_copy = |symbol: &&Symbol| symbol.kind == SymbolKind::Code && symbol.linkage == Linkage::Weak;
+    let copies =
+        || object.symbols.iter().filter(is_copy).filter_map(|it| Some((it.section?, it.name.as_str())));
+    let wanted =
+        BTreeSet::from_iter(copies().filter(|(_, name)| is_eligible(name) && use_of(name).is_some()));
     if wanted.len() < WORTH_MAKING {
-        return Vec::new();
+        return BTreeSet::new();
     }
-    let sections: BTreeSet<_> = wanted.iter().filter_map(|symbol| symbol.section).collect();
-    let from_outside = object.references.iter().enumerate().filter(|(from, _)| !sections.contains(from));
-    let used: BTreeSet<_> =
-        from_outside.flat_map(|(_, used)| used).map(|&index| &object.symbols[index].name).collect();
-    wanted.iter().filter(|it| used.contains(&it.name)).map(|it| it.name.clone()).collect()
+    let mut unreached = BTreeSet::from_iter(copies().map(|(section, _)| section));
+    let mut waiting = Vec::from_iter((0..object.references.len()).filter(|it| !unreached.contains(it)));
+    let mut found = BTreeSet::new();
+    while let Some(section) = waiting.pop() {
+        for symbol in object.references[section].iter().map(|&index| &object.symbols[index]).filter(is_copy) {
+            match symbol.section {
+                Some(own) if wanted.contains(&(own, &symbol.name)) => _ = found.insert(symbol.name.clone()),
+                own => waiting.extend(own.filter(|own| unreached.remove(own))),
+            }
+        }
+    }
+    found
 }
 
-/// Statements that call the function. None unless all its names are the standard library's, which is what
+/// C++ for one function.
+pub struct Use {
+    /// Statements that call it.
+    pub call: String,
+    /// What follows `template` in its explicit instantiation.
+    pub declaration: String,
+}
+
+/// None unless all its names are the standard library's, which is what
 /// keeps argument-dependent lookup away from whatever a session declares.
 ///
-/// They may fail to compile or choose another overload, and that only costs the gain.
-pub fn statement(symbol: &str) -> Option<String> {
+/// Either text may fail to compile or choose another overload, and that only costs the gain.
+pub fn use_of(symbol: &str) -> Option<Use> {
     let signature = names::signature(symbol)?;
     let (call, qualifiers) = signature.rsplit_once(')')?;
     let (name, parameters) = call.split_at(last_outside_brackets(call, "(")?);
@@ -49,7 +64,7 @@ pub fn statement(symbol: &str) -> Option<String> {
     let is_member = scope.contains('<');
     let own_arguments = own.find('<').map_or("", |start| &own[start..]);
     let is_instantiation = is_member || own.ends_with('>') && !own_arguments.is_empty();
-    if !is_instantiation || ![scope, own_arguments, parameters].into_iter().all(is_standard) {
+    if !is_instantiation || ![scope, own_arguments, parameters].into_iter().all(has_only_standard_names) {
         return None;
     }
 
@@ -63,13 +78,18 @@ pub fn statement(symbol: &str) -> Option<String> {
         _ if qualifiers.contains('&') => format!("given<{scope}{qualifiers}>().{own}({arguments})"),
         _ => format!("given<{scope}{qualifiers}&>().{own}({arguments})"),
     };
+    let declaration = match is_member && before_arguments(own).trim_start_matches('~') == class_name {
+        true => format!("{scope}::{}({parameters});", before_arguments(own)),
+        false => format!("auto {name}({parameters}){qualifiers} -> decltype({call});"),
+    };
     // Traits of a class that only a later header completes would be fixed with the wrong answer.
     let texts = [if is_member { scope } else { "" }, own_arguments, parameters];
     let classes: BTreeSet<_> = texts.into_iter().flat_map(classes_in).collect();
-    Some(classes.iter().map(|class| format!("(void)sizeof({class}); ")).collect::<String>() + &call + ";")
+    let sizes: String = classes.iter().map(|class| format!("(void)sizeof({class}); ")).collect();
+    Some(Use { call: format!("{sizes}{call};"), declaration })
 }
 
-fn is_standard(text: &str) -> bool {
+fn has_only_standard_names(text: &str) -> bool {
     let is_known = |(start, word): (usize, &str)| {
         text[..start].ends_with("::")
             || word.starts_with(|first: char| first.is_ascii_digit())
@@ -124,7 +144,7 @@ fn last_outside_brackets(text: &str, wanted: &str) -> Option<usize> {
 #[test]
 fn only_the_standard_librarys_instantiations_are_called() {
     let vector = "std::vector<int, std::allocator<int>>";
-    let call = |symbol| statement(symbol).map(|text| text.rsplit("); ").next().unwrap().replace(vector, "V"));
+    let call = |symbol| use_of(symbol).map(|it| it.call.rsplit("); ").next().unwrap().replace(vector, "V"));
     assert_eq!(
         call("_ZNKSt6vectorIiSaIiEEixEm").unwrap(),
         "given<V const&>().operator[](given<unsigned long>());"

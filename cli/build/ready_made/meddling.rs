@@ -1,14 +1,14 @@
 //! Spots the text that could make the standard library's templates mean something else for its own types.
-//!
-//! An explicit specialisation needs no search, since clang refuses one that comes too late.
 
 use crate::session::syntax::token::is_word_character;
 
-pub fn meddles(source: &str) -> bool {
+/// A compiler that refuses a late explicit specialisation need not `count_specialisations`.
+pub fn meddles(source: &str, count_specialisations: bool) -> bool {
     let tokens = tokens(source);
     (0..tokens.len()).any(|at| match (&tokens[..at], &tokens[at..]) {
         ([.., "using"], ["namespace", ..]) => false,
         (_, ["namespace", "std" | "__gnu_cxx", ..] | ["operator", "new" | "delete", ..]) => true,
+        (_, ["template", "<", ">", ..]) => count_specialisations,
         // An explicit instantiation must define every member in this plugin.
         ([.., "." | ">" | ":"], ["template", ..]) | (_, ["template", "<", ..]) => false,
         (_, ["template", ..]) => true,
@@ -39,13 +39,13 @@ fn ordinary_code_does_not_meddle() {
     let ordinary =
         "using namespace std; template <class T> struct A : B { int f() { return t.template g<1>(); } };
         template <> struct std::hash<A<int>> {}; int* p = new int;";
-    assert!(!meddles(ordinary));
+    assert!(!meddles(ordinary, false) && meddles(ordinary, true));
     for text in [
         "namespace\n#line 1\n std { void swap(int&, int&); }",
         "void* operator new(std::size_t);",
         "template class std::vector<int>;",
         "template <class T> struct std::less<std::vector<T>> {};",
     ] {
-        assert!(meddles(text), "{text}");
+        assert!(meddles(text, false), "{text}");
     }
 }

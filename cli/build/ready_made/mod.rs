@@ -2,9 +2,10 @@
 //!
 //! Instantiating `std::map<std::string, int>::operator[]` and all that it calls is five sixths of the compile
 //! of a line that uses it. So in a pause, the functions that recent lines instantiated are built into a
-//! [`Stock`], and later lines *borrow* them from its plugin. Only clang can be told that they exist.
+//! [`Stock`], and later lines *borrow* them from its plugin.
 
 mod calls;
+mod goods;
 mod meddling;
 mod stock;
 
@@ -24,6 +25,7 @@ use super::progress::explain;
 use super::{Cancel, Compiled, Source, is_installed};
 use crate::binary::{Object, Plugin, Symbol};
 use crate::toolchain::{System, Toolchain};
+use goods::Goods;
 use meddling::meddles;
 pub use stock::Stock;
 
@@ -31,7 +33,9 @@ pub use stock::Stock;
 pub const SUFFIX: &str = ".livecpp.ready_";
 
 /// How long no line must have been compiled. Piped lines leave no such pause, and need the processor.
-const PAUSE: Duration = Duration::from_millis(150);
+const PAUSE_FOR_CLANG: Duration = Duration::from_millis(150);
+/// Longer, since GCC has to precompile the whole prelude again.
+const PAUSE_FOR_GCC: Duration = Duration::from_secs(1);
 /// How many objects before a pause are learned from.
 const RECENT: usize = 16;
 /// A stock with this many calls grows no more, and the next prompt starts a new one.
@@ -91,7 +95,10 @@ impl ReadyMade {
         source: &Source,
         run: impl Fn(Option<&Arc<Stock>>) -> Result<Compiled>,
     ) -> Result<(Compiled, Vec<String>)> {
-        if self.shelf.is_closed.load(Ordering::Relaxed) || meddles(&source.prefix) || meddles(&source.body) {
+        if self.shelf.is_closed.load(Ordering::Relaxed)
+            || self.shelf.is_meddled_by(&source.prefix)
+            || self.shelf.is_meddled_by(&source.body)
+        {
             return Ok((run(None)?, Vec::new()));
         }
         let had_stock = self.shelf.stock().is_some();
@@ -99,7 +106,7 @@ impl ReadyMade {
         let headers = compiled.inputs.files().filter(|header| !is_installed(header));
         let mut texts = headers.map(|header| std::fs::read(header).unwrap_or_default());
         let comes_late = |message: &str| message.contains("specialization") && message.contains("instantiat");
-        let is_spoilt = texts.any(|text| meddles(&String::from_utf8_lossy(&text)))
+        let is_spoilt = texts.any(|text| self.shelf.is_meddled_by(&String::from_utf8_lossy(&text)))
             || compiled.diagnostics.iter().any(|it| comes_late(&it.message));
         drop(texts);
         if is_spoilt {
@@ -134,7 +141,7 @@ impl ReadyMade {
             let name = symbol.section.is_none().then_some(&symbol.name)?;
             is_fit &= !contents.kept.contains(name);
             let name = contents.lent.get(name)?;
-            is_fit &= !stock::has_identity(symbol);
+            is_fit &= !goods::has_identity(symbol);
             borrowed.push(name.clone());
             Some(format!("{name}{}", contents.suffix))
         })?;
@@ -153,8 +160,7 @@ impl Drop for ReadyMade {
 /// libc++ hides nearly every function from other modules.
 fn can_borrow(toolchain: &Toolchain) -> bool {
     let command = toolchain.plugin_command();
-    toolchain.is_clang()
-        && toolchain.uses_libstdcxx()
+    toolchain.uses_libstdcxx()
         && toolchain.platform().system == System::Linux
         && command.iter().any(|flag| flag == "-O0")
         && !command.iter().any(|flag| flag.starts_with("-fsanitize"))
@@ -166,13 +172,19 @@ impl Shelf {
     }
 
     fn stock_for(&self, prefix: &str) -> Option<Arc<Stock>> {
-        self.stock().filter(|_| !self.is_closed.load(Ordering::Relaxed) && !meddles(prefix))
+        self.stock().filter(|_| !self.is_closed.load(Ordering::Relaxed) && !self.is_meddled_by(prefix))
+    }
+
+    /// GCC has not seen the bodies of the functions that it borrows, so it cannot refuse a late specialisation.
+    fn is_meddled_by(&self, source: &str) -> bool {
+        meddles(source, !self.compilers.toolchain.is_clang())
     }
 
     fn learn(&self, objects: &Receiver<Option<Vec<u8>>>) -> Result<()> {
         let mut recent = VecDeque::new();
+        let pause = if self.compilers.toolchain.is_clang() { PAUSE_FOR_CLANG } else { PAUSE_FOR_GCC };
         loop {
-            match objects.recv_timeout(if recent.is_empty() { Duration::MAX } else { PAUSE }) {
+            match objects.recv_timeout(if recent.is_empty() { Duration::MAX } else { pause }) {
                 Ok(Some(object)) => {
                     recent.push_front(object);
                     recent.truncate(RECENT);
@@ -184,39 +196,41 @@ impl Shelf {
     }
 
     fn restock(&self, objects: impl Iterator<Item = Vec<u8>>) -> Result<()> {
+        let _turn = self.cancel.background_turn()?;
         let (earlier, nothing) = (self.stock(), Default::default());
         let had = earlier.as_ref().map_or(&nothing, |stock| &stock.contents);
         ensure!(had.calls.len() < FULL, "the stock is full");
         let objects = objects.map(Object::parse).collect::<Result<Vec<_>>>()?;
         let (mut calls, mut refused) = (had.calls.clone(), had.refused.clone());
-        let mut latest: Option<Stock> = None;
+        let mut latest: Option<Goods> = None;
         // Where a call is refused, the functions that it would have reached get calls of their own.
         loop {
-            let made = latest.as_ref().map_or(had, |stock| &stock.contents);
-            let is_new = |name: &str| {
-                ![&made.lent, &made.kept, &refused].iter().any(|known| known.contains(name))
-                    && !calls.iter().any(|call| call == name)
-            };
-            let new: BTreeSet<_> = objects.iter().flat_map(|it| calls::entry_points(it, is_new)).collect();
+            let made = latest.as_ref().map_or(had, |goods| &goods.contents);
+            // GCC borrows only what is called by name, and clang all that those functions call in turn.
+            let is_there = |name: &str| made.lent.contains(name) && self.compilers.toolchain.is_clang();
+            let is_eligible =
+                |name: &str| !is_there(name) && !made.kept.contains(name) && !refused.contains(name);
+            let mut new =
+                BTreeSet::from_iter(objects.iter().flat_map(|it| calls::entry_points(it, is_eligible)));
+            new.retain(|name| !calls.contains(name));
             if new.is_empty() || calls.len() >= FULL {
                 break;
             }
             calls.extend(new.into_iter().take(FULL - calls.len()));
-            let stock = latest.insert(Stock::make(calls, refused, &self.compilers, &self.cancel)?);
-            (calls, refused) = (stock.contents.calls.clone(), stock.contents.refused.clone());
+            let goods = latest.insert(Goods::make(calls, refused, &self.compilers, &self.cancel)?);
+            (calls, refused) = (goods.contents.calls.clone(), goods.contents.refused.clone());
         }
-        let Some(stock) = latest else { return Ok(()) };
+        let Some(goods) = latest else { return Ok(()) };
         // An object that was compiled already may borrow anything that the earlier stock lent.
-        ensure!(stock.contents.lent.is_superset(&had.lent), "a new stock would lend less");
+        ensure!(goods.contents.lent.is_superset(&had.lent), "a new stock would lend less");
+        let stock = Stock::of(goods, &self.compilers, &self.cancel)?;
         stock.link_ahead(&self.linker, &self.cancel)?;
         if let Err(error) = stock.store(&self.compilers, &self.cache) {
             explain(format_args!("cannot cache the ready-made functions: {error:#}"));
         }
         let count = stock.contents.lent.len();
         *self.stock.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(stock));
-        if let Some(prefix) = self.compilers.waiting_prefix() {
-            self.compilers.warm(&prefix, self.stock_for(&prefix).as_ref());
-        }
+        self.compilers.renew(|prefix, _| self.stock_for(prefix));
         explain(format_args!("{count} functions are ready-made"));
         Ok(())
     }

@@ -9,6 +9,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 const WATCH: Duration = Duration::from_secs(2);
+/// Longer than livecpp waits before any work in the background.
+const LONG_PAUSE: Duration = Duration::from_millis(1300);
 const KEY_GAP: Duration = Duration::from_millis(100);
 const TARGET_IDLE_MILLISECONDS: f64 = 1.0;
 const TARGET_FRAME_SHARE: f64 = 0.9;
@@ -48,8 +50,8 @@ pub fn run(contenders: &[Contender]) -> Result<()> {
 
 /// Returns once nothing that the benchmark started is at work, or after a minute.
 pub fn wait_for_quiet() -> Result<()> {
-    let (step, deadline) = (Duration::from_millis(300), Instant::now() + Duration::from_secs(60));
-    while processor_time_in(step)? > step / 100 && Instant::now() < deadline {}
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while processor_time_in(LONG_PAUSE)? > LONG_PAUSE / 100 && Instant::now() < deadline {}
     Ok(())
 }
 

@@ -44,6 +44,7 @@ pub fn run(livecpp: &Path, compilers: [&str; 2], rounds: u32) -> Result<()> {
     }
     for (compiler, plain) in compilers.iter().zip(&plain) {
         let mut again = Player::start(Way::Again, compiler, plain)?;
+        manners::wait_for_quiet()?;
         let pasted = players.iter().filter(|it| it.way == Way::Pasted && it.name == *compiler);
         pasted.flat_map(|it| &it.played).try_for_each(|(line, round, _)| again.play(line, *round))?;
         players.push(again);
@@ -64,7 +65,7 @@ fn play_round(players: &mut [Player], round: u32) -> Result<()> {
     let lines = || Vec::from_iter(SETS.iter().flat_map(|(_, set)| set(round)));
     let mut turns = Vec::from_iter(players.iter_mut().map(|player| (player, lines())));
     fastrand::shuffle(&mut turns);
-    // With clang, livecpp builds what new lines instantiated in the next pause, which no other player may share.
+    // livecpp builds what new lines included and instantiated in the next pause, which no other player may share.
     if round == 0 {
         for (player, lines) in &mut turns {
             lines.iter().try_for_each(|line| player.play(line, round))?;

@@ -1,5 +1,8 @@
 //! Runs the compiler on a plugin's source, and keeps one waiting for the next.
 
+mod head;
+mod layer;
+
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -17,6 +20,9 @@ use super::step::{LIST_INPUTS, Spent, Step};
 use super::{Cancel, Cancelled, Compiled, Inputs, Source, Workspace};
 use crate::os::group::INPUT_PATH;
 use crate::toolchain::{System, Toolchain, parse_diagnostics};
+use head::Head;
+pub use head::HeadMaker;
+pub use layer::Layer;
 
 const SOURCE_FILE: &str = "plugin.cpp";
 const OBJECT_FILE: &str = "plugin.o";
@@ -33,6 +39,7 @@ pub struct Compilers {
     pub toolchain: Toolchain,
     pub embedded: Embedded,
     waiting: Mutex<Option<Waiting>>,
+    head: Mutex<Option<Arc<Head>>>,
     /// Whether the last one had no time to get ready.
     is_hurried: AtomicBool,
     spent: Spent,
@@ -46,71 +53,67 @@ struct Waiting {
     prefix: String,
     step: Step,
     stock: Option<Arc<Stock>>,
+    head: Option<Arc<Head>>,
     since: Instant,
 }
 
 impl Compilers {
     pub fn new(toolchain: Toolchain, embedded: Embedded, pch: Pch, workspace: Workspace) -> Self {
-        Self {
-            toolchain,
-            embedded,
-            waiting: Mutex::default(),
-            is_hurried: AtomicBool::new(true),
-            spent: Spent::default(),
-            pch,
-            workspace,
-        }
+        let (waiting, head, spent) = Default::default();
+        Self { toolchain, embedded, waiting, head, is_hurried: AtomicBool::new(true), spent, pch, workspace }
     }
 
     /// Runs `meanwhile` once the compiler has its input, with the job that replaces a waiting compiler.
     pub fn run(
         self: &Arc<Self>,
         source: &Source,
-        flags: &[&str],
         stock: Option<&Arc<Stock>>,
         cancel: &Cancel,
         meanwhile: impl Fn(Option<Delayed>),
     ) -> Result<Compiled> {
-        let suits = |it: &mut Waiting| {
-            it.prefix == source.prefix && flags.is_empty() && it.stock.is_some() == stock.is_some()
-        };
         cancel.wait_for_free_core();
         ensure!(!cancel.is_cancelled(), Cancelled);
-        let warm = self.waiting().take_if(suits);
+        let suits = |it: &mut Waiting| it.prefix == source.prefix && it.stock.is_some() == stock.is_some();
+        let (warm, stock) = (self.waiting().take_if(suits), stock.cloned());
         if let Some(warm) = warm {
             let is_hurried = warm.since.elapsed() < HURRY;
             self.is_hurried.store(is_hurried, Ordering::Relaxed);
-            let (this, prefix, stock) = (self.clone(), warm.prefix, stock.cloned());
+            let (this, prefix, stock, own_cancel) =
+                (self.clone(), warm.prefix.clone(), stock.clone(), cancel.clone());
             let pause = if is_hurried { Duration::ZERO } else { SHORT_BUILD };
-            let own_cancel = cancel.clone();
             let replace = move || {
                 own_cancel.wait_for_free_core();
-                this.replace(&prefix, stock.as_ref());
+                this.replace(&prefix, stock);
             };
             let compiled =
-                self.feed(warm.step, source, cancel, || meanwhile(Some(Delayed::start(pause, replace))))?;
+                self.feed(warm, source, cancel, || meanwhile(Some(Delayed::start(pause, replace))))?;
             let may_be_stale = compiled.inputs.is_doubtful() && source.prefix.contains("include");
             if !may_be_stale {
                 return Ok(compiled);
             }
             explain("compile: a header may have changed while the compiler waited");
         }
-        self.feed(self.start(&source.prefix, flags, stock)?, source, cancel, || meanwhile(None))
+        let head = self.head_for(&source.prefix, &stock).filter(|head| head.inputs.unchanged());
+        self.feed(self.start(&source.prefix, "", &[], stock, head)?, source, cancel, || meanwhile(None))
+    }
+
+    /// With `flags` added, and nothing but the prelude precompiled.
+    pub fn run_alone(&self, source: &Source, flags: &[&str], cancel: &Cancel) -> Result<Compiled> {
+        self.feed(self.start(&source.prefix, "", flags, None, None)?, source, cancel, || ())
     }
 
     /// Keeps one compiler waiting for a source with this prefix.
-    pub fn warm(&self, prefix: &str, stock: Option<&Arc<Stock>>) {
-        let is_same = |it: &Waiting| it.stock.as_ref().map(Arc::as_ptr) == stock.map(Arc::as_ptr);
-        let mut waiting = self.waiting();
-        if !waiting.as_ref().is_some_and(|it| it.prefix == prefix && is_same(it)) {
-            *waiting = self.start_waiting(prefix, stock);
-        }
-        drop(waiting);
+    pub fn warm(&self, prefix: &str, stock: Option<Arc<Stock>>) {
+        self.keep_waiting(&mut self.waiting(), prefix, stock);
         self.spent.clear();
     }
 
-    pub fn waiting_prefix(&self) -> Option<String> {
-        self.waiting().as_ref().map(|it| it.prefix.clone())
+    /// Gives the waiting compiler the latest head, and the stock that `stock_for` has for its prefix.
+    pub fn renew(&self, stock_for: impl FnOnce(&str, Option<Arc<Stock>>) -> Option<Arc<Stock>>) {
+        let mut waiting = self.waiting();
+        if let Some((prefix, stock)) = waiting.as_ref().map(|it| (it.prefix.clone(), it.stock.clone())) {
+            self.keep_waiting(&mut waiting, &prefix, stock_for(&prefix, stock));
+        }
     }
 
     pub fn stop_waiting(&self) {
@@ -132,55 +135,85 @@ impl Compilers {
         self.toolchain.snapshot().mirror(self.toolchain.is_clang())
     }
 
+    /// The prefix that a compiler waits with, and its stock.
+    fn awaited(&self) -> Option<(String, Option<Arc<Stock>>)> {
+        self.waiting().as_ref().map(|it| (it.prefix.clone(), it.stock.clone()))
+    }
+
+    fn use_head(&self, head: Head) {
+        *self.head() = Some(Arc::new(head));
+        self.renew(|_, stock| stock);
+    }
+
+    fn head_for(&self, prefix: &str, stock: &Option<Arc<Stock>>) -> Option<Arc<Head>> {
+        let head = self.head().clone()?;
+        head.suits(prefix, stock.is_some(), self.mirror().ok()?.is_some()).then_some(head)
+    }
+
     /// Leaves alone a compiler that `warm` has started since, for a newer prefix.
-    fn replace(&self, prefix: &str, stock: Option<&Arc<Stock>>) {
+    fn replace(&self, prefix: &str, stock: Option<Arc<Stock>>) {
         let mut waiting = self.waiting();
         if waiting.is_none() {
-            *waiting = self.start_waiting(prefix, stock);
+            self.keep_waiting(&mut waiting, prefix, stock);
         }
     }
 
     /// A failure to start shows again, as an error, in `run`.
-    fn start_waiting(&self, prefix: &str, stock: Option<&Arc<Stock>>) -> Option<Waiting> {
-        let warm_up =
-            stock.filter(|_| !self.is_hurried.load(Ordering::Relaxed)).map_or("", |it| it.warm_up());
-        let step = self.start(&format!("{warm_up}{prefix}"), &[], stock).ok()?;
-        Some(Waiting { prefix: prefix.to_owned(), step, stock: stock.cloned(), since: Instant::now() })
+    fn keep_waiting(&self, waiting: &mut Option<Waiting>, prefix: &str, stock: Option<Arc<Stock>>) {
+        let head = self.head_for(prefix, &stock);
+        if waiting
+            .as_ref()
+            .is_some_and(|it| it.prefix == prefix && is_same(&it.stock, &stock) && is_same(&it.head, &head))
+        {
+            return;
+        }
+        // g++ would parse it after Enter, and after a head the session's macros would be in force.
+        let warms_up =
+            self.toolchain.is_clang() && head.is_none() && !self.is_hurried.load(Ordering::Relaxed);
+        let warm_up = stock.as_ref().filter(|_| warms_up).map_or("", |it| it.warm_up());
+        *waiting = self.start(prefix, warm_up, &[], stock.clone(), head).ok();
     }
 
     /// The compiler blocks where it includes its own stdin. If livecpp dies, the pipe closes and it ends.
-    fn start(&self, prefix: &str, flags: &[&str], stock: Option<&Arc<Stock>>) -> Result<Step> {
-        let working_dir = std::env::current_dir().context("the working directory is gone")?;
-        let working_dir = working_dir.to_string_lossy();
-        let files = ["-iquote", &working_dir, CLOCK_WARNING, "-c", SOURCE_FILE, "-o", OBJECT_FILE];
+    fn start(
+        &self,
+        prefix: &str,
+        warm_up: &str,
+        flags: &[&str],
+        stock: Option<Arc<Stock>>,
+        head: Option<Arc<Head>>,
+    ) -> Result<Waiting> {
+        let working_folder = working_folder()?;
+        let files = ["-iquote", &working_folder, CLOCK_WARNING, "-c", SOURCE_FILE, "-o", OBJECT_FILE];
         let mut command = self.command(files.into_iter().chain(LIST_INPUTS).chain(flags.iter().copied()))?;
-        stock.inspect(|_| Stock::use_in(&mut command));
-        Step::compile(&self.toolchain, "compile", self.workspace.path(), &command, |folder| {
+        let layer = head.as_ref().map(|it| &it.layer).or(stock.as_ref().map(|it| &it.layer));
+        layer.inspect(|layer| layer.use_in(&mut command));
+        let rest = head.as_ref().map_or(prefix, |head| head.rest_of(prefix));
+        let step = Step::compile(&self.toolchain, "compile", self.workspace.path(), &command, |folder| {
             self.pch.link_into(folder)?;
-            stock.map_or(Ok(()), |stock| stock.link_into(folder))?;
+            layer.map_or(Ok(()), |layer| layer.link_into(folder))?;
             fs_err::write(
                 folder.join(SOURCE_FILE),
-                format!("{prefix}\n#line 1 \"{SOURCE_FILE}\"\n#include \"{INPUT_PATH}\"\n"),
+                format!("{warm_up}{rest}\n#line 1 \"{SOURCE_FILE}\"\n#include \"{INPUT_PATH}\"\n"),
             )
-        })
+        })?;
+        Ok(Waiting { prefix: prefix.to_owned(), step, stock, head, since: Instant::now() })
     }
 
     fn feed(
         &self,
-        mut step: Step,
+        Waiting { mut step, head, .. }: Waiting,
         source: &Source,
         cancel: &Cancel,
         meanwhile: impl FnOnce(),
     ) -> Result<Compiled> {
-        let succeeded = step.finish_at(
-            self.renames_object().then_some(OBJECT_FILE),
-            source.body.as_bytes(),
-            cancel,
-            || {
-                meanwhile();
-                self.spent.clear();
-            },
-        )?;
+        let mut of_head = Inputs::default();
+        let last_file = self.renames_object().then_some(OBJECT_FILE);
+        let succeeded = step.finish_at(last_file, source.body.as_bytes(), cancel, || {
+            meanwhile();
+            of_head = head.as_ref().map(|head| self.inputs_of(head)).unwrap_or_default();
+            self.spent.clear();
+        })?;
         let object = succeeded.then(|| fs_err::read(step.file(OBJECT_FILE))).transpose()?;
         let mut messages = step.messages()?;
         if let Some(mirror) = self.mirror()? {
@@ -199,11 +232,21 @@ impl Compilers {
             header != Path::new(INPUT_PATH)
                 && !self.pch.freezes(header, &self.toolchain)
                 && !self.embedded.holds(header)
+                && !of_head.contains(header)
         };
         let unlisted = || if source.mentions("include") { Inputs::unknown() } else { Inputs::default() };
-        let inputs = step.inputs(&search_dirs, is_extra).unwrap_or_else(unlisted);
+        let inputs = step.inputs(&search_dirs, is_extra).unwrap_or_else(unlisted).and(of_head);
         self.spent.push(step);
         Ok(Compiled { object, diagnostics, inputs })
+    }
+
+    /// A head with an edited header is given up, and what was compiled with it is doubtful.
+    fn inputs_of(&self, head: &Arc<Head>) -> Inputs {
+        if head.inputs.unchanged() {
+            return head.inputs.clone();
+        }
+        self.head().take_if(|latest| Arc::ptr_eq(latest, head));
+        Inputs::unknown()
     }
 
     /// clang writes the object under another name, and renames it once the list of inputs is written too.
@@ -218,4 +261,16 @@ impl Compilers {
     fn waiting(&self) -> MutexGuard<'_, Option<Waiting>> {
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    fn head(&self) -> MutexGuard<'_, Option<Arc<Head>>> {
+        self.head.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn is_same<T>(one: &Option<Arc<T>>, other: &Option<Arc<T>>) -> bool {
+    one.as_ref().map(Arc::as_ptr) == other.as_ref().map(Arc::as_ptr)
+}
+
+fn working_folder() -> Result<String> {
+    Ok(std::env::current_dir().context("the working directory is gone")?.to_string_lossy().into_owned())
 }
