@@ -50,7 +50,7 @@
 #endif
 
 // GCC refuses an `extern` of a local type unless it has C linkage, and then its symbol must be spelled out.
-#ifdef _MSC_VER
+#if defined(_MSC_VER) && LIVECPP_STANDARD >= 201402L
 #define LIVECPP_LOCAL_TYPE_LINKAGE extern "C++"
 #define LIVECPP_LABEL(symbol)
 #else

@@ -51,6 +51,7 @@ fn it_refuses_what_it_cannot_share(prompt: &mut Prompt) {
         ("depth", "`depth` is thread-local"),
         ("of_each_thread.value", "`of_each_thread` is thread-local"),
         ("thread_local Counted own;", "needs a constant initialiser"),
+        ("engine_turns()", "inline data of engine.dll"),
         ("from_a_macro", "cannot bind to the copy in main.cpp"),
         ("int read_stock() { return 1; }", "cannot be replaced"),
     ] {

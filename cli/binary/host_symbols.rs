@@ -69,7 +69,7 @@ impl HostSymbols {
     ) -> Result<(), E> {
         match self {
             Self::Elf(it) => it.bind(plugin, missing, is_idle),
-            Self::Pe(it) => it.bind(plugin),
+            Self::Pe(it) => it.bind(plugin, is_idle),
             Self::Mach(it) => it.bind(plugin, missing, is_idle),
         }
     }

@@ -34,28 +34,42 @@ pub struct HostSymbols {
     executable: memmap2::Mmap,
     /// The offsets in the executable's symbol table, or in its map.
     table: OnceCell<HashMap<String, u64>>,
+    /// The addresses in the maps of the DLLs that have one.
+    of_dlls: HashMap<String, u64>,
 }
 
 impl HostSymbols {
     pub fn of(host: &mut Host) -> Result<HostSymbols> {
         let description = Description::of(host.executable()).ok();
         let exports = description.as_ref().map_or(Exports::All, Description::exports);
-        let table = OnceCell::new();
-        // The built-in host has no description, and no data to share.
-        if description.is_some() && Image::read(host.executable(), Detail::Exports)?.has_msvc_names() {
-            let map = Map::of(host.executable()).context(
-                "without the linker's map, the prompt would get its own copy of the host's inline data; link the host with /MAP",
-            )?;
-            let publics = map.entries.into_iter().filter(|it| !it.is_static);
-            table.get_or_init(|| publics.map(|it| (it.name, it.offset)).collect());
-        }
         let executable = image::map(host.executable())?;
         // A host that has ended is reported by whoever talks to it next.
         let mut modules = host.installer().modules().unwrap_or_default();
         if let Some((path, _)) = modules.first_mut() {
             *path = host.executable().to_owned();
         }
-        Ok(HostSymbols { host: host.installer(), modules, exports, executable, table })
+        let (table, of_dlls) = Default::default();
+        let mut symbols =
+            HostSymbols { host: host.installer(), modules, exports, executable, table, of_dlls };
+        // The built-in host has no description, and no data to share.
+        if description.is_some() && Image::read(host.executable(), Detail::Exports)?.has_msvc_names() {
+            symbols.read_maps(host.executable())?;
+        }
+        Ok(symbols)
+    }
+
+    /// At once, since the next build writes over them.
+    fn read_maps(&mut self, executable: &Path) -> Result<()> {
+        let map = Map::of(executable).context(
+            "without the linker's map, the prompt would get its own copy of the host's inline data; \
+             link the host with /MAP",
+        )?;
+        self.table = HashMap::from_iter(map.publics()).into();
+        for (path, base) in self.modules.iter().skip(1) {
+            let publics = Map::of(path).into_iter().flat_map(Map::publics);
+            self.of_dlls.extend(publics.map(|(name, offset)| (name, base + offset)));
+        }
+        Ok(())
     }
 
     pub fn paths(&self) -> Vec<&Path> {
@@ -104,7 +118,11 @@ impl HostSymbols {
         Ok(importable)
     }
 
-    pub fn bind<E: From<anyhow::Error> + From<Unshareable>>(&self, plugin: &mut Plugin) -> Result<(), E> {
+    pub fn bind<E: From<anyhow::Error> + From<Unshareable>>(
+        &self,
+        plugin: &mut Plugin,
+        is_idle: impl Fn(&Plugin, &str) -> Result<bool>,
+    ) -> Result<(), E> {
         let uses = plugin.uses()?;
         let exported = self.host.find(&Vec::from_iter(uses.iter().map(|it| &*it.name)))?;
         let base = self.modules.first().context("the host lists no executable")?.1;
@@ -120,14 +138,16 @@ impl HostSymbols {
                 (may_be_hidden && !is_session_own).then(|| Some(base + self.table().get(&symbol.name)?))?
             };
             // The executable comes first: an earlier plugin exports its copy even if it has never used it.
-            let address = match hidden().or(exported) {
+            let of_dll = self.of_dlls.get(&symbol.name).copied().filter(|_| symbol.is_writable_copy());
+            let address = match hidden().or(of_dll).or(exported) {
                 Some(address) if symbol.is_hidden && !is_near(&address) => continue,
                 Some(address) if is_near(&address) || !symbol.is_copy || is_session_own => address,
                 // An own copy of a constant does no harm, and the C++ library is built to live with copies.
                 Some(address)
                     if symbol.is_writable
                         && !is_standard(&symbol.name)
-                        && abi::role(&symbol.name) != Role::TypeName =>
+                        && abi::role(&symbol.name) != Role::TypeName
+                        && !is_idle(plugin, session_name(&symbol.name))? =>
                 {
                     return Err(self.too_far(symbol, address).into());
                 }

@@ -51,6 +51,11 @@ impl Map {
         Ok(map)
     }
 
+    /// The name and offset of all that is not static.
+    pub fn publics(self) -> impl Iterator<Item = (String, u64)> {
+        self.entries.into_iter().filter(|it| !it.is_static).map(|it| (it.name, it.offset))
+    }
+
     /// The function or variable that an offset lies in.
     pub fn name_at(&self, offset: u64) -> Option<&str> {
         let before = self.entries.iter().filter(|it| it.offset <= offset);

@@ -112,7 +112,11 @@ impl Toolchain {
             let linker = installation::linker_of(self.probe.compiler, Path::new(self.compiler()))?;
             command.push(format!("-fuse-ld={}", linker.file_stem().unwrap_or_default().display()));
         }
-        command.push(format!("{}{output}", if self.is_microsoft() { "/Fe" } else { "-o" }));
+        match self.is_microsoft() {
+            true => command.push(format!("/Fe{output}")),
+            // clang++ would add the static C library to the shared one.
+            false => command.extend(["-nostartfiles", "-o", output].map(String::from)),
+        }
         Ok(command)
     }
 }
