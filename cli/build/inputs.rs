@@ -96,10 +96,12 @@ impl Inputs {
                 rivals.extend(dirs.clone().map(|dir| dir.join(&name)));
             }
         }
-        let rivals = stamped(rivals);
-        let edited = files.values().chain(rivals.values()).flatten().any(|stamp| stamp.changed >= start);
-        let doubtful = edited || files.values().any(Option::is_none);
-        Inputs { files, rivals, doubtful }
+        let inputs = Inputs { doubtful: files.values().any(Option::is_none), files, rivals: stamped(rivals) };
+        Inputs { doubtful: inputs.doubtful || !inputs.predate(start), ..inputs }
+    }
+
+    pub(super) fn predate(&self, moment: Moment) -> bool {
+        self.files.values().chain(self.rivals.values()).flatten().all(|stamp| stamp.changed < moment)
     }
 }
 

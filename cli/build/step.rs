@@ -172,10 +172,25 @@ impl Step {
         Some(Inputs::read_since(self.started, &headers, search_dirs, &self.system_dirs))
     }
 
+    /// What `find` gives, unless the `last` step listed the very same files and they have not changed.
+    pub fn inputs_as(&self, last: &LastInputs, find: impl FnOnce() -> Option<Inputs>) -> Option<Inputs> {
+        let Ok(list) = std::fs::read(self.file(DEPFILE)) else { return find() };
+        let mut last = last.0.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(its_list, it)| *its_list != list || !it.predate(self.started) || !it.unchanged());
+        if last.is_none() {
+            *last = find().map(|inputs| (list, inputs));
+        }
+        last.as_ref().map(|(_, inputs)| inputs.clone())
+    }
+
     pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 }
+
+/// A compiler's list of what it read, and the inputs in it. Working those out takes a fifth of a short line's time.
+#[derive(Default)]
+pub struct LastInputs(Mutex<Option<(Vec<u8>, Inputs)>>);
 
 /// Finished steps, kept so that their folders are removed when nobody waits for it.
 #[derive(Default)]

@@ -13,7 +13,7 @@ use crate::toolchain::Product;
 
 /// `-w` is among those that it needs, since messages would speak of the waiting compiler's own source.
 const NEEDED_FLAGS: [&str; 2] = ["-nostdlib", "-w"];
-const OTHER_FLAGS: [&str; 6] = ["-O", "-f", "-m", "-g", "-D", "-pipe"];
+const OTHER_FLAGS: &[&str] = &["-O", "-f", "-m", "-g", "-D", "-pipe", "-undef", "-nostdinc"];
 
 #[derive(Default)]
 pub struct BareModules(Mutex<Steps>);
@@ -33,22 +33,41 @@ impl BareModules {
             return Ok(None);
         }
         let command = unit.command(Product::ModuleObject)?;
-        let start = || unit.start(&command, format!("#include \"{INPUT_PATH}\"\n").as_bytes(), true);
         let waiting = self.steps().waiting.take_if(|(its_command, _)| *its_command == command);
-        let mut step = waiting.map_or_else(start, |(_, step)| Ok(step))?;
-        let replace = || {
-            *self.steps() = Steps { waiting: start().ok().map(|next| (command.clone(), next)), spent: None }
-        };
-        let succeeded = step.finish(source, unit.cancel, replace)?;
+        let was_waiting = waiting.is_some();
+        let mut step = waiting.map_or_else(|| start(unit, &command), |(_, step)| Ok(step))?;
+        // Two compilers that start at once would slow each other.
+        let succeeded = step.finish(source, unit.cancel, || _ = was_waiting.then(|| self.warm(unit)))?;
         let built = unit.outcome(&step, succeeded, source, Product::ModuleObject)?;
         let object = built.output.as_ref().map(fs_err::read).transpose()?;
         self.steps().spent = Some(step);
         Ok(object.and_then(|object| elf_link::link(&object, |_| None).ok()).map(|module| (built, module)))
     }
 
+    /// Whether a compiler has run since the last [`BareModules::warm`].
+    pub fn has_compiled(&self) -> bool {
+        self.steps().spent.is_some()
+    }
+
+    /// Has a compiler wait for a module like this one. A failure to start shows again in `build`.
+    pub fn warm(&self, unit: &Unit) {
+        let Some(command) = unit.command(Product::ModuleObject).ok().filter(|_| is_bare(unit)) else {
+            return;
+        };
+        let mut steps = self.steps();
+        if steps.waiting.as_ref().is_none_or(|(its_command, _)| *its_command != command) {
+            steps.waiting = start(unit, &command).ok().map(|step| (command, step));
+        }
+        steps.spent = None;
+    }
+
     fn steps(&self) -> MutexGuard<'_, Steps> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn start(unit: &Unit, command: &[String]) -> Result<Step> {
+    unit.start(command, format!("#include \"{INPUT_PATH}\"\n").as_bytes(), true)
 }
 
 fn is_bare(unit: &Unit) -> bool {

@@ -113,6 +113,13 @@ impl Modules {
         Ok((built, module))
     }
 
+    /// The work that can wait until the host has the answer to this order.
+    pub fn follow_up(&self, order: &ModuleOrder) {
+        if let Some(Ok(job)) = self.bare.has_compiled().then(|| self.job(order)) {
+            self.bare.warm(&job.unit);
+        }
+    }
+
     /// Makes the next build of a text like this one quicker.
     pub fn get_ready(&self, order: &ModuleOrder, past: &mut Past) -> Result<()> {
         let (unit, text) = (self.job(order)?.unit, &order.text);

@@ -16,7 +16,7 @@ use super::pch::Pch;
 use super::progress::explain;
 use super::ready_made::Stock;
 use super::snapshot::Mirror;
-use super::step::{LIST_INPUTS, Spent, Step};
+use super::step::{LIST_INPUTS, LastInputs, Spent, Step};
 use super::{Cancel, Cancelled, Compiled, Inputs, Source, Workspace};
 use crate::os::group::INPUT_PATH;
 use crate::toolchain::{System, Toolchain, parse_diagnostics};
@@ -42,6 +42,7 @@ pub struct Compilers {
     head: Mutex<Option<Arc<Head>>>,
     /// Whether the last one had no time to get ready.
     is_hurried: AtomicBool,
+    last_inputs: LastInputs,
     spent: Spent,
     pub pch: Pch,
     // Last, since the fields above have files in it.
@@ -59,8 +60,18 @@ struct Waiting {
 
 impl Compilers {
     pub fn new(toolchain: Toolchain, embedded: Embedded, pch: Pch, workspace: Workspace) -> Self {
-        let (waiting, head, spent) = Default::default();
-        Self { toolchain, embedded, waiting, head, is_hurried: AtomicBool::new(true), spent, pch, workspace }
+        let (waiting, head, last_inputs, spent) = Default::default();
+        Self {
+            toolchain,
+            embedded,
+            waiting,
+            head,
+            is_hurried: AtomicBool::new(true),
+            last_inputs,
+            spent,
+            pch,
+            workspace,
+        }
     }
 
     /// Runs `meanwhile` once the compiler has its input, with the job that replaces a waiting compiler.
@@ -232,10 +243,10 @@ impl Compilers {
             header != Path::new(INPUT_PATH)
                 && !self.pch.freezes(header, &self.toolchain)
                 && !self.embedded.holds(header)
-                && !of_head.contains(header)
         };
         let unlisted = || if source.mentions("include") { Inputs::unknown() } else { Inputs::default() };
-        let inputs = step.inputs(&search_dirs, is_extra).unwrap_or_else(unlisted).and(of_head);
+        let inputs = step.inputs_as(&self.last_inputs, || step.inputs(&search_dirs, is_extra));
+        let inputs = inputs.unwrap_or_else(unlisted).and(of_head);
         self.spent.push(step);
         Ok(Compiled { object, diagnostics, inputs })
     }

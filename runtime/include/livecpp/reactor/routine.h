@@ -82,7 +82,9 @@ inline std::string Routine::flags_for(const detail::Recorder& recorder, Level le
         return flags.append("--compiler tcc -w ").append(has_ulong ? "" : detail::link_flags);
     }
     flags.append(level == Level::quick ? "-O0" : detail::optimised_flags);
-    return flags.append(" ").append(detail::meaning_flags).append(" ").append(detail::link_flags);
+    for (const char* more : {detail::meaning_flags, detail::start_flags, detail::link_flags})
+        flags.append(" ").append(more);
+    return flags;
 }
 
 inline void Routine::write_source(const detail::Recorder& recorder, const std::string& head, int dialect) {

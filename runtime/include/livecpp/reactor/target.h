@@ -13,6 +13,9 @@ namespace detail {
 constexpr const char* meaning_flags = "-fwrapv -fno-strict-aliasing -ffp-contract=off -fno-builtin "
                                       "-fno-math-errno -fno-trapping-math -w -pipe";
 
+// A routine has no use for the system's macros or headers.
+constexpr const char* start_flags = "-undef -nostdinc";
+
 #if defined(__x86_64__) || defined(_M_X64)
 constexpr const char* optimised_flags = "-O2 -march=native";
 
