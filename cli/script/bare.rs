@@ -33,36 +33,42 @@ impl BareModules {
             return Ok(None);
         }
         let command = unit.command(Product::ModuleObject)?;
-        let waiting = self.steps().waiting.take_if(|(its_command, _)| *its_command == command);
+        let Steps { waiting, spent } = std::mem::take(&mut *self.steps());
+        let waiting = waiting.filter(|(its_command, _)| *its_command == command);
         let was_waiting = waiting.is_some();
         let mut step = waiting.map_or_else(|| start(unit, &command), |(_, step)| Ok(step))?;
-        // Two compilers that start at once would slow each other.
-        let succeeded = step.finish(source, unit.cancel, || _ = was_waiting.then(|| self.warm(unit)))?;
+        let succeeded = step.finish(source, unit.cancel, || {
+            drop(spent);
+            // Two compilers that start at once would slow each other.
+            if was_waiting {
+                self.steps().keep_waiting(unit);
+            }
+        })?;
         let built = unit.outcome(&step, succeeded, source, Product::ModuleObject)?;
         let object = built.output.as_ref().map(fs_err::read).transpose()?;
         self.steps().spent = Some(step);
         Ok(object.and_then(|object| elf_link::link(&object, |_| None).ok()).map(|module| (built, module)))
     }
 
-    /// Whether a compiler has run since the last [`BareModules::warm`].
-    pub fn has_compiled(&self) -> bool {
-        self.steps().spent.is_some()
-    }
-
-    /// Has a compiler wait for a module like this one. A failure to start shows again in `build`.
-    pub fn warm(&self, unit: &Unit) {
-        let Some(command) = unit.command(Product::ModuleObject).ok().filter(|_| is_bare(unit)) else {
-            return;
-        };
+    /// After a compile, and unless the next has begun, has a compiler wait for a module like the one of `unit`.
+    pub fn warm<'a>(&self, unit: impl FnOnce() -> Option<Unit<'a>>) {
         let mut steps = self.steps();
-        if steps.waiting.as_ref().is_none_or(|(its_command, _)| *its_command != command) {
-            steps.waiting = start(unit, &command).ok().map(|step| (command, step));
+        if steps.spent.is_some() && steps.waiting.is_none() {
+            unit().filter(is_bare).inspect(|unit| steps.keep_waiting(unit));
         }
-        steps.spent = None;
     }
 
     fn steps(&self) -> MutexGuard<'_, Steps> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Steps {
+    /// A failure to start shows again in the next build.
+    fn keep_waiting(&mut self, unit: &Unit) {
+        let started =
+            unit.command(Product::ModuleObject).and_then(|command| Ok((start(unit, &command)?, command)));
+        self.waiting = started.ok().map(|(step, command)| (command, step));
     }
 }
 

@@ -115,9 +115,7 @@ impl Modules {
 
     /// The work that can wait until the host has the answer to this order.
     pub fn follow_up(&self, order: &ModuleOrder) {
-        if let Some(Ok(job)) = self.bare.has_compiled().then(|| self.job(order)) {
-            self.bare.warm(&job.unit);
-        }
+        self.bare.warm(|| Some(self.job(order).ok()?.unit));
     }
 
     /// Makes the next build of a text like this one quicker.
