@@ -91,7 +91,11 @@ fn borrowed_functions_behave_as_a_lines_own() {
 
 fn behave_as_own(compiler: &str) {
     let front = "[] { std::vector<std::string> v{\"a\"}; v.push_back(\"b\"); return v.at(0 * #).size(); }()";
-    let mut session = Session::after_learning(compiler, &[LAST, front]);
+    // The prelude has instantiated some of this one's functions, and never emits them.
+    let wide = "[] { std::u16string u = u\"xy\"; u.append(3, u'z'); \
+                return std::set<std::u16string>{u}.count(u) * u.size() + 0 * #; }()";
+    let mut session = Session::after_learning(compiler, &[LAST, front, wide]);
+    assert_eq!(session.value(wide), "5");
     // The session's own types have these names too.
     session.prompt.ok("struct pair {}; struct vector {}; struct set {};");
     assert!(session.borrows(LAST));

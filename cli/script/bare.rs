@@ -2,6 +2,7 @@
 //! already waiting, and no linker.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -14,6 +15,9 @@ use crate::toolchain::Product;
 /// `-w` is among those that it needs, since messages would speak of the waiting compiler's own source.
 const NEEDED_FLAGS: [&str; 2] = ["-nostdlib", "-w"];
 const OTHER_FLAGS: &[&str] = &["-O", "-f", "-m", "-g", "-D", "-pipe", "-undef", "-nostdinc"];
+
+/// For this long a new compiler and its assembler take two cores, and a second pair would slow them.
+const START_UP: Duration = Duration::from_millis(5);
 
 #[derive(Default)]
 pub struct BareModules(Mutex<Steps>);
@@ -35,14 +39,15 @@ impl BareModules {
         let command = unit.command(Product::ModuleObject)?;
         let Steps { waiting, spent } = std::mem::take(&mut *self.steps());
         let waiting = waiting.filter(|(its_command, _)| *its_command == command);
-        let was_waiting = waiting.is_some();
-        let mut step = waiting.map_or_else(|| start(unit, &command), |(_, step)| Ok(step))?;
+        let start = || unit.start(&command, format!("#include \"{INPUT_PATH}\"\n").as_bytes(), true);
+        let pause = if waiting.is_some() { Duration::ZERO } else { START_UP };
+        let mut step = waiting.map_or_else(start, |(_, step)| Ok(step))?;
         let succeeded = step.finish(source, unit.cancel, || {
             drop(spent);
-            // Two compilers that start at once would slow each other.
-            if was_waiting {
-                self.steps().keep_waiting(unit);
-            }
+            std::thread::sleep(pause);
+            // A failure to start shows again in the next build.
+            let next = start().ok().map(|next| (command.clone(), next));
+            self.steps().waiting = next;
         })?;
         let built = unit.outcome(&step, succeeded, source, Product::ModuleObject)?;
         let object = built.output.as_ref().map(fs_err::read).transpose()?;
@@ -50,30 +55,9 @@ impl BareModules {
         Ok(object.and_then(|object| elf_link::link(&object, |_| None).ok()).map(|module| (built, module)))
     }
 
-    /// After a compile, and unless the next has begun, has a compiler wait for a module like the one of `unit`.
-    pub fn warm<'a>(&self, unit: impl FnOnce() -> Option<Unit<'a>>) {
-        let mut steps = self.steps();
-        if steps.spent.is_some() && steps.waiting.is_none() {
-            unit().filter(is_bare).inspect(|unit| steps.keep_waiting(unit));
-        }
-    }
-
     fn steps(&self) -> MutexGuard<'_, Steps> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-impl Steps {
-    /// A failure to start shows again in the next build.
-    fn keep_waiting(&mut self, unit: &Unit) {
-        let started =
-            unit.command(Product::ModuleObject).and_then(|command| Ok((start(unit, &command)?, command)));
-        self.waiting = started.ok().map(|(step, command)| (command, step));
-    }
-}
-
-fn start(unit: &Unit, command: &[String]) -> Result<Step> {
-    unit.start(command, format!("#include \"{INPUT_PATH}\"\n").as_bytes(), true)
 }
 
 fn is_bare(unit: &Unit) -> bool {

@@ -113,11 +113,6 @@ impl Modules {
         Ok((built, module))
     }
 
-    /// The work that can wait until the host has the answer to this order.
-    pub fn follow_up(&self, order: &ModuleOrder) {
-        self.bare.warm(|| Some(self.job(order).ok()?.unit));
-    }
-
     /// Makes the next build of a text like this one quicker.
     pub fn get_ready(&self, order: &ModuleOrder, past: &mut Past) -> Result<()> {
         let (unit, text) = (self.job(order)?.unit, &order.text);

@@ -59,7 +59,6 @@ impl Service<'_> {
     fn build(&self, order: &ModuleOrder) {
         let answer = self.modules.build(order, &mut Past::default());
         self.host.answer_module(order, &answer.unwrap_or_else(failure));
-        self.modules.follow_up(order);
     }
 
     fn follow(&self, wakes: &Receiver<Wake>) {

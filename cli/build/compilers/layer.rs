@@ -13,6 +13,7 @@ use crate::build::Cancel;
 use crate::build::step::Step;
 use crate::toolchain::{PCH_FILE, PCH_HEADER};
 
+const OUTPUT: &str = "layer.pch";
 const CHAIN_FLAGS: [&str; 5] =
     ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", "-x", "c++-header"];
 
@@ -49,8 +50,8 @@ impl Layer {
         cancel: &Cancel,
     ) -> Result<Result<(), String>> {
         let Compilers { toolchain, embedded, pch, workspace, .. } = compilers;
-        let step = if toolchain.is_clang() {
-            let words = [flags, &CHAIN_FLAGS, &[self.header, "-o", "layer.pch"]].concat();
+        let (step, output) = if toolchain.is_clang() {
+            let words = [flags, &CHAIN_FLAGS, &[self.header, "-o", OUTPUT]].concat();
             let mut command = compilers.command(words)?;
             self.below.iter().for_each(|below| below.use_in(&mut command));
             let mut step = Step::start("precompile", workspace.path(), &command, |folder| {
@@ -61,11 +62,11 @@ impl Layer {
             if !step.finish(&[], cancel, || ())? {
                 return Ok(Err(step.messages()?));
             }
-            (step, "layer.pch")
+            (step, OUTPUT)
         } else {
             (pch.again_with(&self.text, flags, toolchain, embedded, workspace, cancel)?, PCH_FILE)
         };
-        Ok(Ok(fs_err::rename(step.0.file(step.1), self.file())?))
+        Ok(Ok(fs_err::rename(step.file(output), self.file())?))
     }
 
     pub fn file(&self) -> PathBuf {

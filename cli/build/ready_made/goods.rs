@@ -75,7 +75,7 @@ impl Goods {
 
 /// With `-fpch-codegen`, a header's users leave its functions to the object that is made from it.
 fn with_clang(calls: &[String], compilers: &Compilers, cancel: &Cancel) -> Result<Attempt> {
-    let layer = Layer::empty(HEADER, &header(calls, compilers), None, compilers)?;
+    let layer = Layer::empty(HEADER, &source(calls, |_| None), None, compilers)?;
     let flags = ["-w", "-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fpch-codegen"];
     if let Err(messages) = layer.precompile(&flags, compilers, cancel)? {
         return Ok(Err(messages));
@@ -86,7 +86,7 @@ fn with_clang(calls: &[String], compilers: &Compilers, cancel: &Cancel) -> Resul
 
 /// The header declares each function `extern template`, and this defines it.
 fn with_gcc(calls: &[String], compilers: &Compilers, cancel: &Cancel) -> Result<Attempt> {
-    let (text, flags) = (source(calls, Some("template")), ["-w", "-ftemplate-backtrace-limit=0", SOURCE]);
+    let (text, flags) = (source(calls, |_| Some("template")), ["-w", "-ftemplate-backtrace-limit=0", SOURCE]);
     let object = compile(&flags, compilers, cancel, |folder| fs_err::write(folder.join(SOURCE), text))?;
     Ok(object.map(|object| (object, None)))
 }
@@ -126,12 +126,14 @@ pub fn has_identity(symbol: &Symbol) -> bool {
 }
 
 /// What tells the compiler of a line that the functions exist.
-pub fn header(calls: &[String], compilers: &Compilers) -> String {
-    source(calls, (!compilers.toolchain.is_clang()).then_some("extern template"))
+pub fn header(contents: &Contents, compilers: &Compilers) -> String {
+    // GCC may take an explicit instantiation and emit nothing, if the prelude has used the function.
+    let is_declared = |name: &str| !compilers.toolchain.is_clang() && contents.lent.contains(name);
+    source(&contents.calls, |name| is_declared(name).then_some("extern template"))
 }
 
 /// The calls have the compiler instantiate every class that choosing among the overloads needs.
-fn source(calls: &[String], instantiation: Option<&str>) -> String {
+fn source(calls: &[String], instantiation: impl Fn(&str) -> Option<&'static str>) -> String {
     let mut text = in_namespace(calls::HELPERS);
     // Whatever the warm-up holds has compiled here.
     let mut functions = format!("inline void livecpp_write() {{ {STREAM_WRITE} }}\n");
@@ -140,8 +142,11 @@ fn source(calls: &[String], instantiation: Option<&str>) -> String {
         let place = format!("#line 1 \"{CALL}{name}\"\n");
         let declaration = declaration.replace("given<", "::livecpp::ready_made::given<");
         // GCC reports some errors at the template alone. The message then comes as a note to them.
-        text.extend(instantiation.map(|it| format!("{place}{it} {declaration}\n#pragma message \"done\"\n")));
-        functions += &format!("{place}inline void call_{number}() {{ {call} }}\n");
+        text.extend(
+            instantiation(name).map(|it| format!("{place}{it} {declaration}\n#pragma message \"done\"\n")),
+        );
+        let emitted = if instantiation(name) == Some("template") { "__attribute__((used)) " } else { "" };
+        functions += &format!("{place}{emitted}inline void call_{number}() {{ {call} }}\n");
     }
     text + &in_namespace(&functions)
 }

@@ -35,7 +35,7 @@ impl Stock {
         cancel: &Cancel,
     ) -> Result<Stock> {
         let precompile = || -> Result<Layer> {
-            let layer = Layer::empty(HEADER, &header(&contents.calls, compilers), None, compilers)?;
+            let layer = Layer::empty(HEADER, &header(&contents, compilers), None, compilers)?;
             layer.precompile(&["-w"], compilers, cancel)?.map_err(|messages| anyhow!(messages))?;
             Ok(layer)
         };
@@ -46,7 +46,7 @@ impl Stock {
     /// What an earlier prompt left for the very same precompiled header.
     pub fn stored(compilers: &Compilers, cache: &Cache) -> Option<Stock> {
         let ((contents, file), object) = cache.get::<Index>(&index_key(compilers)?)?;
-        let layer = Layer::empty(HEADER, &header(&contents.calls, compilers), None, compilers).ok()?;
+        let layer = Layer::empty(HEADER, &header(&contents, compilers), None, compilers).ok()?;
         std::fs::hard_link(cache.file(&file_key(&file))?, layer.file()).ok()?;
         Some(Self::new(contents, object, layer))
     }
@@ -103,5 +103,8 @@ fn file_key(name: &str) -> Key {
 
 /// A header that is chained to another fits that very file, and no other build of the same source.
 fn index_key(compilers: &Compilers) -> Option<Key> {
-    Some(Key::of("ready-made-index", &(&compilers.pch.key, compilers.pch.birth()?, header(&[], compilers))))
+    Some(Key::of(
+        "ready-made-index",
+        &(&compilers.pch.key, compilers.pch.birth()?, header(&Contents::default(), compilers)),
+    ))
 }
