@@ -58,12 +58,12 @@ fn a_second_start_runs_no_compiler_though_addresses_have_moved() {
     use std::os::unix::fs::PermissionsExt;
     let folder = folder();
     let compiler = folder.path().join("counting-cc");
-    fs_err::write(&compiler, "#!/bin/sh\necho >> \"$0.runs\"\nexec gcc \"$@\"\n").unwrap();
+    fs_err::write(&compiler, "#!/bin/sh\ngcc \"$@\" && echo >> \"$0.runs\"\n").unwrap();
     fs_err::set_permissions(&compiler, std::fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
-    for _ in 0..2 {
+    for runs_compiler in [true, false] {
         assert_eq!(succeed(fixture(&["answer", "counting-cc"]).env("PATH", &path)), "42\n");
-        assert_eq!(fs_err::read_to_string(compiler.with_extension("runs")).unwrap(), "\n");
+        assert_eq!(fs_err::remove_file(compiler.with_extension("runs")).is_ok(), runs_compiler);
     }
 }
 

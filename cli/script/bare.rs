@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::unit::{Built, Unit};
 use crate::binary::elf_link;
 use crate::build::Step;
+use crate::os::background::has_free_core;
 use crate::os::group::INPUT_PATH;
 use crate::toolchain::Product;
 
@@ -46,7 +47,7 @@ impl BareModules {
             drop(spent);
             std::thread::sleep(pause);
             // A failure to start shows again in the next build.
-            let next = start().ok().map(|next| (command.clone(), next));
+            let next = has_free_core().then(start).and_then(Result::ok).map(|next| (command.clone(), next));
             self.steps().waiting = next;
         })?;
         let built = unit.outcome(&step, succeeded, source, Product::ModuleObject)?;
