@@ -108,6 +108,8 @@ fn cargo_installs_it_from_git() {
         &format!("file://{}", repository.display()),
         "livecpp",
     ]);
+    // Debug information would only make the build slower.
+    cargo.args(["debug=false", "strip=true"].map(|it| format!("--config=profile.dev.package.livecpp.{it}")));
     cargo.arg("--root").arg(prefix.path()).arg("--target-dir").arg(target_dir());
     succeed(cargo.current_dir(&prefix).env("CARGO_INCREMENTAL", "0"));
     check_first_use(prefix.path(), &std::env::var_os("PATH").unwrap());

@@ -16,6 +16,10 @@ const COMPLETIONS: [(&str, &str); 4] = [
     ("powershell", "livecpp/livecpp.ps1"),
 ];
 
+/// A build in the `dev` profile only tests the packages, and is a fifth quicker with no debug information.
+const LEAN_FOR_TESTS: [&str; 2] =
+    ["--config=profile.dev.package.livecpp.debug=false", "--config=profile.dev.package.livecpp.strip=true"];
+
 #[derive(Args)]
 pub struct Options {
     /// The cargo profile to build with
@@ -46,8 +50,13 @@ pub fn build(profile: &str) -> Result<PathBuf> {
     run_quietly(cmd!("tar", "-xzf", dist.join(format!("{name}.crate")), "-C", scratch.path()))?;
     let source = scratch.path().join(&name);
     // Each build is in a new folder, so nothing incremental would be used again.
-    let building =
-        |command: duct::Expression| command.env("CARGO_TARGET_DIR", &target).env("CARGO_INCREMENTAL", "0");
+    let building = |command: duct::Expression| {
+        let command = command.env("CARGO_TARGET_DIR", &target).env("CARGO_INCREMENTAL", "0");
+        command.before_spawn(|command| {
+            command.args(LEAN_FOR_TESTS);
+            Ok(())
+        })
+    };
 
     let archive = format!("{name}-{ARCH}-{OS}");
     let prefix = scratch.path().join(&archive);
