@@ -44,6 +44,9 @@ fn it_shares_the_hosts_data(prompt: &mut Prompt) {
     let indexed = r#"int third; __asm__("leaq __ImageBase(%%rip), %%rax; movl \"?table@@3PAHA\"@IMGREL+8(%%rax), %0"
                      : "=r"(third) : : "rax");"#;
     assert_eq!(prompt.value(&format!("{indexed}\nthird + fuel + make_shape()->secret")), "82");
+    prompt.ok(".scope main.cpp");
+    assert_eq!(prompt.value("laps"), "1");
+    prompt.ok(".undo 2");
 }
 
 fn it_refuses_what_it_cannot_share(prompt: &mut Prompt) {

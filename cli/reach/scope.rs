@@ -157,7 +157,8 @@ fn sizes(file: &SourceFile) -> HashMap<String, u64> {
         let name = names::entity(&symbol.name).and_then(|mut it| it.path.pop()).unwrap_or_default();
         sizes.entry(name).and_modify(|size| *size = 0).or_insert(symbol.size);
     }
-    sizes.retain(|_, size| *size > 0);
+    // Windows has no sizes.
+    sizes.retain(|_, size| ![0, u64::MAX].contains(size));
     sizes
 }
 
