@@ -14,12 +14,12 @@ const PRELUDE: &str = include_str!("../../pch/prelude.h");
 
 pub fn load(evaluator: &mut Evaluator, argument: &str, sink: &mut dyn Sink) -> Reply {
     let path = path_in(argument);
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    if !name.ends_with(".so") && !name.contains(".so.") {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    if ![".so", ".dll", ".dylib"].iter().any(|ending| name.ends_with(ending)) && !name.contains(".so.") {
         return load_source(evaluator, &path, sink);
     }
     // A bare name that is not here is the loader's to find.
-    let library = if path.exists() || argument.contains('/') { existing(&path)? } else { path };
+    let library = if path.exists() || argument.contains(std::path::is_separator) { existing(&path)? } else { path };
     evaluator.open_library(&library, sink)?;
     if !evaluator.settings.libraries.contains(&library) {
         evaluator.settings.libraries.push(library);
