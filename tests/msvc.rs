@@ -50,11 +50,13 @@ fn it_shares_the_hosts_data(prompt: &mut Prompt) {
 }
 
 fn it_refuses_what_it_cannot_share(prompt: &mut Prompt) {
+    prompt.ok(".L out/late.dll");
     for (code, cause) in [
         ("depth", "`depth` is thread-local"),
         ("of_each_thread.value", "`of_each_thread` is thread-local"),
         ("thread_local Counted own;", "needs a constant initialiser"),
         ("engine_turns()", "inline data of engine.dll"),
+        ("#include \"late.h\"\nlate_turns()", "inline data of late.dll"),
         ("from_a_macro", "cannot bind to the copy in main.cpp"),
         ("int read_stock() { return 1; }", "cannot be replaced"),
     ] {

@@ -3,7 +3,7 @@
 //! That is a plugin's copy of something that the host or an earlier plugin has too, a function of a DLL
 //! that was loaded while the host ran, and what the executable does not export.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -65,10 +65,7 @@ impl HostSymbols {
              link the host with /MAP",
         )?;
         self.table = HashMap::from_iter(map.publics()).into();
-        for (path, base) in self.modules.iter().skip(1) {
-            let publics = Map::of(path).into_iter().flat_map(Map::publics);
-            self.of_dlls.extend(publics.map(|(name, offset)| (name, base + offset)));
-        }
+        self.of_dlls = mapped_in(self.modules.iter().skip(1));
         Ok(())
     }
 
@@ -127,6 +124,9 @@ impl HostSymbols {
         let exported = self.host.find(&Vec::from_iter(uses.iter().map(|it| &*it.name)))?;
         let base = self.modules.first().context("the host lists no executable")?.1;
         let is_near = |address: &u64| address.wrapping_sub(base) < NEARBY;
+        let loaded = LazyCell::new(|| self.host.modules().unwrap_or_default());
+        let of_later_dlls =
+            LazyCell::new(|| mapped_in(loaded.iter().skip(1).filter(|it| !self.modules.contains(it))));
         let mut pins = Vec::new();
         for (symbol, exported) in uses.iter().zip(exported) {
             let is_session_own = session_name(&symbol.name).contains('.');
@@ -138,8 +138,12 @@ impl HostSymbols {
                 (may_be_hidden && !is_session_own).then(|| Some(base + self.table().get(&symbol.name)?))?
             };
             // The executable comes first: an earlier plugin exports its copy even if it has never used it.
-            let of_dll = self.of_dlls.get(&symbol.name).copied().filter(|_| symbol.is_writable_copy());
-            let address = match hidden().or(of_dll).or(exported) {
+            let of_dll = || {
+                let name = &symbol.name;
+                let may_be_mapped = symbol.is_writable_copy() && !is_session_own && abi::is_microsoft(name);
+                may_be_mapped.then(|| self.of_dlls.get(name).or_else(|| of_later_dlls.get(name)).copied())?
+            };
+            let address = match hidden().or_else(of_dll).or(exported) {
                 Some(address) if symbol.is_hidden && !is_near(&address) => continue,
                 Some(address) if is_near(&address) || !symbol.is_copy || is_session_own => address,
                 // An own copy of a constant does no harm, and the C++ library is built to live with copies.
@@ -149,7 +153,7 @@ impl HostSymbols {
                         && abi::role(&symbol.name) != Role::TypeName
                         && !is_idle(plugin, session_name(&symbol.name))? =>
                 {
-                    return Err(self.too_far(symbol, address).into());
+                    return Err(too_far(symbol, address, &loaded).into());
                 }
                 _ => continue,
             };
@@ -163,16 +167,24 @@ impl HostSymbols {
         Ok(())
     }
 
-    fn too_far(&self, symbol: &Use, address: u64) -> Unshareable {
-        let owner = self.modules.iter().filter(|(_, base)| *base <= address).max_by_key(|(_, base)| base);
-        let owner = owner.and_then(|(path, _)| path.file_name()).unwrap_or("a DLL".as_ref()).display();
-        let cause = format!("it is inline data of {owner}, and Windows gives each module its own");
-        Unshareable::new(symbol, &cause, "reach it through a function of that DLL that is not inline")
-    }
-
     fn table(&self) -> &HashMap<String, u64> {
         self.table.get_or_init(|| read_table(&self.executable).unwrap_or_default())
     }
+}
+
+fn too_far(symbol: &Use, address: u64, modules: &[(PathBuf, u64)]) -> Unshareable {
+    let owner = modules.iter().filter(|(_, base)| *base <= address).max_by_key(|(_, base)| base);
+    let owner = owner.and_then(|(path, _)| path.file_name()).unwrap_or("a DLL".as_ref()).display();
+    let cause = format!("it is inline data of {owner}, and Windows gives each module its own");
+    Unshareable::new(symbol, &cause, "reach it through a function of that DLL that is not inline")
+}
+
+/// The addresses in the maps of those modules that have one.
+fn mapped_in<'a>(modules: impl Iterator<Item = &'a (PathBuf, u64)>) -> HashMap<String, u64> {
+    let of_module = |(path, base): &'a (PathBuf, u64)| {
+        Map::of(path).into_iter().flat_map(Map::publics).map(move |(name, offset)| (name, base + offset))
+    };
+    modules.flat_map(of_module).collect()
 }
 
 fn read_table(bytes: &[u8]) -> Result<HashMap<String, u64>> {
