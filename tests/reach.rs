@@ -23,7 +23,7 @@ fn check(prompt: &mut Prompt, script: &str) {
         let reply = prompt.submit(code);
         let shown = reply.value.unwrap_or(reply.stdout);
         let is_right = match line.contains(" !! ") {
-            true => !reply.ok && reply.error.message.contains(expected),
+            true => !reply.ok && reply.error.message.contains(&expected.replace("ROOT", support::ROOT)),
             false => reply.ok && shown.trim_end() == expected,
         };
         wrong.extend((!is_right).then(|| format!("{line}\n    gave: {shown}{}", reply.error.message)));
@@ -127,6 +127,7 @@ fn a_header_static_is_the_hosts_or_a_question() {
         r#"
         second_ticket() => 3
         hits !! has a copy in each of main.cpp, left/part.cpp
+        refuse() !! in refuse() at ROOT/tests/fixtures/reach/reach.h:
         made_by_macro !! cannot bind to the copy
         #include "only_main.h"
         lonely => 7

@@ -33,7 +33,7 @@ pub use optimiser::Optimiser;
 pub(crate) use pch::{include_line, is_installed};
 pub use process::{Cancel, Cancelled};
 pub use progress::set_verbose;
-pub(crate) use snapshot::Snapshot;
+pub(crate) use snapshot::{Mirror, Snapshot};
 pub(crate) use step::find_ninja;
 pub use step::{LIST_INPUTS, Step};
 pub(crate) use trial::Trial;

@@ -222,6 +222,13 @@ impl Mirror {
         self.folder.join("kept")
     }
 
+    /// The header that `path` is the copy of, if it lies in a mirror.
+    pub fn original(path: &str) -> &str {
+        let is_mirror = |folder: &str| folder.rsplit('/').next().is_some_and(|it| it.starts_with("mirror"));
+        let root = path.match_indices("/kept/").find(|(at, _)| is_mirror(&path[..*at]));
+        root.map_or(path, |(at, _)| &path[at + "/kept".len()..])
+    }
+
     /// GCC looks beside a header first, so the neighbours of a kept one must be entered through the mirror too.
     fn link_the_rest(&self, folder: &Path) {
         let _ = std::fs::create_dir_all(self.place(folder));

@@ -3,6 +3,7 @@
 use super::reply::{Failure, FailureKind};
 use crate::binary::coff::map::Map;
 use crate::binary::{abi, names};
+use crate::build::Mirror;
 use crate::host::{Frame, Outcome, PluginId};
 use crate::session::syntax::token::Position;
 use crate::session::{Session, readable};
@@ -108,7 +109,7 @@ fn resolve(frames: &[Frame]) -> Vec<Call> {
                 Some(abi::function_around(map.as_ref()?.name_at(frame.offset)?).to_owned())
             });
         let call = |function, location: Option<&Location>| {
-            let file = location.and_then(|location| location.file).map(String::from);
+            let file = location.and_then(|location| location.file).map(Mirror::original).map(String::from);
             let line = location.and_then(|location| location.line).unwrap_or(0);
             Call { function, file, line, module: module.clone(), plugin: frame.plugin }
         };
