@@ -48,7 +48,7 @@ pub fn finish_at(
         ensure!(!state.cancelled, Cancelled);
         state.running.push(group.killer());
         if state.yields {
-            group.lower_priority();
+            group.lower_priority(!state.is_never_awaited);
         }
     }
     let ended = group.feed(input).map(|()| {
@@ -81,6 +81,7 @@ pub struct Cancel(Arc<(Mutex<CancelState>, Condvar)>);
 struct CancelState {
     cancelled: bool,
     yields: bool,
+    is_never_awaited: bool,
     running: Vec<Killer>,
 }
 
@@ -88,6 +89,13 @@ impl Cancel {
     /// For a build that nobody waits for yet. Its tools yield the processor to the host.
     pub fn in_background() -> Self {
         Self(Arc::new((Mutex::new(CancelState { yields: true, ..CancelState::default() }), Condvar::new())))
+    }
+
+    /// The same for one that only makes later builds quicker, so that nobody ever waits for it.
+    pub fn never_awaited() -> Self {
+        let this = Self::in_background();
+        this.state().is_never_awaited = true;
+        this
     }
 
     /// Gives the build's later steps the usual priority.

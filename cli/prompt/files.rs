@@ -19,7 +19,8 @@ pub fn load(evaluator: &mut Evaluator, argument: &str, sink: &mut dyn Sink) -> R
         return load_source(evaluator, &path, sink);
     }
     // A bare name that is not here is the loader's to find.
-    let library = if path.exists() || argument.contains(std::path::is_separator) { existing(&path)? } else { path };
+    let library =
+        if path.exists() || argument.contains(std::path::is_separator) { existing(&path)? } else { path };
     evaluator.open_library(&library, sink)?;
     if !evaluator.settings.libraries.contains(&library) {
         evaluator.settings.libraries.push(library);

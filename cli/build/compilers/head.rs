@@ -84,7 +84,7 @@ impl Head {
 
 impl HeadMaker {
     pub fn start(compilers: &Arc<Compilers>) -> HeadMaker {
-        let ((results, received), cancel) = (mpsc::channel(), Cancel::in_background());
+        let ((results, received), cancel) = (mpsc::channel(), Cancel::never_awaited());
         let (compilers, own_cancel) = (compilers.clone(), cancel.clone());
         let thread = thread::spawn(move || make_in_pauses(&received, &compilers, &own_cancel));
         HeadMaker { results, thread: Some(thread), cancel }

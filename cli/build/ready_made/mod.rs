@@ -72,7 +72,7 @@ impl ReadyMade {
             compilers: compilers.clone(),
             linker: linker.clone(),
             cache: cache.clone(),
-            cancel: Cancel::in_background(),
+            cancel: Cancel::never_awaited(),
         });
         let (objects, received) = mpsc::channel();
         let own_shelf = shelf.clone();

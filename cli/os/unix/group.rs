@@ -49,8 +49,8 @@ impl Group {
         Ok(Vec::new())
     }
 
-    pub fn lower_priority(&self) {
-        super::background::lower_priority(self.leader.id());
+    pub fn lower_priority(&self, may_be_awaited: bool) {
+        super::background::lower_priority(self.leader.id(), may_be_awaited);
     }
 
     /// Waits for the tool to end.

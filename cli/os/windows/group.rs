@@ -58,7 +58,7 @@ impl Group {
     }
 
     /// Before [`Group::feed`], so that the tool's children inherit it.
-    pub fn lower_priority(&self) {
+    pub fn lower_priority(&self, _may_be_awaited: bool) {
         // SAFETY: the handle is open.
         unsafe { SetPriorityClass(self.leader.as_raw_handle(), BELOW_NORMAL_PRIORITY_CLASS) };
     }

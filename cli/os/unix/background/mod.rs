@@ -18,15 +18,15 @@ use nix::sys::termios::{OutputFlags, SetArg, tcgetattr, tcsetattr};
 
 /// Starts a helper at a low priority, where Ctrl-C does not reach it.
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
-    command.process_group(0).spawn().inspect(|child| lower_priority(child.id()))
+    command.process_group(0).spawn().inspect(|child| lower_priority(child.id(), true))
 }
 
-/// Leaves the group a quarter of a busy processor. With less, a build that Enter waits for would crawl, since only
-/// root can raise a priority again.
-pub(super) fn lower_priority(group: u32) {
-    const NICENESS: i32 = 5;
+/// Leaves the group a tenth of a busy processor, or a quarter if it `may_be_awaited`. With less, a build that Enter
+/// waits for would crawl, since only root can raise a priority again.
+pub(super) fn lower_priority(group: u32, may_be_awaited: bool) {
+    let niceness = if may_be_awaited { 5 } else { 10 };
     // SAFETY: the calls take only integers. A group that keeps our priority still works.
-    unsafe { libc::setpriority(libc::PRIO_PGRP, group, libc::getpriority(libc::PRIO_PROCESS, 0) + NICENESS) };
+    unsafe { libc::setpriority(libc::PRIO_PGRP, group, libc::getpriority(libc::PRIO_PROCESS, 0) + niceness) };
 }
 
 /// Blocks until the terminal is gone, which sends no signal unless it is our controlling one. False if that
