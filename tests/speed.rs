@@ -186,6 +186,17 @@ fn a_long_session_is_not_compiled_again_for_each_line() {
 }
 
 #[test]
+fn one_class_that_uses_templates_is_not_compiled_again_for_each_line() {
+    let class = "struct Witness { std::vector<int> all; void add() { all.push_back(__TIME__[0]); } };";
+    let piped = finish(&mut livecpp(&["repl", "-v"]), format!("{class}\n.vars\n6 * 7\n.vars\n6 * 7\n"));
+    assert!(
+        piped.stderr.rsplit("compile took").next().unwrap().contains("compile: cached"),
+        "{}",
+        piped.stderr
+    );
+}
+
+#[test]
 fn only_what_may_run_long_is_optimised() {
     let mut prompt = Prompt::start(&[]);
     let mut level = |code: &str| {

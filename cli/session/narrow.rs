@@ -1,4 +1,4 @@
-//! Leaves out of a long session what a submission cannot reach, since compilers instantiate the templates in every
+//! Leaves out of a long or costly session what a submission cannot reach, since compilers instantiate the templates in every
 //! inline body that they have read. What stays keeps its order, and so its meaning.
 //!
 //! A part is reached when its name is a word of the submission, of a part or macro that is reached, or of a header.
@@ -35,6 +35,8 @@ pub struct Excerpts {
 
 struct Excerpt {
     text: String,
+    /// What it costs a compiler, as a length of plain declarations.
+    size: usize,
     /// Its namespaces with nothing in them, unless the part before it has the same.
     namespaces: String,
     is_unnamed: bool,
@@ -45,7 +47,7 @@ struct Excerpt {
 impl Session {
     /// Whether narrowing may pay.
     pub fn is_long(&self) -> bool {
-        self.prefix().len() > SHORT && self.excerpts().size(0..self.excerpts().tail.len()) > SHORT
+        self.excerpts().size(0..self.excerpts().tail.len()) > SHORT
     }
 
     /// Those that decide the session's [`HeaderWords`].
@@ -114,7 +116,8 @@ impl Excerpts {
             let open_names = names.iter().filter(|name| is_open || classes.contains(name));
             let open_names = open_names.map(|name| (*name).to_owned()).collect();
             names.iter().for_each(|name| by_name.entry((*name).to_owned()).or_default().push(tail.len()));
-            tail.push(Excerpt { text, namespaces, is_unnamed: is_unnamed(part), open_names });
+            let size = text.len() + if may_instantiate(part) { SHORT } else { 0 };
+            tail.push(Excerpt { text, size, namespaces, is_unnamed: is_unnamed(part), open_names });
         }
         Self { head, directives, tail, by_name }
     }
@@ -156,7 +159,7 @@ impl Excerpts {
     }
 
     fn size(&self, indices: impl IntoIterator<Item = usize>) -> usize {
-        indices.into_iter().map(|index| self.tail[index].text.len()).sum()
+        indices.into_iter().map(|index| self.tail[index].size).sum()
     }
 }
 
@@ -173,6 +176,17 @@ fn names_in<'a>(part: &Part, text: &'a str) -> HashSet<&'a str> {
         names.extend(rest.windows(2).find(|pair| pair[1].is("(")).map(|pair| &*pair[0].text));
     }
     words(text).filter(|word| names.contains(word.split(RETIRED).next().unwrap_or(word))).collect()
+}
+
+/// Whether it has a function body that is no template's, and that may use one. A single call into a container can
+/// take longer than the rest of a line.
+fn may_instantiate(part: &Part) -> bool {
+    let tokens = &part.code.0;
+    let opens_body =
+        |pair: &[Token]| pair[0].is_any(&[")", "const", "noexcept", "override"]) && pair[1].is("{");
+    tokens.first().is_some_and(|first| !first.is("template"))
+        && tokens.windows(2).any(opens_body)
+        && tokens.iter().any(|token| token.is_any(&["::", "<"]))
 }
 
 /// Whether the part can matter to code that never names it.
