@@ -157,10 +157,11 @@ impl Drop for ReadyMade {
     }
 }
 
-/// libc++ hides nearly every function from other modules.
+/// libc++ hides nearly every function from other modules, and a cross GCC cannot precompile instantiations.
 fn can_borrow(toolchain: &Toolchain) -> bool {
     let command = toolchain.plugin_command();
     toolchain.uses_libstdcxx()
+        && (toolchain.is_clang() || toolchain.platform().is_native())
         && toolchain.platform().system == System::Linux
         && command.iter().any(|flag| flag == "-O0")
         && !command.iter().any(|flag| flag.starts_with("-fsanitize"))
