@@ -57,9 +57,11 @@ impl Session {
 
     /// What the next submission will probably be compiled after.
     pub fn likely_prefix(&self, headers: Option<&HeaderWords>) -> &str {
+        // Rendered now in any case, since reading the next submission needs it.
+        let whole = self.prefix();
         match headers {
             Some(headers) if self.excerpts().is_worth_narrowing(headers) => &self.excerpts().head,
-            _ => self.prefix(),
+            _ => whole,
         }
     }
 
