@@ -37,7 +37,7 @@ impl Subject {
     /// With the libraries that the loader would give it.
     pub fn host(executable: &Path) -> Result<Subject> {
         let mut subject = Self::binary(executable, Detail::Everything)?;
-        // There is no prompt for it, so only its exports count.
+        // It has no symbol table, so only its exports count.
         if subject.description.is_some() && subject.main().image.has_msvc_names() {
             return Ok(subject);
         }
