@@ -10,6 +10,7 @@ mod meddling;
 mod stock;
 
 use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -103,7 +104,9 @@ impl ReadyMade {
         }
         let had_stock = self.shelf.stock().is_some();
         let mut compiled = run(self.shelf.stock().as_ref())?;
-        let headers = compiled.inputs.files().filter(|header| !is_installed(header));
+        // The stock was built after the prelude, so nothing in that can come too late.
+        let is_late = |header: &&Path| !is_installed(header) && !self.shelf.compilers.pch.holds(header);
+        let headers = compiled.inputs.files().filter(is_late);
         let mut texts = headers.map(|header| std::fs::read(header).unwrap_or_default());
         let comes_late = |message: &str| message.contains("specialization") && message.contains("instantiat");
         let is_spoilt = texts.any(|text| self.shelf.is_meddled_by(&String::from_utf8_lossy(&text)))
