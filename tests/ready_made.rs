@@ -21,9 +21,13 @@ struct Session {
 
 impl Session {
     fn start(compiler: &str) -> Session {
+        Session::with(&["--compiler", compiler])
+    }
+
+    fn with(arguments: &[&str]) -> Session {
         let folder = support::folder();
         let log = folder.path().join("log");
-        let mut command = support::livecpp(&["repl", "--json", "-v", "--compiler", compiler]);
+        let mut command = support::livecpp(&[&["repl", "--json", "-v"], arguments].concat());
         let prompt = Prompt::of(command.current_dir(&folder).stderr(std::fs::File::create(&log).unwrap()));
         Session { prompt, log, folder }
     }
@@ -176,4 +180,14 @@ fn an_include_that_leaves_packing_on_keeps_it() {
     let mut session = Session::start("g++");
     assert!(!session.include_large("packing.h", "#pragma pack(1)"));
     assert_eq!(session.prompt.value("struct Packed { char c; int n; }; sizeof(Packed)"), "5");
+}
+
+#[test]
+fn a_specialisation_in_the_prelude_does_not_stop_the_borrowing() {
+    let host = support::build_project("tests/fixtures/reach", "g++", &[]).join("reach");
+    let mut session = Session::with(&[host.to_str().unwrap()]);
+    assert!(session.include_large("large.h", ""), "{}", session.log());
+    let start = session.log().len();
+    assert_eq!(session.value("1 + 0 * #"), "1");
+    assert!(session.log()[start..].contains("compile: borrows "), "{}", &session.log()[start..]);
 }
