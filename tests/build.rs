@@ -24,7 +24,7 @@ fn each_compiler(check: impl Fn(&str, &Path)) {
 fn folder() -> TempDir {
     static SET_UP: Once = Once::new();
     SET_UP.call_once(|| {
-        // SAFETY: every test comes here first, so no other thread reads the environment yet.
+        // SAFETY: the other tests read the environment only through `std`, which takes its lock.
         unsafe { std::env::set_var("LIVECPP_CACHE_DIR", Path::new(SCRATCH).join("build cache $é")) };
         std::env::set_current_dir(SCRATCH).unwrap();
     });

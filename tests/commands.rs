@@ -1,10 +1,8 @@
 //! The dot commands, and files that a session includes.
 
-mod support;
-
+use crate::support::{COMPILERS, Prompt, finish, folder, livecpp, on_path, succeed};
 use std::path::Path;
 use std::process::Command;
-use support::{COMPILERS, Prompt, finish, folder, livecpp, on_path, succeed};
 
 /// Runs `check` with a prompt for each compiler, in a folder that holds `files`.
 fn with_files(files: &[(&str, &str)], check: impl Fn(&mut Prompt, &Path, &str)) {

@@ -1,10 +1,8 @@
 //! `livecpp::Console`, in a host that works it by the orders on its stdin.
 
-mod support;
-
+use crate::support::{COMPILERS, build_project, finish, livecpp};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use support::{COMPILERS, build_project, finish, livecpp};
 
 const LIVECPP: &str = env!("CARGO_BIN_EXE_livecpp");
 

@@ -1,11 +1,9 @@
 //! Pokes at host-example through the real binary.
 
-mod support;
-
 use std::process::Command;
 
+use crate::support::{COMPILERS, Prompt, Terminal, build_project, livecpp};
 use std::env::consts::EXE_EXTENSION;
-use support::{COMPILERS, Prompt, Terminal, build_project, livecpp};
 use vt100::Color;
 
 const ROWS: u16 = 30;
@@ -84,7 +82,7 @@ fn it_runs_with_no_terminal() {
 
 #[test]
 fn a_script_drives_the_scene_and_follows_its_file() {
-    let folder = support::folder();
+    let folder = crate::support::folder();
     let script = folder.path().join("script.cpp");
     let text = include_str!("../host-example/script.cpp");
     fs_err::write(&script, text).unwrap();
@@ -149,7 +147,7 @@ fn an_older_runtime_is_asked_for_nothing_that_it_does_not_know() {
     let lines = ["int a = 1;", "int b = 2;", "a + b", "void Object::draw() const {}"];
     let mut repl = livecpp(&["repl", "-v"]);
     repl.arg(build.join("host-example")).args(lines.iter().flat_map(|line| ["-e", line]));
-    let finished = support::finish(&mut repl, "");
+    let finished = crate::support::finish(&mut repl, "");
     assert_eq!((finished.status, &*finished.stdout), (0, "(int) 3\n"), "{}", finished.stderr);
     assert!(
         !finished.stderr.contains("batch:") && !finished.stderr.contains("replaced"),

@@ -1,10 +1,8 @@
 //! What the terminal, the pipe, `-e` and `--json` each promise, and what happens when livecpp cannot start.
 #![cfg_attr(not(target_os = "linux"), allow(unused))]
 
-mod support;
-
+use crate::support::{COMPILERS, Finished, Prompt, Terminal, finish, folder, livecpp, on_path};
 use std::time::Duration;
-use support::{COMPILERS, Finished, Prompt, Terminal, finish, folder, livecpp, on_path};
 
 fn piped(input: impl AsRef<[u8]>) -> Finished {
     finish(&mut livecpp(&["repl"]), input)

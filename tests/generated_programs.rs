@@ -1,10 +1,8 @@
 //! Generates programs, cuts them into submissions at random, and compares the output with the program compiled whole.
 
-mod support;
-
+use crate::support::{COMPILERS, Prompt, folder, on_path, succeed};
 use fastrand::Rng;
 use std::process::Command;
-use support::{COMPILERS, Prompt, folder, on_path, succeed};
 
 const PIECES: usize = 45;
 

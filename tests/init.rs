@@ -1,8 +1,6 @@
 //! `livecpp init` and `livecpp doctor`, as a new user meets them.
 
-mod support;
-
-use support::{Project, finish};
+use crate::support::{Project, finish};
 
 #[test]
 fn an_empty_folder_becomes_a_running_host() {
@@ -128,7 +126,7 @@ fn a_doubtful_target_is_asked_for_and_cmakes_errors_are_shown() {
     assert_eq!(project.contents(), before);
 
     let mut terminal =
-        support::Terminal::open(&project.livecpp(&["init", "--cmake-arg=-DREADY=1", "--paused"]), 200);
+        crate::support::Terminal::open(&project.livecpp(&["init", "--cmake-arg=-DREADY=1", "--paused"]), 200);
     terminal.wait_for("Which target");
     terminal.press("4\r");
     terminal.wait_for("[Y/n]");

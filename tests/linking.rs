@@ -1,9 +1,7 @@
 //! livecpp links an ordinary x86-64 plugin by itself, and leaves any other to the system's linker.
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
-mod support;
-
-use support::{COMPILERS, Prompt, folder, livecpp};
+use crate::support::{COMPILERS, Prompt, folder, livecpp};
 
 /// Each line, its value, and whether it takes the system's linker.
 const LINES: &[(&str, &str, bool)] = &[

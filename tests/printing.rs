@@ -1,11 +1,9 @@
 //! Runs the checks of value printing in `printing.cpp` with each compiler and language standard.
 
-mod support;
-
 use std::path::Path;
 
+use crate::support::{COMPILERS, Prompt, ROOT, folder, on_path};
 use duct::cmd;
-use support::{COMPILERS, Prompt, ROOT, folder, on_path};
 
 #[test]
 fn gcc_prints_values() {

@@ -1,8 +1,6 @@
 //! Opens prompts in small projects that do what real ones do.
 
-mod support;
-
-use support::{COMPILERS, Project, Prompt, ROOT, finish};
+use crate::support::{COMPILERS, Project, Prompt, ROOT, finish};
 
 #[test]
 fn a_demanding_project_with_makefiles() {

@@ -1,11 +1,9 @@
 //! Private members, file statics, header statics, exposed locals and modules, in a running host.
 #![cfg(target_os = "linux")]
 
-mod support;
-
+use crate::support::{COMPILERS, Project, Prompt, build_project, folder, succeed};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use support::{COMPILERS, Project, Prompt, build_project, folder, succeed};
 
 fn host(compiler: &str) -> PathBuf {
     build_project("tests/fixtures/reach", compiler, &[]).join("reach")
@@ -23,7 +21,9 @@ fn check(prompt: &mut Prompt, script: &str) {
         let reply = prompt.submit(code);
         let shown = reply.value.unwrap_or(reply.stdout);
         let is_right = match line.contains(" !! ") {
-            true => !reply.ok && reply.error.message.contains(&expected.replace("ROOT", support::ROOT)),
+            true => {
+                !reply.ok && reply.error.message.contains(&expected.replace("ROOT", crate::support::ROOT))
+            }
             false => reply.ok && shown.trim_end() == expected,
         };
         wrong.extend((!is_right).then(|| format!("{line}\n    gave: {shown}{}", reply.error.message)));
@@ -203,7 +203,7 @@ fn a_module_that_is_built_and_opened_again_is_read_again() {
 #[test]
 fn a_scope_needs_only_the_symbol_table() {
     let host = build_project("tests/fixtures/reach", COMPILERS[1], &["-DCMAKE_CXX_FLAGS=-g0"]).join("reach");
-    let main = format!("{}/tests/fixtures/reach/main.cpp", support::ROOT);
+    let main = format!("{}/tests/fixtures/reach/main.cpp", crate::support::ROOT);
     check(&mut start(&host), &format!("counter !! no debug information\n.scope {main}\nbump(2) => 42"));
 }
 

@@ -1,12 +1,10 @@
 //! `<livecpp/reactor.h>`: in a host with no prompt, in the example, and at the prompt.
 #![cfg(target_os = "linux")]
 
-mod support;
-
 use std::path::Path;
 use std::process::Command;
 
-use support::{ROOT, build_project, finish, folder, livecpp, on_path, succeed};
+use crate::support::{ROOT, build_project, finish, folder, livecpp, on_path, succeed};
 
 /// A host that finds livecpp and the tests' cache.
 fn host(program: &Path) -> Command {
@@ -107,8 +105,8 @@ fn the_header_suits_every_host() {
     for (compiler, mode) in [
         ("g++", "-DLIVECPP_OFF"),
         ("clang++", "-DLIVECPP_ENABLED"),
-        (support::AARCH64.compiler, "-DLIVECPP_ENABLED"),
-        (support::WINDOWS.compiler, "-DLIVECPP_LINKED"),
+        (crate::support::AARCH64.compiler, "-DLIVECPP_ENABLED"),
+        (crate::support::WINDOWS.compiler, "-DLIVECPP_LINKED"),
     ] {
         let mut command = Command::new(on_path(compiler));
         command.args(strict.split(' ')).args([mode, "-Iruntime/include", "reactor-example/specialised.cpp"]);

@@ -1,12 +1,10 @@
 //! In a pause, livecpp builds the standard functions that lines instantiated, and precompiles the headers that
 //! they included. No result may show it.
 
-mod support;
-
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use support::{COMPILERS, Prompt};
+use crate::support::{COMPILERS, Prompt};
 use tempfile::TempDir;
 
 /// Each has a `#` for a number that keeps it out of the cache. With `begin()` it would be optimised.
@@ -25,9 +23,9 @@ impl Session {
     }
 
     fn with(arguments: &[&str]) -> Session {
-        let folder = support::folder();
+        let folder = crate::support::folder();
         let log = folder.path().join("log");
-        let mut command = support::livecpp(&[&["repl", "--json", "-v"], arguments].concat());
+        let mut command = crate::support::livecpp(&[&["repl", "--json", "-v"], arguments].concat());
         let prompt = Prompt::of(command.current_dir(&folder).stderr(std::fs::File::create(&log).unwrap()));
         Session { prompt, log, folder }
     }
@@ -184,7 +182,7 @@ fn an_include_that_leaves_packing_on_keeps_it() {
 
 #[test]
 fn a_specialisation_in_the_prelude_does_not_stop_the_borrowing() {
-    let host = support::build_project("tests/fixtures/reach", "g++", &[]).join("reach");
+    let host = crate::support::build_project("tests/fixtures/reach", "g++", &[]).join("reach");
     let mut session = Session::with(&[host.to_str().unwrap()]);
     assert!(session.include_large("large.h", ""), "{}", session.log());
     let start = session.log().len();

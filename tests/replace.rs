@@ -1,12 +1,10 @@
 //! Replacing a running host's functions, by saving their files and from the prompt.
 
-mod support;
-
+use crate::support::{Project, Prompt, ROOT};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
-use support::{AARCH64, Project, Prompt, ROOT, WINDOWS};
 
 const HOST: &str = "build/living";
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -33,30 +31,40 @@ fn clang_optimised() {
     optimised(&built("clang++", &["-DCMAKE_BUILD_TYPE=Release", "-DPART_TYPE=SHARED"]), &[HOST]);
 }
 
-#[test]
-fn aarch64() {
-    let compilers = [
-        format!("-DCMAKE_CXX_COMPILER={}", AARCH64.compiler),
-        "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc".to_owned(),
-    ];
-    let project =
-        built("g++", &[&compilers[0], &compilers[1], "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_CXX_FLAGS=-O1"]);
-    let mut live = Live::start(&project, &[HOST, "--emulator", AARCH64.emulator]);
-    live.saves_keep_state();
-    live.typed_functions_replace();
-}
+mod everywhere {
+    use super::*;
+    use crate::support::{AARCH64, WINDOWS};
 
-#[test]
-fn mingw() {
-    let compilers = [
-        format!("-DCMAKE_CXX_COMPILER={}", WINDOWS.compiler),
-        "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc".to_owned(),
-    ];
-    let flags =
-        ["-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_EXE_LINKER_FLAGS=-pthread"];
-    let project = built("g++", &[&[&*compilers[0], &compilers[1]], &flags[..]].concat());
-    support::keep_wine_running();
-    optimised(&project, &["build/living.exe", "--emulator", WINDOWS.emulator]);
+    #[test]
+    fn aarch64() {
+        let compilers = [
+            format!("-DCMAKE_CXX_COMPILER={}", AARCH64.compiler),
+            "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc".to_owned(),
+        ];
+        let project = built(
+            "g++",
+            &[&compilers[0], &compilers[1], "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_CXX_FLAGS=-O1"],
+        );
+        let mut live = Live::start(&project, &[HOST, "--emulator", AARCH64.emulator]);
+        live.saves_keep_state();
+        live.typed_functions_replace();
+    }
+
+    #[test]
+    fn mingw() {
+        let compilers = [
+            format!("-DCMAKE_CXX_COMPILER={}", WINDOWS.compiler),
+            "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc".to_owned(),
+        ];
+        let flags = [
+            "-DCMAKE_SYSTEM_NAME=Windows",
+            "-DCMAKE_BUILD_TYPE=Release",
+            "-DCMAKE_EXE_LINKER_FLAGS=-pthread",
+        ];
+        let project = built("g++", &[&[&*compilers[0], &compilers[1]], &flags[..]].concat());
+        crate::support::keep_wine_running();
+        optimised(&project, &["build/living.exe", "--emulator", WINDOWS.emulator]);
+    }
 }
 
 fn optimised(project: &Project, arguments: &[&str]) {
@@ -107,7 +115,7 @@ fn built(compiler: &str, arguments: &[&str]) -> Project {
     let root = format!("-DLIVECPP_ROOT={ROOT}");
     let c_compiler = format!(
         "-DCMAKE_C_COMPILER={}",
-        support::on_path(if compiler == "g++" { "gcc" } else { "clang" }).display()
+        crate::support::on_path(if compiler == "g++" { "gcc" } else { "clang" }).display()
     );
     project.run("cmake", &[&["-GNinja", "-Bbuild", "-DLIVECPP=ON", &root, &c_compiler], arguments].concat());
     project.run("cmake", &["--build", "build"]);

@@ -1,9 +1,7 @@
 //! What makes the prompt quick must not change its answers: batches, narrowed sources and optimisation.
 
-mod support;
-
+use crate::support::{COMPILERS, Prompt, finish, folder, livecpp, padding};
 use serde_json::json;
-use support::{COMPILERS, Prompt, finish, folder, livecpp, padding};
 
 /// Plays the lines one at a time and all at once. Returns the replies, which must be the same, and how many lines
 /// were put in batches.
@@ -25,7 +23,7 @@ fn same_when_piped(compiler: &str, header: &str, lines: &[String]) -> (Vec<serde
     let replies = String::from_utf8(piped.stdout).unwrap();
     assert_eq!(replies.lines().count(), lines.len());
     for ((line, expected), reply) in lines.iter().zip(expected).zip(replies.lines()) {
-        let reply: support::Reply = serde_json::from_str(reply).unwrap();
+        let reply: crate::support::Reply = serde_json::from_str(reply).unwrap();
         assert_eq!(format!("{reply:?}"), format!("{expected:?}"), "{compiler}: {line}");
     }
     let batched = String::from_utf8_lossy(&piped.stderr).matches("livecpp: from a batch").count();

@@ -1,18 +1,45 @@
-//! Plays each file of `tests/transcripts` with one compiler through `--json`, and with the other piped all at once
-//! into a long session. A third of them are also pasted into a terminal.
+//! Plays each file of `tests/transcripts` in every way, with each compiler and for each platform.
 //!
 //! - `//--- submit` starts a submission that must succeed; the `//> ` lines after it are its exact stdout.
 //! - A `//= ` line is the value that it prints, as `(type) value`.
 //! - `//--- submit fails` starts one that must fail; its message must hold each `//! ` line.
 //! - A first line `//--- std c++20` sets the standard; otherwise C++17.
-//!
-//! Each of [`CROSS_TARGETS`] plays a few files too. `LIVECPP_ALL_TRANSCRIPTS=1` plays every file in every way.
 
-mod support;
+use crate::support::{Prompt, Reply, Terminal, livecpp, padding};
+use std::path::{Path, PathBuf};
 
-use libtest_mimic::{Arguments, Trial};
-use std::path::Path;
-use support::{COMPILERS, CROSS_TARGETS, Prompt, ROOT, Reply, Terminal, livecpp, padding};
+/// A test for each transcript, in a module of this name.
+macro_rules! each_transcript {
+    ($name:ident, $way:ident, $arguments:expr $(, except $refused:literal)?) => {
+        #[rstest::rstest]
+        fn $name(#[base_dir = "tests/transcripts"] #[files("*.txt")] $(#[exclude($refused)])? file: PathBuf) {
+            play(&file, $way, &$arguments);
+        }
+    };
+}
+
+macro_rules! each_way {
+    ($name:ident, $compiler:literal) => {
+        mod $name {
+            use super::*;
+            each_transcript!(json, through_json, ["--compiler", $compiler]);
+            each_transcript!(piped, piped_after_padding, ["--compiler", $compiler]);
+            each_transcript!(terminal, through_terminal, ["--compiler", $compiler]);
+        }
+    };
+}
+
+each_way!(gcc, "g++");
+each_way!(clang, "clang++");
+
+#[cfg(target_os = "linux")]
+mod everywhere {
+    use super::*;
+    use crate::support::{AARCH64, MICROSOFT, WINDOWS};
+    each_transcript!(aarch64, through_json, AARCH64.arguments());
+    each_transcript!(windows, through_json, WINDOWS.arguments());
+    each_transcript!(microsoft, through_json, MICROSOFT.arguments(), except "thread-local");
+}
 
 #[derive(Default)]
 struct Step {
@@ -23,38 +50,10 @@ struct Step {
     messages: Vec<String>,
 }
 
-type Play = fn(&[&str], &[Step]);
-
-fn main() {
-    let mut trials = Vec::new();
-    for file in fs_err::read_dir(Path::new(ROOT).join("tests/transcripts")).unwrap() {
-        let path = file.unwrap().path();
-        let stem = path.file_stem().unwrap().to_str().unwrap();
-        let mut add = |name: String, play: Play, arguments: Vec<&'static str>| {
-            let text = fs_err::read_to_string(&path).unwrap();
-            trials.push(Trial::test(format!("{stem} {name}"), move || {
-                let standard = text.lines().next().and_then(|line| line.strip_prefix("//--- std "));
-                play(&[&arguments[..], &["--std", standard.unwrap_or("c++17")]].concat(), &steps(&text));
-                Ok(())
-            }));
-        };
-        let plays_all = std::env::var_os("LIVECPP_ALL_TRANSCRIPTS").is_some();
-        for (turn, compiler) in (stem.len()..).zip(COMPILERS) {
-            let ways: [(&str, Play, bool); 3] = [
-                ("json", through_json, turn % 2 == 0),
-                ("piped", piped_after_padding, turn % 2 == 1),
-                ("terminal", through_terminal, turn % 6 == 0),
-            ];
-            for (way, play, _) in ways.into_iter().filter(|(_, _, is_its_turn)| plays_all || *is_its_turn) {
-                add(format!("{compiler} {way}"), play, vec!["--compiler", compiler]);
-            }
-        }
-        for target in CROSS_TARGETS.iter().filter(|target| target.plays(stem)) {
-            add(target.name.to_owned(), through_json, target.arguments());
-        }
-    }
-    trials.sort_by(|a, b| a.name().cmp(b.name()));
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+fn play(file: &Path, way: fn(&[&str], &[Step]), arguments: &[&str]) {
+    let text = fs_err::read_to_string(file).unwrap();
+    let standard = text.lines().next().and_then(|line| line.strip_prefix("//--- std "));
+    way(&[arguments, &["--std", standard.unwrap_or("c++17")]].concat(), &steps(&text));
 }
 
 fn steps(text: &str) -> Vec<Step> {

@@ -12,6 +12,15 @@
 struct cpp_reader;
 void c_register_pragma(const char* space, const char* name, void (*handler)(cpp_reader*));
 void instantiate_pending_templates(int retries);
+extern int at_eof;
+
+// GCC instantiates only at the end of a file, where it settles each function's linkage at once. A virtual
+// destructor whose linkage was left open crashes g++ 14.2 in every compile that loads the header.
+static void instantiate(cpp_reader* /*reader*/) {
+    at_eof = 1;
+    instantiate_pending_templates(0);
+    at_eof = 0;
+}
 
 extern "C" {
 
@@ -21,9 +30,7 @@ void register_callback(const char* extension, int event, void (*callback)(void*,
 int plugin_is_GPL_compatible;
 
 int plugin_init(void* /*arguments*/, void* /*version*/) {
-    const auto add_pragma = [](void*, void*) {
-        c_register_pragma("livecpp", "instantiate", [](cpp_reader*) { instantiate_pending_templates(0); });
-    };
+    const auto add_pragma = [](void*, void*) { c_register_pragma("livecpp", "instantiate", instantiate); };
     register_callback("livecpp", get_named_event_id("PLUGIN_PRAGMAS", 0), add_pragma, nullptr);
     return 0;
 }

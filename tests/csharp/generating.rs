@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use livecpp::binary::image::{Detail, Image};
 
-use crate::on_mono;
+use super::on_mono;
 use crate::support::{Project, on_path};
 
 const HEADER: &str = "\u{feff}#pragma once\r

@@ -1,7 +1,7 @@
 //! The baseline depends on the source alone.
 
+use super::{findings, run, summary};
 use crate::support::Project;
-use crate::{findings, run, summary};
 
 const BASELINE: &str = "# livecpp exports, format 1
 Keyed::Keyed()

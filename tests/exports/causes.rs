@@ -1,7 +1,7 @@
 //! Each missing symbol gets its cause, in a binary, in a configured host and at the prompt.
 
+use super::{findings, run, summary};
 use crate::support::{COMPILERS, Project, finish};
-use crate::{findings, run, summary};
 
 fn built(compiler: &str) -> Project {
     let project = Project::unpack("causes", compiler);

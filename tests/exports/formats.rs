@@ -6,8 +6,8 @@ use livecpp::binary::image::{Detail, Image};
 use livecpp::binary::{common_names, names, readable};
 use serde_json::Value;
 
+use super::{mac_host, run, summary, windows_host};
 use crate::support::{Project, finish, on_path};
-use crate::{mac_host, run, summary, windows_host};
 
 /// The files are named after their platforms.
 fn hosts() -> Project {
@@ -145,6 +145,6 @@ fn a_pe_file_near_its_limit_is_reported() {
     project.write("many.def", format!("EXPORTS\n{names}"));
     windows_host(&project, "x86_64-pc-windows-msvc", "/def:many.def", "many.exe");
     assert_eq!(summary(&project, &["many.exe", "--require=f59999"]), ["-: export-limit"]);
-    let denied = crate::findings(&project, &["many.exe", "--require=f0", "--deny-warnings"]);
+    let denied = super::findings(&project, &["many.exe", "--require=f0", "--deny-warnings"]);
     assert_eq!(denied[0]["severity"], "error");
 }

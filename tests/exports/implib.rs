@@ -1,50 +1,9 @@
 //! DLLs link against our import libraries, and run.
 
-use std::process::Command;
-
-use crate::support::{Project, SCRATCH, finish};
-use crate::{FREESTANDING, run, windows_host};
+use super::{FREESTANDING, run, windows_host};
+use crate::support::{Project, finish};
 
 const MINGW: &str = "x86_64-w64-mingw32-g++";
-
-/// The host exits with 42 if the plugin called its function and its virtual, and shares its data.
-#[track_caller]
-fn check_under_wine(project: &Project, host: &str) {
-    let mut wine = Command::new("wine");
-    wine.arg(host).current_dir(&project.root).env("WINEPREFIX", format!("{SCRATCH}/wine"));
-    wine.env("WINEDEBUG", "-all")
-        .env("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")
-        .env_remove("DISPLAY");
-    let finished = finish(&mut wine, "");
-    assert_eq!(finished.status, 42, "{finished:?}");
-    fs_err::remove_file(project.root.join("plugin.dll")).unwrap();
-}
-
-#[test]
-fn plugins_of_gnu_ld_and_lld_link_run_under_wine() {
-    let project = Project::unpack("portable", "g++");
-    let static_runtime = "-static -fno-rtti -fno-threadsafe-statics";
-    project.edit("host.cpp", "extern \"C\" void __main() {}", "");
-    run(&project, &format!("{MINGW} {static_runtime} -DRUNS host.cpp -o built.exe"));
-    // The old file stays, so a plugin that imported from it would find a second copy.
-    run(&project, "cp built.exe renamed-1.0.exe");
-    run(&project, "livecpp implib renamed-1.0.exe -o libhost.a");
-    for source in ["plugin.cpp", "thunks.cpp"] {
-        run(&project, &format!("{MINGW} {static_runtime} -shared {source} -L. -lhost -o plugin.dll"));
-        check_under_wine(&project, "renamed-1.0.exe");
-    }
-
-    let kernel = run(&project, &format!("{MINGW} -print-file-name=libkernel32.a"));
-    let compile =
-        format!("clang++ --target=x86_64-pc-windows-msvc {FREESTANDING} -DRUNS host.cpp plugin.cpp");
-    run(&project, &compile);
-    run(&project, &format!("lld-link host.o {kernel} /nodefaultlib /noimplib /entry:main /out:msvc.exe"));
-    for flavor in ["msvc", "gnu"] {
-        run(&project, &format!("livecpp implib msvc.exe -o host.lib --flavor {flavor}"));
-        run(&project, "lld-link plugin.o host.lib /dll /noentry /nodefaultlib /out:plugin.dll");
-        check_under_wine(&project, "msvc.exe");
-    }
-}
 
 #[test]
 fn other_architectures_import_every_name_as_it_is_exported() {
@@ -102,4 +61,49 @@ fn data_is_marked_and_what_cannot_work_is_refused() {
     run(&project, "lld-link /machine:arm64ec hybrid.o /dll /noentry /nodefaultlib /out:hybrid.dll");
     project.refuses(&["implib", "hybrid.dll", "-o", "out.a"], "arm64ec");
     assert!(!project.root.join("out.a").exists());
+}
+
+mod everywhere {
+    use super::*;
+    use crate::support::SCRATCH;
+    use std::process::Command;
+
+    /// The host exits with 42 if the plugin called its function and its virtual, and shares its data.
+    #[track_caller]
+    fn check_under_wine(project: &Project, host: &str) {
+        let mut wine = Command::new("wine");
+        wine.arg(host).current_dir(&project.root).env("WINEPREFIX", format!("{SCRATCH}/wine"));
+        wine.env("WINEDEBUG", "-all")
+            .env("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=")
+            .env_remove("DISPLAY");
+        let finished = finish(&mut wine, "");
+        assert_eq!(finished.status, 42, "{finished:?}");
+        fs_err::remove_file(project.root.join("plugin.dll")).unwrap();
+    }
+
+    #[test]
+    fn plugins_of_gnu_ld_and_lld_link_run_under_wine() {
+        let project = Project::unpack("portable", "g++");
+        let static_runtime = "-static -fno-rtti -fno-threadsafe-statics";
+        project.edit("host.cpp", "extern \"C\" void __main() {}", "");
+        run(&project, &format!("{MINGW} {static_runtime} -DRUNS host.cpp -o built.exe"));
+        // The old file stays, so a plugin that imported from it would find a second copy.
+        run(&project, "cp built.exe renamed-1.0.exe");
+        run(&project, "livecpp implib renamed-1.0.exe -o libhost.a");
+        for source in ["plugin.cpp", "thunks.cpp"] {
+            run(&project, &format!("{MINGW} {static_runtime} -shared {source} -L. -lhost -o plugin.dll"));
+            check_under_wine(&project, "renamed-1.0.exe");
+        }
+
+        let kernel = run(&project, &format!("{MINGW} -print-file-name=libkernel32.a"));
+        let compile =
+            format!("clang++ --target=x86_64-pc-windows-msvc {FREESTANDING} -DRUNS host.cpp plugin.cpp");
+        run(&project, &compile);
+        run(&project, &format!("lld-link host.o {kernel} /nodefaultlib /noimplib /entry:main /out:msvc.exe"));
+        for flavor in ["msvc", "gnu"] {
+            run(&project, &format!("livecpp implib msvc.exe -o host.lib --flavor {flavor}"));
+            run(&project, "lld-link plugin.o host.lib /dll /noentry /nodefaultlib /out:plugin.dll");
+            check_under_wine(&project, "msvc.exe");
+        }
+    }
 }

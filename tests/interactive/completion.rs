@@ -1,7 +1,7 @@
 //! Completion through `--json`, with clangd and without.
 
+use super::{example, script};
 use crate::support::{Prompt, finish, folder, livecpp, on_path, succeed};
-use crate::{example, script};
 use serde_json::{Value, json};
 use std::process::Command;
 

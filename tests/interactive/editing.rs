@@ -1,6 +1,6 @@
 //! The editor, in a pseudo-terminal.
 
-use crate::script;
+use super::script;
 use crate::support::{Terminal, folder, livecpp};
 use std::process::Command;
 use tempfile::TempDir;

@@ -1,7 +1,7 @@
 //! `?name`, `.symbols`, `.edit`, header suggestions and the start-up file.
 
+use super::{example, script};
 use crate::support::{COMPILERS, Prompt, ROOT, finish, folder, livecpp};
-use crate::{example, script};
 use std::collections::HashSet;
 use std::path::Path;
 

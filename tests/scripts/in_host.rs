@@ -8,7 +8,7 @@ use std::time::Duration;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::Scripts;
+use super::Scripts;
 use crate::support::{COMPILERS, Prompt, ROOT, build_project, on_path, succeed};
 
 const FIXTURE: &str = "tests/fixtures/scripts";

@@ -4,7 +4,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::Scripts;
+use super::Scripts;
 use crate::support::{COMPILERS, finish, succeed};
 
 const ECHO: &str = r#"#!/usr/bin/env -S livecpp run

@@ -1,6 +1,6 @@
 //! tcc: when it is chosen, and what it must not get wrong.
 
-use crate::Scripts;
+use super::Scripts;
 use crate::support::finish;
 
 fn program(top: &str, values: &str) -> String {

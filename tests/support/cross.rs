@@ -8,65 +8,19 @@ pub struct CrossTarget {
     pub name: &'static str,
     pub compiler: &'static str,
     pub emulator: &'static str,
-    /// Those that every run plays. All of them would take too long.
-    pub transcripts: &'static [&'static str],
 }
-
-pub const CROSS_TARGETS: &[CrossTarget] =
-    if cfg!(target_os = "linux") { &[AARCH64, WINDOWS, MICROSOFT] } else { &[] };
 
 pub const AARCH64: CrossTarget = CrossTarget {
     name: "aarch64",
     compiler: "aarch64-linux-gnu-g++",
     // Signing return addresses in Arm's own way is too slow to emulate.
     emulator: "qemu-aarch64 -cpu max,pauth-impdef=on -L /usr/aarch64-linux-gnu",
-    transcripts: &[
-        "later-definitions",
-        "redefined-functions",
-        "signals",
-        "statics-keep-state",
-        "thread-local",
-        "uncaught-exception",
-    ],
 };
 
-pub const WINDOWS: CrossTarget = CrossTarget {
-    name: "windows",
-    compiler: "x86_64-w64-mingw32-g++",
-    emulator: "wine",
-    transcripts: &[
-        "ambiguous-syntax",
-        "braces-on-next-line",
-        "closure-persists",
-        "declarator-forms",
-        "error-leaves-no-trace",
-        "free-operators",
-        "initializers-run-once",
-        "lambda-copy-capture",
-        "lambda-ref-capture",
-        "later-definitions",
-        "loop-scopes",
-        "mixed-submission",
-        "names-that-libc-uses",
-        "out-of-line-virtual",
-        "quotes-in-comments",
-        "redefined-functions",
-        "redefinition",
-        "references-and-decltype",
-        "signals",
-        "specialization",
-        "static-members",
-        "statics-keep-state",
-        "structured-bindings",
-        "thread-local",
-        "uncaught-exception",
-        "unresolved-symbol",
-    ],
-};
+pub const WINDOWS: CrossTarget =
+    CrossTarget { name: "windows", compiler: "x86_64-w64-mingw32-g++", emulator: "wine" };
 
-/// `tests/msvc.rs` has its one session.
-pub const MICROSOFT: CrossTarget =
-    CrossTarget { name: "microsoft", compiler: "clang-cl", emulator: "wine", transcripts: &[] };
+pub const MICROSOFT: CrossTarget = CrossTarget { name: "microsoft", compiler: "clang-cl", emulator: "wine" };
 
 /// Keeps Wine away from the user's own folder and screen.
 pub fn with_own_wine(command: &mut Command) -> &mut Command {
@@ -93,11 +47,5 @@ impl CrossTarget {
             build_microsoft_libraries();
         }
         vec!["--compiler", self.compiler, "--emulator", self.emulator]
-    }
-
-    pub fn plays(&self, transcript: &str) -> bool {
-        let is_refused = self.name == MICROSOFT.name && transcript == "thread-local";
-        self.transcripts.contains(&transcript)
-            || std::env::var_os("LIVECPP_ALL_TRANSCRIPTS").is_some() && !is_refused
     }
 }

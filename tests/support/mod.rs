@@ -6,6 +6,8 @@
 mod cross;
 #[cfg(target_os = "linux")]
 pub mod foreign_host;
+#[cfg(target_os = "linux")]
+mod macos;
 mod microsoft;
 mod padding;
 mod project;
@@ -13,6 +15,8 @@ mod prompt;
 mod terminal;
 
 pub use cross::*;
+#[cfg(target_os = "linux")]
+pub use macos::macos_sdk;
 pub use microsoft::*;
 pub use padding::padding;
 pub use project::Project;
@@ -71,9 +75,13 @@ pub fn succeed(command: &mut Command) -> String {
     finished.stdout
 }
 
-/// One of [`COMPILERS`] as it is called on PATH.
-pub fn on_path(compiler: &str) -> PathBuf {
-    which::which(format!("{compiler}-19")).or_else(|_| which::which(compiler)).unwrap()
+/// Where a compiler or one of LLVM's tools is. For [`COMPILERS`] it is the one that livecpp takes.
+pub fn on_path(program: &str) -> PathBuf {
+    let mut names = [format!("{program}-19"), program.to_owned()];
+    if ["clang", "clang++"].contains(&program) {
+        names.reverse();
+    }
+    names.iter().find_map(|name| which::which(name).ok()).expect(program)
 }
 
 /// Builds the CMake project at `source`, relative to the repository, and returns its build folder.

@@ -1,11 +1,11 @@
 //! Joining and leaving a running host, and what a host refuses. Each test has a socket folder of its own.
 
 use super::*;
+use crate::support::finish;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Stdio};
-use support::finish;
 use tempfile::TempDir;
 
 struct Sockets(TempDir);

@@ -1,7 +1,7 @@
 //! Ctrl-C stops a compile or a submission, and keeps the host and the variables.
 
 use super::*;
-use support::Reply;
+use crate::support::Reply;
 
 pub fn interrupt(prompt: &mut Prompt) -> Reply {
     signal(prompt.child.id(), Signal::SIGINT);

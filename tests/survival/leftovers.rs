@@ -1,12 +1,12 @@
 //! After kill -9 or a full disk, nothing is left running and the next start works.
 
 use super::*;
+use crate::support::{finish, folder, succeed};
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use support::{finish, folder, succeed};
 
 /// A compiler that is reading a header which never ends.
 pub struct EndlessCompile(File);

@@ -97,7 +97,7 @@ fn two_prompts_on_one_project_keep_apart() {
 
 #[test]
 fn in_a_terminal_the_hosts_log_spares_the_line_and_ctrl_c_spares_the_host() {
-    let mut terminal = support::Terminal::of(livecpp(&["repl"]).arg(survivor("g++", POLLING)), 24);
+    let mut terminal = crate::support::Terminal::of(livecpp(&["repl"]).arg(survivor("g++", POLLING)), 24);
     terminal
         .enter("int ticks = 0; void tick() { if (frames % 20 == 0) std::printf(\"tick %d\\n\", ++ticks); }");
     terminal.press("on_frame = tick;\r");

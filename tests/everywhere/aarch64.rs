@@ -1,10 +1,7 @@
 //! A project that is cross-built for AArch64 Linux, and whose host runs under qemu.
-#![cfg(target_os = "linux")]
 
-mod support;
-
-use support::foreign_host::*;
-use support::{AARCH64, Project, Prompt, finish, livecpp};
+use crate::support::foreign_host::*;
+use crate::support::{AARCH64, Project, Prompt, finish, livecpp};
 
 /// One host for all, since building it takes most of the time.
 #[test]

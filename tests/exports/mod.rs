@@ -6,11 +6,8 @@ mod causes;
 mod formats;
 mod implib;
 mod model;
-#[path = "../support/mod.rs"]
-mod support;
-
+use crate::support::{Project, finish, on_path};
 use serde_json::Value;
-use support::{Project, finish, on_path};
 
 /// Runs a command line whose words hold no spaces. LLVM's tools may have a version in their names.
 #[track_caller]

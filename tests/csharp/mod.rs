@@ -1,19 +1,30 @@
-//! `livecpp bind csharp`: C# programs built on its output and run on Mono and .NET, and what it refuses.
+//! `livecpp bind csharp`: C# programs built on its output and run on Mono, and what it refuses.
 
+mod everywhere;
 mod generating;
-#[path = "../support/mod.rs"]
-mod support;
+use crate::support::{Project, ROOT};
 
-use std::process::Command;
-
-use support::{Project, ROOT, succeed};
-
-const NO_PACKAGE_SOURCES: &str = "<configuration><packageSources><clear /></packageSources></configuration>";
+/// Builds and runs all the C# in `out`, whose namespace it is given. Returns what that prints.
+type Runtime = fn(&Project, &str) -> String;
 
 #[test]
 fn a_library_is_used_subclassed_and_cleaned_up() {
+    zoo(|project, _| on_mono(project));
+}
+
+#[test]
+fn box2d_calls_a_contact_listener() {
+    box2d(|project, _| on_mono(project));
+}
+
+#[test]
+fn tinyxml2_calls_a_visitor() {
+    tinyxml2(|project, _| on_mono(project));
+}
+
+fn zoo(runtime: Runtime) {
     let project = Project::unpack("zoo", "clang++");
-    let compiler = support::on_path("clang++");
+    let compiler = crate::support::on_path("clang++");
     project.run(
         compiler.to_str().unwrap(),
         &["-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "zoo.cpp", "-o", "libzoo.so"],
@@ -37,17 +48,15 @@ fn a_library_is_used_subclassed_and_cleaned_up() {
     let code = project.read("out/zoo.g.cs");
     assert!(code.contains("/// <summary>A place &lt;in&gt; the zoo &amp; beyond.</summary>"));
     assert!(code.contains("/// <param name=\"times\">How often.</param>"));
-    passes_on_both(&project, "Zoo", &["Calls", "Overrides", "Lifetimes"]);
+    passes(&project, runtime, "Zoo", &["Calls", "Overrides", "Lifetimes"]);
 }
 
-#[test]
-fn box2d_calls_a_contact_listener() {
-    passes_on_both(&bind_installed("/usr/include/box2d/box2d.h", "libbox2d.so"), "Box2d", &["Box2d"]);
+fn box2d(runtime: Runtime) {
+    passes(&bind_installed("/usr/include/box2d/box2d.h", "libbox2d.so"), runtime, "Box2d", &["Box2d"]);
 }
 
-#[test]
-fn tinyxml2_calls_a_visitor() {
-    passes_on_both(&bind_installed("/usr/include/tinyxml2.h", "libtinyxml2.so"), "Tinyxml2", &["Tinyxml2"]);
+fn tinyxml2(runtime: Runtime) {
+    passes(&bind_installed("/usr/include/tinyxml2.h", "libtinyxml2.so"), runtime, "Tinyxml2", &["Tinyxml2"]);
 }
 
 fn bind_installed(header: &str, library: &str) -> Project {
@@ -58,46 +67,17 @@ fn bind_installed(header: &str, library: &str) -> Project {
 }
 
 /// `programs` are files of this folder.
-fn passes_on_both(project: &Project, namespace: &str, programs: &[&str]) {
+fn passes(project: &Project, runtime: Runtime, namespace: &str, programs: &[&str]) {
     let mut tests = 0;
     for name in programs.iter().chain(&["Check"]) {
         let source = fs_err::read_to_string(format!("{ROOT}/tests/csharp/{name}.cs")).unwrap();
         tests += if *name == "Check" { 0 } else { source.matches("\n    public static void ").count() };
         project.write(&format!("out/{name}.cs"), source);
     }
-    let expected = format!("{tests} passed\n");
-    assert_eq!(on_mono(project), expected);
-
-    project.write("nuget.config", NO_PACKAGE_SOURCES);
-    let options =
-        ["--output", "net", "-c", "Release", "-p:OutputType=Exe", "-warnaserror", "--disable-build-servers"];
-    succeed(dotnet(project).args(["build", &format!("out/{namespace}.csproj")]).args(options));
-    // Optimised code from the start lets go of an object soonest.
-    assert_eq!(
-        succeed(dotnet(project).arg(format!("net/{namespace}.dll")).env("DOTNET_TieredCompilation", "0")),
-        expected
-    );
+    assert_eq!(runtime(project, namespace), format!("{tests} passed\n"));
 }
 
-/// Builds and runs all the C# in `out`.
 fn on_mono(project: &Project) -> String {
     project.run("mcs", &["-warnaserror", "-out:out/program.exe", "out/*.cs"]);
     project.run("mono", &["out/program.exe"])
-}
-
-fn dotnet(project: &Project) -> Command {
-    let mut command = Command::new("dotnet");
-    command.current_dir(&project.root).env("DOTNET_CLI_HOME", &project.root);
-    for name in [
-        "CLI_TELEMETRY_OPTOUT",
-        "CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE",
-        "SKIP_WORKLOAD_INTEGRITY_CHECK",
-        "SYSTEM_GLOBALIZATION_INVARIANT",
-    ] {
-        command.env(format!("DOTNET_{name}"), "true");
-    }
-    command
-        .env("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false")
-        .env("DOTNET_ADD_GLOBAL_TOOLS_TO_PATH", "false");
-    command
 }

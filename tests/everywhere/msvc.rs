@@ -1,12 +1,9 @@
 //! A project that is built with clang-cl and lld-link, and whose host runs under Wine.
-#![cfg(target_os = "linux")]
-
-mod support;
 
 use std::os::unix::fs::PermissionsExt;
 
+use crate::support::{Project, Prompt, build_microsoft_libraries, keep_wine_running, on_path};
 use livecpp::toolchain::{Location, Severity, parse_diagnostics};
-use support::{Project, Prompt, build_microsoft_libraries, keep_wine_running, on_path};
 
 const SETTINGS: &str =
     "target = 'app'\nbuild_dir = 'out'\ncmake_args = ['-DCMAKE_TOOLCHAIN_FILE=clang-cl.cmake']\n";

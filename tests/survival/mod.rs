@@ -1,21 +1,18 @@
 //! The host survives what is done to it at the prompt, and to the prompt.
 #![cfg(target_os = "linux")]
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod attach;
 mod faults;
 mod interrupts;
 mod leftovers;
 mod life;
 
+use crate::support::{COMPILERS, Prompt, build_project, livecpp};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use support::{COMPILERS, Prompt, build_project, livecpp};
 
 /// The compiler flags of each build of `tests/fixtures/survivor`.
 const THREADED: &str = "-g";
@@ -69,7 +66,7 @@ fn assert_host_runs(prompt: &mut Prompt) {
 
 /// Sends `code`, and returns once it is running.
 fn start_running(prompt: &mut Prompt, code: &str) {
-    let mark = PathBuf::from(support::SCRATCH).join(format!("running-{}", prompt.child.id()));
+    let mark = PathBuf::from(crate::support::SCRATCH).join(format!("running-{}", prompt.child.id()));
     prompt.send(&format!("std::fclose(std::fopen({mark:?}, \"w\")); {code}"));
     eventually(|| std::fs::remove_file(&mark).is_ok());
 }

@@ -1,11 +1,6 @@
 //! A project and its plugins, built for macOS. `tests/fixtures/macos/emulate.py` binds and runs them.
-#![cfg(target_os = "linux")]
 
-#[path = "support/macos.rs"]
-mod macos;
-mod support;
-
-use support::{Project, Prompt, ROOT, finish, livecpp, on_path};
+use crate::support::{Project, Prompt, ROOT, finish, livecpp, on_path};
 
 #[test]
 fn a_project_builds_and_its_plugins_bind_as_on_linux() {
@@ -18,7 +13,7 @@ fn a_project_builds_and_its_plugins_bind_as_on_linux() {
     ];
     let mut options: Vec<_> =
         tools.iter().map(|(name, tool)| format!("-DCMAKE_{name}={}", on_path(tool).display())).collect();
-    options.push(format!("-DCMAKE_OSX_SYSROOT={}", macos::macos_sdk().display()));
+    options.push(format!("-DCMAKE_OSX_SYSROOT={}", crate::support::macos_sdk().display()));
     options.push("-DCMAKE_TOOLCHAIN_FILE=macos.cmake".to_owned());
     project.write("livecpp.toml", format!("target = 'app'\nbuild_dir = 'out'\ncmake_args = {options:?}\n"));
 
@@ -86,7 +81,7 @@ fn types_and_statics_are_shared_until_redefined(prompt: &mut Prompt) {
 
 #[test]
 fn an_intel_mac_is_refused() {
-    let sdk = macos::macos_sdk();
+    let sdk = crate::support::macos_sdk();
     let compiler = ["clang++", "--target=x86_64-apple-macos12", "-isysroot", sdk.to_str().unwrap()];
     let finished = finish(&mut livecpp(&["repl", "--compiler", &shell_words::join(compiler)]), "1");
     assert!(finished.status == 2 && finished.stderr.contains("arm64 hosts only"), "{finished:?}");
@@ -94,7 +89,7 @@ fn an_intel_mac_is_refused() {
 
 #[test]
 fn apple_clang_is_known_by_its_own_version() {
-    let sdk = macos::macos_sdk();
+    let sdk = crate::support::macos_sdk();
     let compiler = [
         "clang++",
         "--target=arm64-apple-macos12",

@@ -1,11 +1,8 @@
 //! A project that is built with MinGW, and whose host runs under Wine.
-#![cfg(target_os = "linux")]
 
-mod support;
-
+use crate::support::foreign_host::*;
+use crate::support::{Project, Prompt, WINDOWS, finish, keep_wine_running};
 use std::path::PathBuf;
-use support::foreign_host::*;
-use support::{Project, Prompt, WINDOWS, finish, keep_wine_running};
 
 const START: [&str; 4] = ["app", "--cmake-arg=-DCMAKE_TOOLCHAIN_FILE=mingw.cmake", "--", "a word"];
 
@@ -162,6 +159,6 @@ fn an_annotated_host_offers_what_its_macro_marks() {
 
 #[test]
 fn the_option_for_libraries_is_refused() {
-    let finished = finish(support::livecpp(&["repl", "-lm"]).args(WINDOWS.arguments()), "1");
+    let finished = finish(crate::support::livecpp(&["repl", "-lm"]).args(WINDOWS.arguments()), "1");
     assert!(finished.status == 2 && finished.stderr.contains("load the DLL with .L"), "{finished:?}");
 }

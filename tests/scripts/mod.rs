@@ -1,8 +1,5 @@
 //! C and C++ as scripts: under `livecpp run`, and inside a host.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 #[cfg(target_os = "linux")]
 mod in_host;
 mod run;
@@ -12,14 +9,14 @@ mod tcc;
 use std::path::PathBuf;
 use std::process::Command;
 
-use support::{Finished, finish, livecpp};
+use crate::support::{Finished, finish, livecpp};
 
 /// A folder of scripts.
 struct Scripts(tempfile::TempDir);
 
 impl Scripts {
     fn new() -> Scripts {
-        Scripts(support::folder())
+        Scripts(crate::support::folder())
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -45,7 +42,7 @@ impl Scripts {
     /// The stdout of a script that must succeed.
     #[track_caller]
     fn output(&self, arguments: &[&str]) -> String {
-        support::succeed(self.command(&["run"]).args(arguments))
+        crate::support::succeed(self.command(&["run"]).args(arguments))
     }
 
     #[track_caller]
