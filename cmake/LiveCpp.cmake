@@ -14,18 +14,30 @@ include(CMakeParseArguments)
 
 option(LIVECPP "Build with the livecpp runtime, which runs code typed at a prompt" OFF)
 
+# Sets `result` to a name of `folder` that can stand in a list and in an #include. The build directory has one.
+function(_livecpp_plain_path folder name result)
+  set("${result}" "${folder}" PARENT_SCOPE)
+  if(folder MATCHES "[;\"]")
+    set(link "${CMAKE_BINARY_DIR}/livecpp/${name}")
+    file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/livecpp")
+    execute_process(COMMAND "${CMAKE_COMMAND}" -E create_symlink "${folder}" "${link}")
+    set("${result}" "${link}" PARENT_SCOPE)
+  endif()
+endfunction()
+
 # `livecpp init` copies the runtime into this folder. In livecpp's own sources it lies beside it.
-if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/include")
-  set(_livecpp_runtime "${CMAKE_CURRENT_LIST_DIR}")
-else()
+_livecpp_plain_path("${CMAKE_CURRENT_LIST_DIR}" module _livecpp_module)
+set(_livecpp_runtime "${_livecpp_module}")
+if(NOT EXISTS "${_livecpp_module}/include")
   get_filename_component(_livecpp_runtime "${CMAKE_CURRENT_LIST_DIR}/../runtime" ABSOLUTE)
+  _livecpp_plain_path("${_livecpp_runtime}" runtime _livecpp_runtime)
 endif()
 set_property(GLOBAL PROPERTY LIVECPP_RUNTIME "${_livecpp_runtime}")
 set_property(GLOBAL PROPERTY LIVECPP_INCLUDE_DIR "${_livecpp_runtime}/include")
 
 if(LIVECPP)
-  include("${CMAKE_CURRENT_LIST_DIR}/LiveCppHost.cmake")
-  include("${CMAKE_CURRENT_LIST_DIR}/LiveCppReplace.cmake")
+  include("${_livecpp_module}/LiveCppHost.cmake")
+  include("${_livecpp_module}/LiveCppReplace.cmake")
 endif()
 
 function(livecpp_enable target)

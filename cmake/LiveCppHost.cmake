@@ -19,6 +19,7 @@ set(LIVECPP_LINK_NORMALLY "" CACHE STRING "File names of static libraries that a
 
 include("${CMAKE_CURRENT_LIST_DIR}/LiveCppApple.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/LiveCppMsvc.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/LiveCppRecord.cmake")
 
 # Asks CMake to publish each target's flags, which livecpp reads.
 file(WRITE "${CMAKE_BINARY_DIR}/.cmake/api/v1/query/client-livecpp/codemodel-v2" "")
@@ -54,6 +55,20 @@ function(_livecpp_add_host target prelude)
     "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _livecpp_keep_symbols ${host} ${exports})")
 endfunction()
 
+# Sets `result` to the targets of `directory` and of those below it.
+function(_livecpp_all_targets directory result)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(subdirectories DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  # A semicolon in the project's path would cut each item of the list in two.
+  string(REPLACE ";" "\\;" escaped "${CMAKE_SOURCE_DIR}")
+  string(REPLACE "${CMAKE_SOURCE_DIR}" "${escaped}" subdirectories "${subdirectories}")
+  foreach(subdirectory IN LISTS subdirectories)
+    _livecpp_all_targets("${subdirectory}" below)
+    list(APPEND targets ${below})
+  endforeach()
+  set("${result}" "${targets}" PARENT_SCOPE)
+endfunction()
+
 function(_livecpp_add_link_options host exports)
   if(MINGW)
     target_link_options("${host}" PRIVATE LINKER:--wrap=__main)
@@ -86,7 +101,8 @@ function(_livecpp_read_exports result)
   set("${result}" all PARENT_SCOPE)
   set(settings "${CMAKE_SOURCE_DIR}/livecpp.toml")
   if(EXISTS "${settings}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${settings}")
+    string(REPLACE ";" "\\;" as_item "${settings}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${as_item}")
     file(STRINGS "${settings}" annotated REGEX "^[ \t\"']*exports[ \t\"']*=[ \t\"']*annotated")
     if(annotated)
       set("${result}" annotated PARENT_SCOPE)
@@ -121,6 +137,14 @@ function(_livecpp_add_runtime host target runtime prelude exports)
     _livecpp_describe(prelude "${header}")
   endforeach()
   _livecpp_describe(config "${CMAKE_BUILD_TYPE}")
+  get_property(has_several GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  _livecpp_describe(multi_config "${has_several}")
+
+  set(records "${CMAKE_CURRENT_BINARY_DIR}/livecpp/${host}")
+  _livecpp_describe(records "${records}")
+  string(APPEND description "\n#include \"livecpp_flags.inc\"\n    \"\\0\"")
+  set_property(TARGET "${host}" PROPERTY LIVECPP_RECORDS "${records}")
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY \"\${CMAKE_SOURCE_DIR}\" CALL _livecpp_record ${host})")
 
   # A project's own copies end in .cpp.inc, which keeps them out of its globs.
   file(GLOB sources CONFIGURE_DEPENDS "${runtime}/src/*.cpp" "${runtime}/src/*.cpp.inc")
@@ -134,7 +158,7 @@ function(_livecpp_add_runtime host target runtime prelude exports)
   endforeach()
   list(JOIN sources "\n" includes)
 
-  set(source "${CMAKE_CURRENT_BINARY_DIR}/livecpp/${host}/livecpp_runtime.cpp")
+  set(source "${records}/livecpp_runtime.cpp")
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/livecpp_runtime.cpp.in" "${source}" @ONLY)
   target_sources("${host}" PRIVATE "${source}")
   _livecpp_mark_generated("${host}" "${source}")
@@ -150,6 +174,7 @@ endfunction()
 function(_livecpp_mark_generated host source)
   set_source_files_properties("${source}" TARGET_DIRECTORY "${host}" PROPERTIES
     COMPILE_OPTIONS "-w;$<IF:$<BOOL:${MSVC}>,/bigobj,-g0>"
+    CXX_SCAN_FOR_MODULES OFF
     SKIP_AUTOGEN ON
     SKIP_LINTING ON
     SKIP_PRECOMPILE_HEADERS ON

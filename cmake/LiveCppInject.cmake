@@ -2,7 +2,7 @@
 # with no edit to the project.
 
 if(LIVECPP_PROJECT_INCLUDE)
-  include(${LIVECPP_PROJECT_INCLUDE})
+  include(${LIVECPP_PROJECT_INCLUDE} NO_POLICY_SCOPE)
 endif()
 get_property(_livecpp_injected GLOBAL PROPERTY LIVECPP_INJECTED)
 if(_livecpp_injected)
@@ -12,14 +12,20 @@ set_property(GLOBAL PROPERTY LIVECPP_INJECTED ON)
 
 # A project that includes its own copy of the module later replaces this one.
 include("${CMAKE_CURRENT_LIST_DIR}/LiveCpp.cmake")
+# CMake gives this file no policy scope of its own, and the project's policies must stay as they are.
+cmake_policy(PUSH)
 cmake_policy(VERSION 3.21...3.25)
 # The folder that `livecpp init` would add. With the same flags before and after, libraries are built once.
-set_property(GLOBAL PROPERTY LIVECPP_INCLUDE_DIR "${CMAKE_SOURCE_DIR}/cmake/livecpp/include")
+_livecpp_plain_path("${CMAKE_SOURCE_DIR}/cmake/livecpp" module _livecpp_module)
+set_property(GLOBAL PROPERTY LIVECPP_INCLUDE_DIR "${_livecpp_module}/include")
 # Until that folder exists, <livecpp/livecpp.h> is found here.
 set_property(GLOBAL PROPERTY LIVECPP_SPARE_INCLUDE_DIR "${_livecpp_runtime}/include")
 
 function(_livecpp_inject)
-  _livecpp_visit("${CMAKE_SOURCE_DIR}")
+  _livecpp_all_targets("${CMAKE_SOURCE_DIR}" targets)
+  foreach(target IN LISTS targets)
+    _livecpp_adapt("${target}")
+  endforeach()
   # livecpp reports a wrong name itself, with the right ones.
   if(NOT TARGET "${LIVECPP_TARGET}" OR TARGET "${LIVECPP_TARGET}-livecpp")
     return()
@@ -31,21 +37,15 @@ function(_livecpp_inject)
   endif()
 endfunction()
 
-function(_livecpp_visit directory)
-  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
-  foreach(target IN LISTS targets)
-    get_target_property(type "${target}" TYPE)
-    if(type STREQUAL "INTERFACE_LIBRARY")
-      # The File API lists a header-only library only if it has a source.
-      set_property(TARGET "${target}" APPEND PROPERTY SOURCES "${CMAKE_SOURCE_DIR}/CMakeLists.txt")
-    else()
-      _livecpp_keep_output_inside("${target}")
-    endif()
-  endforeach()
-  get_property(subdirectories DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
-  foreach(subdirectory IN LISTS subdirectories)
-    _livecpp_visit("${subdirectory}")
-  endforeach()
+function(_livecpp_adapt target)
+  get_target_property(type "${target}" TYPE)
+  if(type STREQUAL "INTERFACE_LIBRARY")
+    # The File API lists a header-only library only if it has a source.
+    file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/CMakeFiles/livecpp-source.txt" CONTENT "")
+    set_property(TARGET "${target}" APPEND PROPERTY SOURCES "${CMAKE_BINARY_DIR}/CMakeFiles/livecpp-source.txt")
+  else()
+    _livecpp_keep_output_inside("${target}")
+  endif()
 endfunction()
 
 # A project that builds into its source folder would have its ordinary program replaced by a host.
@@ -72,4 +72,5 @@ function(_livecpp_keep_output_inside target)
   endforeach()
 endfunction()
 
+cmake_policy(POP)
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _livecpp_inject)

@@ -3,6 +3,7 @@
 pub mod abi;
 pub(crate) mod coff;
 pub mod common_names;
+mod debug_sections;
 mod elf;
 mod host_symbols;
 pub mod image;
@@ -14,6 +15,7 @@ mod plugin;
 pub mod readable;
 
 pub use coff::libraries::{FALLBACKS, IMPORT_LIST};
+pub use debug_sections::DebugSections;
 pub use elf::link as elf_link;
 pub use elf::module::Module;
 pub use elf::script as elf_script;

@@ -10,7 +10,7 @@ use crate::binary::image::Format;
 use crate::binary::import_library::{Flavor, ImportLibrary};
 use crate::build::{Cancel, Step, Workspace};
 use crate::exports::target_flag;
-use crate::project::HostBuild;
+use crate::project::{HostBuild, UnknownFlags};
 use crate::toolchain::{Request, System, Toolchain};
 
 const SOURCE: &str = "shim.cpp";
@@ -19,7 +19,7 @@ const OBJECT: &str = "shim.o";
 pub struct Compiler<'a> {
     /// The headers that a host's plugins see first.
     pub prelude: Vec<PathBuf>,
-    toolchain: Toolchain,
+    pub toolchain: Toolchain,
     libraries: &'a Libraries,
     /// Beyond the toolchain's.
     flags: Vec<String>,
@@ -30,6 +30,7 @@ impl<'a> Compiler<'a> {
     pub fn new(libraries: &'a Libraries, request: &Request, flags: &[String]) -> Result<Self> {
         let library = libraries.main();
         let (toolchain, prelude) = match HostBuild::of(&library.path) {
+            Err(error) if error.is::<UnknownFlags>() => return Err(error),
             Ok(build) => (Toolchain::for_host(&build, request)?, build.prelude),
             Err(_) => (Toolchain::detect(request)?, Vec::new()),
         };

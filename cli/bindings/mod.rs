@@ -61,7 +61,12 @@ pub fn csharp(job: &Job) -> Result<Summary> {
     let libraries = Libraries::read(&job.libraries)?;
     let compiler = Compiler::new(&libraries, &job.toolchain, &job.flags)?;
     let flags = [compiler.parser_flags(), vec!["-fparse-all-comments".to_owned()]].concat();
-    let api = headers::read_through_umbrellas(&job.headers, &compiler.prelude, &flags)?;
+    let api = headers::read_through_umbrellas(
+        &job.headers,
+        &compiler.prelude,
+        &flags,
+        compiler.toolchain.system_folders(),
+    )?;
     ensure!(!api.is_empty(), "the headers declare nothing to bind; name those that do, or their folder");
     ensure_fits(&api, &libraries)?;
     let choice = Choice::new(&api, &job.include, &job.exclude)?;

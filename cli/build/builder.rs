@@ -9,16 +9,17 @@ use anyhow::{Context, Result, ensure};
 use super::cache::{Cache, Key};
 use super::compilers::{CLOCK_WARNING, Compilers, HeadMaker};
 use super::delayed::Delayed;
-use super::embedded::{self, Embedded};
+use super::embedded;
 use super::linker::{Libraries, PluginLinker};
 use super::pch::Pch;
 use super::progress::explain;
 use super::ready_made::{self, ReadyMade};
+use super::shortcuts::{Shortcut, Shortcuts};
 use super::snapshot::Mirror;
 use super::step::find_ninja;
-use super::{Cancel, Cancelled, Inputs, Workspace};
+use super::{Cancel, Cancelled, Inputs, LateBuilder, Workspace};
 use crate::binary::{LinkedFile, Plugin};
-use crate::toolchain::{Diagnostic, Severity, System, Toolchain};
+use crate::toolchain::{Diagnostic, Severity, Toolchain};
 
 /// These look at files that the compiler does not list.
 const UNLISTED_READS: &[&str] = &["__has_include", "__has_embed", ".incbin"];
@@ -54,6 +55,8 @@ pub struct Builder {
 }
 
 impl Builder {
+    pub const OPTIMISING_LEVEL: &str = "2";
+
     /// Builds or reuses the precompiled header: livecpp's prelude, then the headers in `prelude`.
     pub fn new(
         toolchain: Toolchain,
@@ -62,11 +65,20 @@ impl Builder {
         cancel: &Cancel,
     ) -> Result<Builder> {
         find_ninja()?;
+        let shortcuts = Arc::new(Shortcuts::of(&toolchain));
+        let pch = Pch::get(&toolchain, prelude, &shortcuts, workspace, cancel)?;
+        Self::with(toolchain, shortcuts, pch, workspace)
+    }
+
+    fn with(
+        toolchain: Toolchain,
+        shortcuts: Arc<Shortcuts>,
+        pch: Pch,
+        workspace: &Workspace,
+    ) -> Result<Builder> {
         let cache = Cache::open()?;
-        let linker = Arc::new(PluginLinker::new(&toolchain, &cache, workspace)?);
-        let embedded = Embedded::unpack(&cache, workspace)?;
-        let pch = Pch::get(&toolchain, prelude, &embedded, &cache, workspace, cancel)?;
-        let compilers = Arc::new(Compilers::new(toolchain, embedded, pch, workspace.clone()));
+        let linker = Arc::new(PluginLinker::new(&toolchain, shortcuts.clone(), &cache, workspace)?);
+        let compilers = Arc::new(Compilers::new(toolchain, shortcuts, pch, workspace)?);
         Ok(Builder {
             ready_made: OnceLock::new(),
             head_maker: OnceLock::new(),
@@ -76,6 +88,34 @@ impl Builder {
             cache,
             is_mirrored: AtomicBool::new(false),
         })
+    }
+
+    /// For the submissions that are worth optimising. With a header that was precompiled at -O0, GCC crashes and
+    /// clang inlines nothing.
+    pub fn optimising(&self, prelude: &[PathBuf]) -> Result<LateBuilder> {
+        let toolchain = self.toolchain().with_optimisation(Self::OPTIMISING_LEVEL)?;
+        let (prelude, workspace) = (prelude.to_vec(), self.compilers.workspace.clone());
+        Ok(LateBuilder::new(move |cancel| Builder::new(toolchain, &prelude, &workspace, cancel)))
+    }
+
+    /// The same builder with no short cuts.
+    pub fn plain(&self, prelude: &[PathBuf]) -> LateBuilder {
+        let (toolchain, pch) = (self.toolchain().clone(), self.compilers.pch.clone());
+        let (prelude, workspace) = (prelude.to_vec(), self.compilers.workspace.clone());
+        LateBuilder::new(move |cancel| {
+            let shortcuts = Arc::new(Shortcuts::none(&toolchain));
+            pch.audit()?;
+            // A session keeps the prelude that it began with.
+            let pch = match pch.can_be_repeated(&toolchain) {
+                true => Pch::get(&toolchain, &prelude, &shortcuts, &workspace, cancel)?,
+                false => pch,
+            };
+            Self::with(toolchain, shortcuts, pch, &workspace)
+        })
+    }
+
+    pub fn shortcuts(&self) -> &Shortcuts {
+        &self.compilers.shortcuts
     }
 
     pub fn toolchain(&self) -> &Toolchain {
@@ -111,7 +151,8 @@ impl Builder {
     /// Keeps one compiler waiting for a source with this prefix. It does not wait for the compiler.
     pub fn warm(&self, prefix: &str) {
         self.compilers.warm(prefix, self.ready_made().and_then(|it| it.stock_for(prefix)));
-        if prefix.contains("include") && self.toolchain().platform().system == System::Linux {
+        let may_chain = || self.shortcuts().known(Shortcut::ChainedHeaders).is_none_or(|it| it.is_ok());
+        if prefix.contains("include") && (self.head_maker.get().is_some() || may_chain()) {
             self.head_maker.get_or_init(|| HeadMaker::start(&self.compilers)).note_result();
         }
     }
@@ -160,7 +201,7 @@ impl Builder {
         ensure!(!cancel.is_cancelled(), Cancelled);
         let settings =
             (&self.compilers.pch.key, self.toolchain().plugin_command(), flags, mirror.map(Mirror::root));
-        let key = Key::of("object", &(settings, &source.prefix, &source.body));
+        let key = Key::of("object", &(settings, self.shortcuts().is_plain(), &source.prefix, &source.body));
         if let Some(((diagnostics, inputs, borrowed), object)) = self.cache.get::<(_, Inputs, Vec<_>)>(&key)
             && inputs.unchanged()
             && (borrowed.is_empty() || self.ready_made().is_some_and(|it| it.lends(&borrowed)))
@@ -212,6 +253,15 @@ impl Builder {
 
     fn ready_made(&self) -> Option<&ReadyMade> {
         self.ready_made.get()?.as_ref()
+    }
+}
+
+impl Compiled {
+    /// For a source of livecpp's own, in which an error is a failure of the tools.
+    pub fn object_or_error(self) -> Result<Vec<u8>> {
+        let errors = self.diagnostics.iter().filter(|it| it.severity == Severity::Error);
+        let errors = Vec::from_iter(errors.map(|error| &*error.message)).join("\n");
+        self.object.context(errors)
     }
 }
 

@@ -1,7 +1,8 @@
 //! The user's cache of build results, shared by all prompts.
 //!
 //! An entry is one file, named by the hash of what made it. It appears by a rename, so a reader
-//! sees all of it or nothing. Its time of modification is the time it was last used.
+//! sees all of it or nothing. Its time of modification is the time it was last used, and it starts with a checksum.
+//! A file that a tool must read as it is has those two in an entry beside it, its *seal*.
 
 use std::fs::{File, Metadata};
 use std::io::Write;
@@ -9,26 +10,40 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::progress::explain;
 use crate::os::files;
 
 const DEFAULT_LIMIT_MB: u64 = 1024;
+const SEAL: &str = ".seal";
+/// Reading a larger file at each start would take longer than the rest of the start.
+const ALWAYS_READ: u64 = 4 << 20;
 
 #[derive(Clone)]
 pub struct Cache {
     root: PathBuf,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Key(String);
+
+#[derive(Serialize, Deserialize)]
+struct Seal {
+    size: u64,
+    modified: SystemTime,
+    hash: [u8; 32],
+}
 
 impl Key {
     pub fn of(kind: &str, parts: &impl Serialize) -> Key {
         let parts = serde_json::to_vec(&(env!("CARGO_PKG_VERSION"), parts)).expect("keys are plain data");
         Key(format!("{kind}-{}", &blake3::hash(&parts).to_hex()[..32]))
+    }
+
+    fn of_seal(&self) -> Key {
+        Key(format!("{}{SEAL}", self.0))
     }
 }
 
@@ -104,7 +119,9 @@ impl Cache {
 
     /// The description and the bytes under `key`, unless they are missing or damaged.
     pub fn get<T: DeserializeOwned>(&self, key: &Key) -> Option<(T, Vec<u8>)> {
-        let entry = std::fs::read(self.file(key)?).ok()?;
+        let path = self.entries().join(&key.0);
+        files::set_modified(&path, SystemTime::now()).ok()?;
+        let entry = std::fs::read(path).ok()?;
         let (checksum, content) = entry.split_first_chunk()?;
         if blake3::hash(content) != *checksum {
             return None;
@@ -127,16 +144,31 @@ impl Cache {
         }
     }
 
-    /// The file under `key`, which counts as a use of it.
+    pub fn remove(&self, key: &Key) {
+        let _ = std::fs::remove_file(self.entries().join(&key.0));
+    }
+
+    /// The file under `key`, unless it is missing or damaged. A large one is read only if it has been touched.
     pub fn file(&self, key: &Key) -> Option<PathBuf> {
-        let path = self.entries().join(&key.0);
-        files::set_modified(&path, SystemTime::now()).ok()?;
-        Some(path)
+        let (path, (seal, _)) = (self.entries().join(&key.0), self.get::<Seal>(&key.of_seal())?);
+        let file = path.metadata().ok()?;
+        let is_untouched = (file.len(), file.modified().ok()?) == (seal.size, seal.modified);
+        (is_untouched && seal.size > ALWAYS_READ || hash_of(&path).ok()? == seal.hash).then_some(path)
+    }
+
+    /// Reads all of the file under `key`, and removes it if it is damaged.
+    pub fn audit(&self, key: &Key) {
+        let hash = hash_of(&self.entries().join(&key.0)).ok();
+        if self.get::<Seal>(&key.of_seal()).is_some_and(|(seal, _)| Some(seal.hash) != hash) {
+            self.remove(key);
+        }
     }
 
     /// Moves a finished `file` from a workspace to `key`.
     pub fn put_file(&self, key: &Key, file: &Path) -> Result<PathBuf> {
-        let path = self.entries().join(&key.0);
+        let (path, state) = (self.entries().join(&key.0), fs_err::metadata(file)?);
+        let seal = Seal { size: state.len(), modified: state.modified()?, hash: hash_of(file)? };
+        self.put(&key.of_seal(), &seal, &[]);
         fs_err::rename(file, &path)?;
         Ok(path)
     }
@@ -157,19 +189,26 @@ impl Cache {
             return;
         }
         let listed = self.entries().read_dir().into_iter().flatten().flatten();
-        let mut entries: Vec<_> =
-            listed.filter_map(|file| Some((file.metadata().ok()?, file.path()))).collect();
-        entries.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
+        let entry = |file: std::fs::DirEntry| {
+            let (own, seal) = (file.metadata().ok()?, file.path().with_added_extension(&SEAL[1..]));
+            Some((own.len(), seal.metadata().unwrap_or(own), file.path()))
+        };
+        let mut entries: Vec<_> = listed.filter_map(entry).collect();
+        entries.sort_by_key(|(_, used, _)| std::cmp::Reverse(used.modified().ok()));
         let mut total = 0;
-        for (metadata, path) in entries {
-            total += metadata.len();
+        for (size, used, path) in entries {
+            total += size;
             // An entry that was just used may be about to run, as the empty host is.
-            if total > limit && is_idle(&metadata) {
+            if total > limit && is_idle(&used) {
                 let _ = std::fs::remove_file(path);
             }
         }
         let _ = File::create(last_trim);
     }
+}
+
+fn hash_of(file: &Path) -> std::io::Result<[u8; 32]> {
+    Ok(blake3::Hasher::new().update_reader(File::open(file)?)?.finalize().into())
 }
 
 /// Whether a minute has passed since the file was last modified.
@@ -192,7 +231,7 @@ mod tests {
             let key = Key::of("test", &hours);
             cache.put(&key, &(), &[0; 1000]);
             let used = SystemTime::now() - Duration::from_secs(hours * 3600);
-            files::set_modified(&cache.file(&key).unwrap(), used).unwrap();
+            files::set_modified(&cache.entries().join(&key.0), used).unwrap();
             key
         });
         let is_cached = |key: &Key| cache.get::<()>(key).is_some();
@@ -200,7 +239,7 @@ mod tests {
         cache.trim(2500);
         assert_eq!(keys.each_ref().map(is_cached), [true, false, true]);
 
-        File::options().write(true).open(cache.file(&keys[0]).unwrap()).unwrap().set_len(500).unwrap();
+        File::options().write(true).open(cache.entries().join(&keys[0].0)).unwrap().set_len(500).unwrap();
         assert!(!is_cached(&keys[0]));
     }
 }

@@ -1,11 +1,11 @@
 //! The C++ sources that livecpp carries, and their copy on disk for the compiler.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use include_dir::{Dir, File, include_dir};
 
-use super::Workspace;
 use super::cache::{Cache, Key};
 
 static CMAKE: Dir = include_dir!("$CARGO_MANIFEST_DIR/cmake");
@@ -29,36 +29,33 @@ pub const PRELUDE: &str = "livecpp-pch/prelude.h";
 pub const EMPTY_HOST: &str = "livecpp-runtime/empty_host.cpp";
 
 /// The unpacked sources, in a folder named by their content.
+#[derive(Clone)]
 pub struct Embedded {
     root: PathBuf,
 }
 
 impl Embedded {
-    pub fn unpack(cache: &Cache, workspace: &Workspace) -> Result<Embedded> {
+    /// Writes the files that are missing or damaged.
+    fn unpack(cache: &Cache) -> Result<Embedded> {
         let files = [&CMAKE, &PCH, &RUNTIME].into_iter().flat_map(files_under);
         let hashes: Vec<_> =
             files.map(|file| (file.path(), blake3::hash(file.contents()).to_string())).collect();
         let root = cache.sources().join(Key::of("sources", &hashes).to_string());
-        if !root.exists() {
-            let staging = tempfile::tempdir_in(workspace.path())?;
-            for (name, dir) in FOLDERS {
-                let folder = staging.path().join(name);
-                fs_err::create_dir(&folder)?;
-                dir.extract(&folder).with_context(|| format!("cannot write to {}", folder.display()))?;
-            }
-            let module = staging.path().join(MODULE);
-            Self::copy_runtime(&module)?;
-            write_all(&module, module_files())?;
-            // Losing the race to another prompt is as good as winning it.
-            fs_err::rename(staging.path(), &root)
-                .or_else(|error| if root.exists() { Ok(()) } else { Err(error) })?;
+        for (name, dir) in FOLDERS {
+            let files = files_under(dir).into_iter().map(|file| (file.path().to_owned(), file.contents()));
+            write_all(&root.join(name), files)?;
         }
+        let source = runtime_source();
+        write_all(&root.join(MODULE), module_files().chain([(RUNTIME_SOURCE.into(), source.as_bytes())]))?;
         Ok(Embedded { root })
     }
 
-    /// For a caller that has no workspace.
+    /// The same, once for this process.
     pub fn in_cache() -> Result<Embedded> {
-        Self::unpack(&Cache::open()?, &Workspace::create()?)
+        static UNPACKED: Mutex<Option<Embedded>> = Mutex::new(None);
+        let mut unpacked = UNPACKED.lock().unwrap_or_else(PoisonError::into_inner);
+        let embedded = unpacked.take().map_or_else(|| Self::unpack(&Cache::open()?), Ok)?;
+        Ok(unpacked.insert(embedded).clone())
     }
 
     /// Writes [`RUNTIME_SOURCE`] and the files that it includes.
@@ -96,15 +93,8 @@ pub fn module_files<'a>() -> impl Iterator<Item = (PathBuf, &'a [u8])> {
 }
 
 /// Leaves alone a file that is right already, so that builds see no change.
-fn write_all<'a>(folder: &Path, files: impl Iterator<Item = (PathBuf, &'a [u8])>) -> Result<()> {
-    for (name, text) in files {
-        let file = folder.join(name);
-        if std::fs::read(&file).ok().as_deref() != Some(text) {
-            fs_err::create_dir_all(file.parent().unwrap_or(folder))?;
-            fs_err::write(file, text)?;
-        }
-    }
-    Ok(())
+fn write_all<'a>(folder: &Path, mut files: impl Iterator<Item = (PathBuf, &'a [u8])>) -> Result<()> {
+    Ok(files.try_for_each(|(name, text)| crate::whole_file::mend(&folder.join(name), text).map(drop))?)
 }
 
 fn runtime_source() -> String {

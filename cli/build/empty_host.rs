@@ -19,7 +19,7 @@ const PROGRAM: &str = "empty-host";
 /// The path of the executable, which is built once for each toolchain.
 pub fn empty_host(toolchain: &Toolchain) -> Result<PathBuf> {
     let (cache, workspace) = (Cache::open()?, Workspace::create()?);
-    let embedded = Embedded::unpack(&cache, &workspace)?;
+    let embedded = Embedded::in_cache()?;
     let mut sources = Vec::from(embedded.include_flags());
     sources.extend(["-DLIVECPP_ENABLED", "-pipe", SOURCE, MAIN].map(String::from));
     let (program, flags) = match toolchain.platform().system {

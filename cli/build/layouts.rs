@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use gimli::{DebuggingInformationEntry, Dwarf, EndianSlice, LittleEndian, UnitRef, constants as dw};
 
-use super::cache::Cache;
 use super::embedded::Embedded;
 use super::step::Step;
 use super::{Cancel, Workspace, include_line};
-use crate::binary::image;
+use crate::binary::DebugSections;
 use crate::toolchain::Toolchain;
 
 /// For each class, its size, the place and type of each field, and the slot of each virtual function.
@@ -25,7 +24,7 @@ impl Layouts {
     pub fn of(toolchain: &Toolchain, headers: &[PathBuf]) -> Result<Option<Layouts>> {
         let workspace = Workspace::create()?;
         let mut command = toolchain.compile_command();
-        command.extend(Embedded::unpack(&Cache::open()?, &workspace)?.include_flags());
+        command.extend(Embedded::in_cache()?.include_flags());
         let every_class =
             if toolchain.is_clang() { "-fstandalone-debug" } else { "-femit-class-debug-always" };
         let debug = ["-g2", "-gdwarf-4", "-fno-eliminate-unused-debug-types", every_class];
@@ -49,12 +48,7 @@ impl Layouts {
     }
 
     fn read(library: &[u8]) -> Result<Layouts> {
-        let sections = image::named_sections(library)?;
-        let section = |id: gimli::SectionId| {
-            let bytes = sections.get(id.name()).and_then(|range| library.get(range.clone()));
-            gimli::Result::Ok(EndianSlice::new(bytes.unwrap_or_default(), LittleEndian))
-        };
-        Self::of_dwarf(&Dwarf::load(section)?)
+        Self::of_dwarf(&DebugSections::of(library)?.dwarf(library))
     }
 
     pub fn of_dwarf(dwarf: &Dwarf<Reader>) -> Result<Layouts> {

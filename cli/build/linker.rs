@@ -1,20 +1,26 @@
 //! Links plugins: by itself where it can, else from the cache, else with a linker that reads few libraries.
 
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
 
 use super::cache::{Cache, Key};
 use super::needed_libraries::{NeededLibraries, imports_of};
 use super::progress::explain;
+use super::shortcuts::{Shortcut, Shortcuts};
 use super::step::Step;
 use super::{Cancel, Cancelled, Workspace};
-use crate::binary::{LinkedFile, elf_link};
-use crate::toolchain::{Linker, System, Toolchain};
+use crate::binary::import_library::Flavor;
+use crate::binary::{LinkedFile, Linking, Object, Plugin, elf_link};
+use crate::toolchain::{Linker, Toolchain};
+
+/// No symbol has this name.
+const NO_FUNCTION: &str = " ";
 
 pub struct PluginLinker {
     toolchain: Toolchain,
+    shortcuts: Arc<Shortcuts>,
     linker: Linker,
     cache: Cache,
     /// None if the linker cannot tell.
@@ -32,10 +38,17 @@ pub enum Libraries {
 }
 
 impl PluginLinker {
-    pub fn new(toolchain: &Toolchain, cache: &Cache, workspace: &Workspace) -> Result<PluginLinker> {
+    pub fn new(
+        toolchain: &Toolchain,
+        shortcuts: Arc<Shortcuts>,
+        cache: &Cache,
+        workspace: &Workspace,
+    ) -> Result<PluginLinker> {
+        let direct = shortcuts.verdict(Shortcut::QuickLinker).as_ref().ok().map(Path::new);
         Ok(PluginLinker {
             toolchain: toolchain.clone(),
-            linker: Linker::of(toolchain, cache)?,
+            linker: Linker::of(toolchain, direct, cache)?,
+            shortcuts,
             cache: cache.clone(),
             needed: OnceLock::new(),
             workspace: workspace.clone(),
@@ -54,7 +67,9 @@ impl PluginLinker {
         ensure!(!cancel.is_cancelled(), Cancelled);
         let needed = (libraries == Libraries::Needed).then(|| self.needed()).flatten();
         let imports = needed.map(|_| imports_of(object)).transpose()?.unwrap_or_default();
-        if let Some(needed) = needed.filter(|needed| needed.are_only_for_versions(&imports)) {
+        if let Some(needed) = needed.filter(|needed| needed.are_only_for_versions(&imports))
+            && self.shortcuts.allows(Shortcut::OwnLinker)
+        {
             match elf_link::link(object, |symbol| needed.version_of(symbol)) {
                 Ok(plugin) => {
                     explain("link: no linker is needed");
@@ -81,19 +96,28 @@ impl PluginLinker {
         Ok(plugin)
     }
 
+    /// For an ELF object that belongs to no submission.
+    pub fn link_alone(&self, object: Object, libraries: Libraries, cancel: &Cancel) -> Result<Plugin> {
+        let run = |object: &[u8], others: &[LinkedFile]| self.link(object, others, libraries, cancel);
+        object.link(&Linking { run: &run, last: NO_FUNCTION, module_of: &|_| None, flavor: Flavor::Gnu })
+    }
+
     /// Does ahead of the first link what it would have to do first.
     pub fn warm(&self) {
         self.needed();
     }
 
+    pub fn survey(&self) -> Result<NeededLibraries> {
+        NeededLibraries::of(&self.linker, &self.cache, &self.workspace)
+    }
+
     fn needed(&self) -> Option<&NeededLibraries> {
         let find = || {
-            let found = NeededLibraries::of(&self.linker, &self.cache, &self.workspace);
-            found.inspect_err(|error| explain(format_args!("linking with every library: {error:#}"))).ok()
+            self.survey()
+                .inspect_err(|error| explain(format_args!("linking with every library: {error:#}")))
+                .ok()
         };
-        // Only ELF lets a plugin leave its libraries to the loader.
-        let is_elf = self.toolchain.platform().system == System::Linux;
-        self.needed.get_or_init(|| is_elf.then(find).flatten()).as_ref()
+        self.needed.get_or_init(|| self.shortcuts.allows(Shortcut::QuickLinker).then(find).flatten()).as_ref()
     }
 
     /// `few` take the place of the driver's `-l` options.

@@ -1,6 +1,7 @@
 //! The precompiled header that every plugin starts from.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
@@ -9,57 +10,83 @@ use tempfile::TempDir;
 
 use super::cache::{Cache, Key};
 use super::embedded::{self, Embedded};
+use super::precompiling::Recipe;
 use super::progress::{explain, with_spinner};
+use super::shortcuts::{Shortcut, Shortcuts};
 use super::step::{LIST_INPUTS, Step};
 use super::{Cancel, Inputs, Workspace};
 use crate::binary::LinkedFile;
 use crate::binary::coff::microsoft::only_libraries;
-use crate::toolchain::{
-    PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OF_MICROSOFT, PCH_OVERLAY, PCH_SOURCE, Toolchain,
-};
+use crate::toolchain::{PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OF_MICROSOFT, PCH_OVERLAY, Toolchain};
 
-const GCC_EXTENSION: &str = include_str!("gcc_extension.cpp");
 /// GCC takes about five seconds over this many bytes.
 const LARGEST_TO_REPEAT: u64 = 200 << 20;
 const EDITED: &str = "a header of the prelude has been edited";
 
+#[derive(Clone)]
 pub struct Pch {
     /// Holds a hard link to the file, which outlasts a rebuild or an eviction by another prompt.
-    folder: TempDir,
+    folder: Arc<TempDir>,
     /// Names this file: its recipe and the state of every header in it.
     pub key: Key,
     inputs: Inputs,
     /// Why it was built just now.
     pub reason: Option<String>,
+    /// Whether the GCC extension made it.
+    pub is_extended: bool,
 }
 
 impl Pch {
     pub fn get(
         toolchain: &Toolchain,
         prelude: &[PathBuf],
-        embedded: &Embedded,
-        cache: &Cache,
+        shortcuts: &Shortcuts,
         workspace: &Workspace,
         cancel: &Cancel,
     ) -> Result<Pch> {
-        let mirror = toolchain.snapshot().mirror(toolchain.is_clang())?;
+        let (mirror, embedded) = (toolchain.snapshot().mirror(toolchain.is_clang())?, Embedded::in_cache()?);
         let entrance = |header: &Path| mirror.map_or_else(|| header.to_owned(), |it| it.entrance(header));
         let header = header_text(toolchain, prelude, entrance)?;
-        let pch = Self::reuse_or_build(toolchain, &header, embedded, cache, workspace, cancel)?;
-        if let Some(objection) = toolchain.snapshot().objection(pch.inputs.files(), mirror) {
+        let recipe = Recipe { toolchain, header: &header, extends: shortcuts.allows(Shortcut::Extension) };
+        let pch = Self::reuse_or_build(&recipe, workspace, cancel)?;
+        let own = pch.inputs.files().filter(|file| !embedded.holds(file));
+        if let Some(objection) = toolchain.snapshot().objection(own, mirror) {
             bail!(objection);
         }
-        fs_err::write(pch.folder.path().join(PCH_HEADER), &header)?;
-        if toolchain.is_clang() {
-            pch.copy_headers(embedded)?;
-        }
         Ok(pch)
+    }
+
+    /// Of a `header` that a short cut is proven on, where a failure of the extension is not to be hidden.
+    pub fn of_sample(
+        toolchain: &Toolchain,
+        header: &str,
+        shortcuts: &Shortcuts,
+        workspace: &Workspace,
+    ) -> Result<Pch> {
+        let recipe = Recipe { toolchain, header, extends: shortcuts.allows(Shortcut::Extension) };
+        if !recipe.extends {
+            return Self::reuse_or_build(&recipe, workspace, &Cancel::default());
+        }
+        let step = recipe.precompile(&LIST_INPUTS, workspace, &Cancel::default())?;
+        Pch::empty(&recipe.key(&[]), workspace)?.filled_by(&step, &recipe)?.completed(&recipe)
+    }
+
+    /// Whether the same headers would be precompiled now.
+    pub fn can_be_repeated(&self, toolchain: &Toolchain) -> bool {
+        self.inputs.changes().all(|header| toolchain.snapshot().keeps(header))
+    }
+
+    /// Takes it out of the cache if it is damaged in a way that its size and date do not show.
+    pub fn audit(&self) -> Result<()> {
+        let cache = Cache::open()?;
+        [PCH_FILE, PCH_OF_MICROSOFT].iter().for_each(|name| cache.audit(&Key::of(name, &self.key)));
+        Ok(())
     }
 
     /// Whether an edit to `header` cannot reach this session's plugins. GCC has no copies, so it
     /// reads the real file when a header with no include guard is included again.
     pub fn freezes(&self, header: &Path, toolchain: &Toolchain) -> bool {
-        self.inputs.contains(header) && (toolchain.is_clang() || is_installed(header))
+        self.inputs.contains(header) && (toolchain.is_clang() || toolchain.system_folders().hold(header))
     }
 
     pub fn holds(&self, header: &Path) -> bool {
@@ -89,7 +116,6 @@ impl Pch {
         more: &str,
         flags: &[&str],
         toolchain: &Toolchain,
-        embedded: &Embedded,
         workspace: &Workspace,
         cancel: &Cancel,
     ) -> Result<Step> {
@@ -98,8 +124,8 @@ impl Pch {
             "the prelude is too large"
         );
         ensure!(self.inputs.unchanged(), EDITED);
-        let command = command(toolchain, embedded, flags)?;
-        let step = precompile(toolchain, &command, &(self.text()? + more), workspace, cancel)?;
+        let recipe = Recipe { toolchain, header: &(self.text()? + more), extends: self.is_extended };
+        let (step, _) = recipe.precompile_or_plainly(flags, workspace, cancel)?;
         ensure!(self.inputs.unchanged(), EDITED);
         Ok(step)
     }
@@ -112,68 +138,77 @@ impl Pch {
         files.try_for_each(|name| fs_err::hard_link(self.folder.path().join(name), folder.join(name)))
     }
 
-    fn reuse_or_build(
-        toolchain: &Toolchain,
-        header: &str,
-        embedded: &Embedded,
-        cache: &Cache,
-        workspace: &Workspace,
-        cancel: &Cancel,
-    ) -> Result<Pch> {
-        let command = command(toolchain, embedded, &LIST_INPUTS)?;
-        let recipe = Key::of("pch-inputs", &(toolchain.identity(), &command, header, GCC_EXTENSION));
-        let key_of = |inputs: &Inputs| Key::of("pch", &(&recipe, inputs));
-        let folder = tempfile::Builder::new().prefix("pch").tempdir_in(workspace.path())?;
-        let products: &[&str] =
-            if toolchain.is_microsoft() { &[PCH_OF_MICROSOFT, PCH_OBJECT] } else { &[PCH_FILE] };
-
-        let reason = match cache.get::<Inputs>(&recipe) {
-            None => change_of_recipe(cache, header, &command),
-            Some((inputs, _)) => {
-                let key = key_of(&inputs);
+    fn reuse_or_build(recipe: &Recipe, workspace: &Workspace, cancel: &Cancel) -> Result<Pch> {
+        let (cache, command) = (Cache::open()?, recipe.command(&LIST_INPUTS)?);
+        let index = recipe.key(&command);
+        let (pch, key_of) =
+            (Pch::empty(&index, workspace)?, |made: &(Inputs, bool)| Key::of("pch", &(&index, made)));
+        let reason = match cache.get::<(Inputs, bool)>(&index) {
+            None => change_of_recipe(&cache, recipe.header, &command),
+            Some((made, _)) => {
+                let (key, (inputs, is_extended)) = (key_of(&made), made);
                 let fetch = |name: &&str| {
                     let file = cache.file(&Key::of(name, &key));
-                    file.is_some_and(|file| std::fs::hard_link(file, folder.path().join(name)).is_ok())
+                    file.is_some_and(|file| std::fs::hard_link(file, pch.folder.path().join(name)).is_ok())
                 };
                 if let Some(file) = inputs.first_change() {
                     format!("{} changed", file.display())
-                } else if products.iter().all(fetch) {
-                    return Ok(Pch { folder, key, inputs, reason: None });
+                } else if recipe.products().iter().all(fetch) {
+                    return Pch { key, inputs, is_extended, ..pch }.completed(recipe);
                 } else {
-                    "the cache had dropped them to make room".to_owned()
+                    "the cache had dropped them, or they were damaged".to_owned()
                 }
             }
         };
         explain(format_args!("precompiling: {reason}"));
-        let reason = Some(reason);
+        let precompile = || recipe.precompile_or_plainly(&LIST_INPUTS, workspace, cancel);
+        let (step, is_extended) = with_spinner("Precompiling headers", precompile)?;
+        let mut pch = Pch { reason: Some(reason), is_extended, ..pch.filled_by(&step, recipe)? };
+        if !pch.inputs.is_doubtful() {
+            let made = (pch.inputs.clone(), is_extended);
+            pch.key = key_of(&made);
+            for name in recipe.products() {
+                cache.put_file(&Key::of(name, &pch.key), &step.file(name))?;
+            }
+            cache.put(&index, &made, &[]);
+            cache.put(&last_command_key(recipe.header), &command, &[]);
+        }
+        pch.completed(recipe)
+    }
 
-        let step = with_spinner("Precompiling headers", || {
-            precompile(toolchain, &command, header, workspace, cancel)
-        })?;
-        let inputs = step.inputs(toolchain.include_dirs(), |_| true).unwrap_or_else(Inputs::unknown);
-        for name in products {
+    /// Its key matches no other session's, as it must not while nothing tells what the file holds.
+    fn empty(index: &Key, workspace: &Workspace) -> Result<Pch> {
+        let folder = Arc::new(tempfile::Builder::new().prefix("pch").tempdir_in(workspace.path())?);
+        let key = Key::of("pch", &(index, folder.path()));
+        Ok(Pch { folder, key, inputs: Inputs::unknown(), reason: None, is_extended: false })
+    }
+
+    fn filled_by(self, step: &Step, recipe: &Recipe) -> Result<Pch> {
+        for name in recipe.products() {
             // The cache may have had some of them.
-            let _ = std::fs::remove_file(folder.path().join(name));
-            fs_err::hard_link(step.file(name), folder.path().join(name))?;
+            let _ = std::fs::remove_file(self.folder.path().join(name));
+            fs_err::hard_link(step.file(name), self.folder.path().join(name))?;
         }
-        if inputs.is_doubtful() {
-            // Nothing tells what this file holds, so what is built on it must match no other session.
-            return Ok(Pch { key: Key::of("pch", &(&recipe, folder.path())), folder, inputs, reason });
+        let inputs = step.inputs(recipe.toolchain.include_dirs(), |_| true).unwrap_or_else(Inputs::unknown);
+        Ok(Pch { inputs, is_extended: recipe.extends, ..self })
+    }
+
+    /// Adds the files that a compiler reads beside it.
+    fn completed(self, recipe: &Recipe) -> Result<Pch> {
+        fs_err::write(self.folder.path().join(PCH_HEADER), recipe.header)?;
+        if recipe.toolchain.is_clang() {
+            self.copy_headers(recipe.toolchain)?;
         }
-        let key = key_of(&inputs);
-        for name in products {
-            cache.put_file(&Key::of(name, &key), &step.file(name))?;
-        }
-        cache.put(&recipe, &inputs, &[]);
-        cache.put(&last_command_key(header), &command, &[]);
-        Ok(Pch { folder, key, inputs, reason })
+        Ok(self)
     }
 
     /// clang reads a precompiled header's sources again, and stops if one has been edited.
-    fn copy_headers(&self, embedded: &Embedded) -> Result<()> {
-        let editable = self.inputs.files().filter(|header| !is_installed(header) && !embedded.holds(header));
+    fn copy_headers(&self, toolchain: &Toolchain) -> Result<()> {
+        let embedded = Embedded::in_cache()?;
+        let is_editable =
+            |header: &&Path| !toolchain.system_folders().hold(header) && !embedded.holds(header);
         let mut copies = Vec::new();
-        for (number, header) in editable.enumerate() {
+        for (number, header) in self.inputs.files().filter(is_editable).enumerate() {
             let copy = self.folder.path().join(number.to_string());
             // A header that is gone was read from the snapshot's mirror.
             if !header.exists() {
@@ -209,72 +244,6 @@ fn change_of_recipe(cache: &Cache, header: &str, command: &[String]) -> String {
 
 fn last_command_key(header: &str) -> Key {
     Key::of("pch-command", &header)
-}
-
-pub fn is_installed(header: &Path) -> bool {
-    ["/usr/include", "/usr/lib", "/usr/bin", "/lib"].iter().any(|dir| header.starts_with(dir))
-}
-
-fn command(toolchain: &Toolchain, embedded: &Embedded, flags: &[&str]) -> Result<Vec<String>> {
-    let mut command = toolchain.pch_command();
-    command.extend(embedded.include_flags().into_iter().chain(flags.iter().map(|&flag| flag.to_owned())));
-    let mirror = toolchain.snapshot().mirror(toolchain.is_clang())?;
-    Ok(if let Some(mirror) = mirror { mirror.redirect(command) } else { command })
-}
-
-fn precompile(
-    toolchain: &Toolchain,
-    command: &[String],
-    header: &str,
-    workspace: &Workspace,
-    cancel: &Cancel,
-) -> Result<Step> {
-    if !toolchain.is_clang() && toolchain.platform().is_native() && !toolchain.is_microsoft() {
-        match precompile_with_extension(toolchain, command, header, workspace, cancel) {
-            Err(error) if !cancel.is_cancelled() => explain(format_args!("precompiling again: {error}")),
-            outcome => return outcome,
-        }
-    }
-    precompile_plainly(toolchain, command, header, workspace, cancel)
-}
-
-fn precompile_plainly(
-    toolchain: &Toolchain,
-    command: &[String],
-    header: &str,
-    workspace: &Workspace,
-    cancel: &Cancel,
-) -> Result<Step> {
-    let write_header = |folder: &Path| {
-        fs_err::write(folder.join(PCH_SOURCE), "")?;
-        fs_err::write(folder.join(PCH_HEADER), header)
-    };
-    let mut step = Step::compile(toolchain, "precompile", workspace.path(), command, write_header)?;
-    step.succeed(cancel, "cannot precompile the prelude")?;
-    Ok(step)
-}
-
-/// Gives a header that is quicker to use; `gcc_extension.cpp` says why.
-fn precompile_with_extension(
-    toolchain: &Toolchain,
-    command: &[String],
-    header: &str,
-    workspace: &Workspace,
-    cancel: &Cancel,
-) -> Result<Step> {
-    let build =
-        [toolchain.compiler(), "-shared", "-fPIC", "extension.cpp", "-o", "extension.so"].map(String::from);
-    let write_source = |folder: &Path| fs_err::write(folder.join("extension.cpp"), GCC_EXTENSION);
-    let mut extension = Step::start("extension", workspace.path(), &build, write_source)?;
-    extension.succeed(cancel, "cannot build the GCC extension")?;
-    let command = [command, &[format!("-fplugin={}", extension.file("extension.so").display())]].concat();
-    precompile_plainly(
-        toolchain,
-        &command,
-        &format!("{header}#pragma livecpp instantiate\n"),
-        workspace,
-        cancel,
-    )
 }
 
 /// A relative path, such as `vector` or `fmt/core.h`, is looked up in the include folders.

@@ -14,16 +14,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::cache::{Cache, Key};
-use super::{Inputs, Workspace, is_installed};
-use crate::project::{HostBuild, normalised};
-use crate::reach;
+use super::{Inputs, Workspace};
+use crate::project::{HostBuild, PRELUDE_FILE, is_modified_since, normalised};
 use crate::session::outline;
+use crate::toolchain::SystemFolders;
+use crate::{reach, whole_file};
 
 #[derive(Default)]
 pub struct Snapshot {
     index: Index,
     texts: Vec<u8>,
     mirror: OnceLock<Mirror>,
+    system_folders: SystemFolders,
+    /// For a host whose build does not list all its headers: when it was linked, and why the list is short.
+    unlisted: Option<(SystemTime, String)>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -41,6 +45,7 @@ pub struct Mirror {
     /// None for a folder that lasts, so that the precompiled header does too.
     workspace: Option<Workspace>,
     is_clang: bool,
+    system_folders: SystemFolders,
 }
 
 const MONTH: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -51,19 +56,16 @@ impl Snapshot {
     /// The first prompt on a host takes the snapshot, and later ones find it in the cache.
     pub fn of(host: &HostBuild) -> Result<Snapshot> {
         let (cache, key) = (Cache::open()?, Key::of("kept-headers", &host.identity));
+        let (system_folders, unlisted) =
+            (host.system_folders()?, host.linked_at.zip(host.gap_in_headers.clone()));
+        let mut snapshot = Snapshot { system_folders, unlisted, ..Snapshot::default() };
         if let Some((index, texts)) = cache.get(&key) {
-            return Ok(Snapshot { index, texts, ..Snapshot::default() });
+            return Ok(Snapshot { index, texts, ..snapshot });
         }
-        let mut snapshot = Snapshot::default();
         snapshot.index.stamps = Inputs::as_of_now(host.headers.iter().cloned());
         for header in &host.headers {
-            let (Ok(text), Ok(modified)) =
-                (std::fs::read(header), header.metadata().and_then(|it| it.modified()))
-            else {
-                continue;
-            };
-            // A time in the future tells of a wrong clock, not of an edit.
-            let is_newer = Some(modified) > host.linked_at && modified <= SystemTime::now();
+            let Ok(text) = std::fs::read(header) else { continue };
+            let is_newer = host.linked_at.is_none_or(|time| is_modified_since(header, time));
             let (path, tag) = (header.to_string_lossy(), reach::tag(&reach::file_name(header)));
             let rewritten = str::from_utf8(&text).ok().and_then(|text| outline::of_header(text, &path, &tag));
             snapshot
@@ -93,6 +95,10 @@ impl Snapshot {
         Ok(snapshot)
     }
 
+    pub fn keeps(&self, header: &Path) -> bool {
+        self.index.headers.get(&normalised(header)).is_some_and(Option::is_some)
+    }
+
     pub fn rewrites(&self, header: &Path) -> bool {
         self.index.rewritten.contains_key(header)
     }
@@ -107,8 +113,28 @@ impl Snapshot {
         read: impl Iterator<Item = &'a Path>,
         mirror: Option<&Mirror>,
     ) -> Option<String> {
-        let mut read = read.peekable();
-        read.peek()?;
+        let read = Vec::from_iter(read);
+        read.first()?;
+        self.edit_among(&read, mirror).or_else(|| self.doubt_among(&read))
+    }
+
+    /// Any header that is newer than the host may be one of those that its build does not list.
+    fn doubt_among(&self, read: &[&Path]) -> Option<String> {
+        let (linked_at, gap) = self.unlisted.as_ref()?;
+        let originals = read.iter().map(|header| PathBuf::from(Mirror::original(&header.to_string_lossy())));
+        let mut unknown = originals.filter(|header| {
+            !self.keeps(header)
+                && !self.system_folders.hold(header)
+                && !header.to_string_lossy().ends_with(PRELUDE_FILE)
+        });
+        let header = unknown.find(|header| is_modified_since(header, *linked_at))?;
+        Some(format!(
+            "{} is newer than the host, and livecpp cannot tell whether the host was built with it, since {gap}; build the host again and restart it",
+            header.display()
+        ))
+    }
+
+    fn edit_among(&self, read: &[&Path], mirror: Option<&Mirror>) -> Option<String> {
         let lost =
             self.index.headers.iter().filter(|(_, text)| text.is_none()).map(|(path, _)| path.as_path());
         let differing: Vec<_> =
@@ -118,7 +144,8 @@ impl Snapshot {
             mirror.is_some_and(|mirror| mirror.is_clang && mirror.place(&normalised(header)).is_file())
         };
         let differs = |header: &Path| header.canonicalize().is_ok_and(|path| differing.contains(&path));
-        let header = read.find(|header| !differing.is_empty() && differs(header) && !was_mirrored(header))?;
+        let header =
+            read.iter().find(|header| !differing.is_empty() && differs(header) && !was_mirrored(header))?;
         Some(format!(
             "{} was edited after the host was built, so its classes may no longer match the host's; \
              build the host again and restart it",
@@ -134,30 +161,20 @@ impl Snapshot {
     }
 
     fn write_mirror(&self, is_clang: bool) -> Result<Mirror> {
-        let workspace = Workspace::create()?;
-        let staging = tempfile::tempdir_in(workspace.path())?;
-        let mirror = Mirror { folder: staging.path().to_owned(), workspace: None, is_clang };
-        let done = match self.rewrites_any() {
-            true => Mirror { folder: self.lasting_folder()?, workspace: None, is_clang },
-            false => Mirror {
-                folder: workspace.path().join("mirror"),
-                workspace: Some(workspace.clone()),
-                is_clang,
-            },
-        };
+        let workspace = (!self.rewrites_any()).then(Workspace::create).transpose()?;
+        let folder =
+            workspace.as_ref().map_or_else(|| self.lasting_folder(), |it| Ok(it.path().join("mirror")))?;
+        let done = Mirror { folder, workspace, is_clang, system_folders: self.system_folders.clone() };
         let mut copies = Vec::new();
         for (header, range) in &self.index.headers {
             if let Some(range) = range {
                 let rewritten = self.index.rewritten.get(header).map(String::as_bytes);
-                mirror.write(header, rewritten.unwrap_or(&self.texts[range.clone()]))?;
-                copies.push(json!({"type": "file", "name": header, "external-contents": done.place(header)}));
+                let copy = done.write(header, rewritten.unwrap_or(&self.texts[range.clone()]))?;
+                copies.push(json!({"type": "file", "name": header, "external-contents": copy}));
             }
         }
         let overlay = json!({"version": 0, "use-external-names": false, "roots": copies});
-        fs_err::write(mirror.folder.join(OVERLAY), overlay.to_string())?;
-        // Losing the race to another prompt is as good as winning it.
-        fs_err::rename(staging.path(), &done.folder)
-            .or_else(|it| if done.folder.exists() { Ok(()) } else { Err(it) })?;
+        whole_file::mend(&done.folder.join(OVERLAY), overlay.to_string().as_bytes())?;
         if done.workspace.is_none() && !is_clang {
             let folders: BTreeSet<_> =
                 self.index.headers.keys().filter_map(|header| header.parent()).collect();
@@ -207,8 +224,9 @@ impl Mirror {
     pub fn entrance(&self, header: &Path) -> PathBuf {
         let copy = self.place(&normalised(header));
         if let Some(folder) = header.parent().filter(|_| self.workspace.is_none() && !self.is_clang) {
-            let is_outside =
-                header.is_absolute() && !header.starts_with(&self.folder) && !is_installed(header);
+            let is_outside = header.is_absolute()
+                && !header.starts_with(&self.folder)
+                && !self.system_folders.hold(header);
             is_outside.then(|| self.link_the_rest(&normalised(folder)));
             return if is_outside && copy.is_file() { copy } else { header.to_owned() };
         }
@@ -244,10 +262,10 @@ impl Mirror {
 
     fn write(&self, header: &Path, text: &[u8]) -> std::io::Result<PathBuf> {
         let copy = self.place(header);
-        fs_err::create_dir_all(copy.parent().unwrap_or(&copy))?;
-        fs_err::write(&copy, text)?;
         // For `#pragma once`, GCC takes two files of the same text and date for one.
-        if let Ok(modified) = header.metadata().and_then(|original| original.modified()) {
+        if whole_file::mend(&copy, text)?
+            && let Ok(modified) = header.metadata().and_then(|original| original.modified())
+        {
             crate::os::files::set_modified(&copy, modified)?;
         }
         Ok(copy)

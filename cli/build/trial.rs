@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::cache::Cache;
 use super::embedded::Embedded;
 use super::step::Step;
 use super::{Cancel, Workspace, pch};
@@ -32,7 +31,7 @@ impl Trial {
     pub fn new(toolchain: Toolchain, prelude: &[PathBuf]) -> Result<Trial> {
         let workspace = Workspace::create()?;
         let mut command = toolchain.compile_command();
-        command.extend(Embedded::unpack(&Cache::open()?, &workspace)?.include_flags());
+        command.extend(Embedded::in_cache()?.include_flags());
         command.extend(["-w", "-Wfatal-errors", "-c", "trial.cpp", "-o", "trial.o"].map(String::from));
         let start = pch::header_text(&toolchain, prelude, Path::to_owned)?;
         Ok(Trial { toolchain, command, start, workspace })

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::project::Project;
 use crate::project::settings::{BuildOptions, RunOptions, Settings};
+use crate::project::{HostBuild, Project};
 use crate::prompt::Target;
-use crate::toolchain::Request;
+use crate::toolchain::{Request, Toolchain};
 
 #[derive(clap::Args)]
 pub struct HostArguments {
@@ -63,6 +63,18 @@ impl HostArguments {
 
     pub fn toolchain(&self) -> Request {
         Request { emulator: self.emulator.clone(), ..self.compiler.request() }
+    }
+
+    /// The toolchain of the host's plugins, and its prelude. A project's host is built first.
+    pub fn built(&self) -> Result<(Toolchain, Vec<PathBuf>)> {
+        let build = match self.resolve(&RunOptions::default())?.0 {
+            Target::Project(project) => HostBuild::of(&project.build()?)?,
+            Target::Program(program) => HostBuild::of(&program)?,
+            Target::Empty | Target::Attach(_) | Target::Console => {
+                return Ok((Toolchain::detect(&self.toolchain())?, Vec::new()));
+            }
+        };
+        Ok((Toolchain::for_host(&build, &self.toolchain())?, build.prelude))
     }
 
     /// The host, and how to start it: `run` over what livecpp.toml says.

@@ -30,6 +30,10 @@ pub struct Cli {
     /// Show each command that runs, its time, and why something is rebuilt
     #[arg(short, long, global = true)]
     verbose: bool,
+
+    /// Build with no short cuts, as LIVECPP_PLAIN=1 does
+    #[arg(long, global = true)]
+    plain: bool,
 }
 
 #[derive(Subcommand)]
@@ -71,6 +75,10 @@ impl Cli {
     /// False when the user's code or a check failed; `Err` when livecpp could not do the job.
     pub fn run(self) -> Result<bool> {
         crate::build::set_verbose(self.verbose);
+        if self.plain {
+            // SAFETY: there is no other thread yet.
+            unsafe { std::env::set_var(crate::build::shortcuts::PLAIN_VARIABLE, "1") };
+        }
         match self.command {
             Command::Repl(arguments) => repl::run(arguments),
             Command::Run(arguments) => run::run(arguments),

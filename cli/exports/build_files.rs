@@ -10,7 +10,6 @@ use walkdir::WalkDir;
 
 use super::subject::Subject;
 use crate::binary::image::{self, Image};
-use crate::build::is_installed;
 use crate::project::upwards;
 
 /// A file that only the top of a build directory has.
@@ -57,7 +56,9 @@ fn build_folder(subject: &Subject) -> Option<(PathBuf, usize)> {
     let is_build = |folder: &&Path| BUILD_MARKS.iter().any(|mark| folder.join(mark).is_file());
     match described.filter(|it| it.is_absolute()).or(upwards(&beside).find(is_build).map(Path::to_owned)) {
         Some(build) => Some((build, usize::MAX)),
-        None => (!is_installed(&beside)).then(|| (beside.clone(), DEPTH_OUTSIDE_A_BUILD)),
+        None => {
+            (!super::subject::is_with_the_system(&beside)).then(|| (beside.clone(), DEPTH_OUTSIDE_A_BUILD))
+        }
     }
 }
 

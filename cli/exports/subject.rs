@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 
 use crate::binary::image::{Detail, Image, Scope, Symbol, is_for_windows};
 use crate::binary::readable;
-use crate::build::is_installed;
 use crate::os::process;
 use crate::project::{Description, Exports};
 
@@ -60,8 +59,7 @@ impl Subject {
 
     fn add_libraries<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
         self.modules.extend(paths.filter_map(|path| {
-            let is_system =
-                is_installed(path) || path.starts_with("/lib64") || path.starts_with("/usr/lib64");
+            let is_system = is_with_the_system(path);
             Some(Module {
                 path: path.to_owned(),
                 image: Image::read(path, Detail::Everything).ok()?,
@@ -152,4 +150,9 @@ pub fn is_plumbing(symbol: &str) -> bool {
         __abi_tag atexit at_quick_exit pthread_atfork __pthread_atfork";
     let prefixes = ["livecpp_", "__wrap_", "__emutls_", "__odr_asan"];
     NAMES.split(' ').any(|name| name == symbol) || prefixes.iter().any(|prefix| symbol.starts_with(prefix))
+}
+
+/// Where distributions keep binaries. A check has no compiler to ask.
+pub fn is_with_the_system(binary: &Path) -> bool {
+    ["/usr/bin", "/usr/lib", "/usr/lib64", "/lib", "/lib64"].iter().any(|folder| binary.starts_with(folder))
 }

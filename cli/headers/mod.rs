@@ -15,9 +15,10 @@ use walkdir::WalkDir;
 
 pub use model::*;
 
+use crate::build::include_line;
 use crate::build::progress::explain;
-use crate::build::{include_line, is_installed};
 use crate::project::normalised;
+use crate::toolchain::SystemFolders;
 
 const MAIN_FILE: &str = "livecpp-headers.cpp";
 const EXTENSIONS: &[&str] = &["h", "hh", "hpp", "hxx", "h++"];
@@ -32,10 +33,15 @@ pub fn read(headers: &[PathBuf], prelude: &[PathBuf], flags: &[String]) -> Resul
 }
 
 /// The same, but headers that only include others stand for those in their own folders.
-pub fn read_through_umbrellas(headers: &[PathBuf], prelude: &[PathBuf], flags: &[String]) -> Result<Api> {
+/// Many libraries share a folder of the `system`.
+pub fn read_through_umbrellas(
+    headers: &[PathBuf],
+    prelude: &[PathBuf],
+    flags: &[String],
+    system: &SystemFolders,
+) -> Result<Api> {
     let files = all_files(headers)?;
-    let is_shared = |folder: &&Path| is_installed(folder) && folder.ends_with("include");
-    let folders = Vec::from_iter(files.iter().filter_map(|it| it.parent()).filter(|it| !is_shared(it)));
+    let folders = Vec::from_iter(files.iter().filter_map(|it| it.parent()).filter(|it| !system.include(it)));
     read_or(headers, prelude, flags, |file| folders.iter().any(|folder| file.starts_with(folder)))
 }
 

@@ -1,12 +1,18 @@
 //! Describes a host that CMake built.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
 use super::cmake::Cmake;
+use super::dependencies::Compile;
 use super::file_api::{Codemodel, CompileGroup, Target};
-use super::{Description, HostBuild, dependencies};
+use super::host_build::UnknownFlags;
+use super::{Description, HostBuild, dependencies, is_modified_since};
+
+const OPENING: &str = "R\"_livecpp_flag_(";
+const CLOSING: &str = ")_livecpp_flag_\"";
 
 /// The host's target, then the libraries linked into it.
 pub fn targets(description: &Description) -> Result<(Codemodel, Vec<Target>)> {
@@ -25,14 +31,48 @@ pub fn targets(description: &Description) -> Result<(Codemodel, Vec<Target>)> {
     Ok((model, targets))
 }
 
-pub fn object_folders(build_dir: &Path, targets: &[Target]) -> Vec<PathBuf> {
-    let folder = |target: &Target| {
+/// Where the objects of the host and its libraries lie. With some settings, only CMake's own list tells.
+pub fn object_folders(description: &Description, targets: &[Target]) -> Vec<PathBuf> {
+    let usual = targets.iter().map(|target| {
+        let build_dir = Path::new(description.value("build_dir"));
         build_dir.join(&target.paths.build).join("CMakeFiles").join(format!("{}.dir", target.name))
-    };
-    targets.iter().map(folder).collect()
+    });
+    let usual = Vec::from_iter(usual.map(|folder| dependencies::normalised(&folder)));
+    let list = description.generated("objects.txt").and_then(|file| std::fs::read_to_string(file).ok());
+    let listed = list.iter().flat_map(|list| list.lines()).filter_map(|object| Path::new(object).parent());
+    let others = listed
+        .map(dependencies::normalised)
+        .filter(|folder| folder.is_absolute() && !usual.iter().any(|it| folder.starts_with(it)));
+    dependencies::distinct(usual.iter().cloned().chain(others))
 }
 
-pub fn describe(description: &Description) -> Result<HostBuild> {
+/// Refuses a host whose build has other flags by now, or may have.
+pub fn check_flags(description: &Description, linked_at: SystemTime) -> Result<(), UnknownFlags> {
+    let build_dir = Path::new(description.value("build_dir"));
+    let Some(record) = description.generated("flags.inc") else {
+        let configured = build_dir.join("CMakeFiles/cmake.check_cache");
+        return match is_modified_since(&configured, linked_at) {
+            true => Err(UnknownFlags(format!(
+                "{} was configured after it was linked, and the project's copy of livecpp's CMake module is too old \
+                 to record them; run `livecpp init`, then build it again",
+                build_dir.display()
+            ))),
+            false => Ok(()),
+        };
+    };
+    let text = String::from_utf8_lossy(&std::fs::read(record).unwrap_or_default()).into_owned();
+    // `cmake/LiveCppRecord.cmake` writes them as raw string literals.
+    let literals = text.split(OPENING).skip(1).filter_map(|rest| rest.split(CLOSING).next());
+    let current = String::from_iter(literals);
+    match description.values("flags").any(|built| built == current) {
+        true => Ok(()),
+        false => {
+            Err(UnknownFlags(format!("those of {} have changed since; build it again", build_dir.display())))
+        }
+    }
+}
+
+pub fn describe(description: &Description, linked_at: SystemTime) -> Result<HostBuild> {
     let build_dir = Path::new(description.value("build_dir"));
     let (model, targets) = targets(description)?;
     let mut build = settings(&model, description.value("target"), &targets)?;
@@ -43,8 +83,19 @@ pub fn describe(description: &Description) -> Result<HostBuild> {
     }
     build.emulator = description.values("emulator").map(String::from).collect();
     build.prelude.extend(description.values("prelude").map(header_path));
-    build.headers =
-        dependencies::of_folders(build_dir, model.config(), &object_folders(build_dir, &targets))?;
+    let records = dependencies::records(build_dir, model.config(), &object_folders(description, &targets))?;
+    if records.iter().any(|(record, _)| is_modified_since(record, linked_at)) {
+        build.gap_in_headers = Some("its build has gone on since".to_owned());
+    }
+    let compile = |(source, group): (&Path, &CompileGroup)| {
+        let mut flags = group.flags()?;
+        let precompiled =
+            group.precompile_headers.iter().map(|it| header_path(&it.header).display().to_string());
+        flags.extend(precompiled.flat_map(|header| ["-include".to_owned(), header]));
+        Ok(Compile { source: source.to_owned(), flags, folder: build_dir })
+    };
+    let compiles = targets.iter().flat_map(Target::own_sources).map(compile).collect::<Result<_>>()?;
+    dependencies::find_headers(&mut build, records, compiles, linked_at)?;
     Ok(build)
 }
 

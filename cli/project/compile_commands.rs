@@ -1,14 +1,17 @@
 //! Describes a host that Make, Meson or Bazel built, from its compile_commands.json.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::dependencies::{self, normalised};
+use super::dependencies::{self, Compile, is_modified_since, normalised};
+use super::host_build::UnknownFlags;
 use super::launchable::upwards;
 use super::{HostBuild, PRELUDE_FILE, file_api};
 use crate::build::embedded::RUNTIME_SOURCE;
+use crate::build::find_ninja;
 use crate::os::shell;
 
 pub const DATABASE: &str = "compile_commands.json";
@@ -34,7 +37,7 @@ pub fn database_of(executable: &Path) -> Result<PathBuf> {
     })
 }
 
-pub fn describe(executable: &Path) -> Result<HostBuild> {
+pub fn describe(executable: &Path, linked_at: SystemTime) -> Result<HostBuild> {
     let database = database_of(executable)?;
     let entries: Vec<Entry> = file_api::read(&database)?;
     let is_runtime = |entry: &&Entry| entry.file.ends_with(RUNTIME_SOURCE);
@@ -44,17 +47,60 @@ pub fn describe(executable: &Path) -> Result<HostBuild> {
             database.display()
         )
     })?;
-    let (compiler, flags, _) = runtime.split()?;
-
-    let own = entries.iter().filter(|entry| !is_runtime(entry));
-    let source_folders = dependencies::distinct(own.filter_map(|it| Some(it.source().parent()?.to_owned())));
-    let above = source_folders.iter().flat_map(|folder| upwards(folder));
-    let prelude = above.map(|folder| folder.join(PRELUDE_FILE)).find(|file| file.is_file());
-    let objects = entries.iter().filter_map(|entry| Some(entry.split().ok()?.2.parent()?.to_owned()));
+    let (compiler, flags, object) = runtime.split()?;
     let build_dir = runtime.directory.clone();
-    let headers = dependencies::of_folders(&build_dir, "", &dependencies::distinct(objects))?;
-    let prelude = prelude.into_iter().collect();
-    Ok(HostBuild { compiler, flags, build_dir, prelude, source_folders, headers, ..HostBuild::default() })
+    check_flags(&database, &object, &build_dir, linked_at)?;
+
+    let own = || entries.iter().filter(|entry| !is_runtime(entry));
+    let source_folders =
+        dependencies::distinct(own().filter_map(|it| Some(it.source().parent()?.to_owned())));
+    let mut build = HostBuild { compiler, flags, build_dir, source_folders, ..HostBuild::default() };
+    let objects = entries.iter().filter_map(|entry| Some(entry.split().ok()?.2.parent()?.to_owned()));
+    let mut records = dependencies::records(&build.build_dir, "", &dependencies::distinct(objects))?;
+    // Such a list leaves out the headers that -isystem finds.
+    if ["-MMD", "-isystem"].iter().all(|option| build.flags.iter().any(|flag| flag.starts_with(option))) {
+        records.clear();
+    }
+    let compiles = own().filter_map(|entry| {
+        // A source that has not been compiled is another program's, unless the build keeps no objects.
+        let (_, flags, _) =
+            entry.split().ok().filter(|(_, _, its_object)| its_object.exists() || !object.exists())?;
+        Some(Compile { source: entry.source(), flags, folder: &entry.directory })
+    });
+    dependencies::find_headers(&mut build, records, compiles.collect(), linked_at)?;
+    Ok(build)
+}
+
+pub fn prelude_above(source_folders: &[PathBuf]) -> Vec<PathBuf> {
+    let above = source_folders.iter().flat_map(|folder| upwards(folder));
+    above.map(|folder| folder.join(PRELUDE_FILE)).find(|file| file.is_file()).into_iter().collect()
+}
+
+/// The database must describe the very compile of the runtime that is in the host, whose `object` this is.
+fn check_flags(database: &Path, object: &Path, build_dir: &Path, linked_at: SystemTime) -> Result<()> {
+    let refuse = |reason: String| Err(UnknownFlags(reason).into());
+    if is_modified_since(object, linked_at) {
+        return refuse(format!(
+            "{} was compiled again since; use the host that the build has now",
+            object.display()
+        ));
+    }
+    if !build_dir.join("build.ninja").exists() {
+        return match is_modified_since(object, fs_err::metadata(database)?.modified()?) {
+            true => refuse(format!(
+                "it was built after {} was written; write that again (for Make: `bear -- make -B`)",
+                database.display()
+            )),
+            false => Ok(()),
+        };
+    }
+    // ninja's generator keeps the database in step with the commands, and ninja knows which ones have run.
+    let target = object.strip_prefix(build_dir).unwrap_or(object);
+    let dry_run = duct::cmd!(find_ninja()?, "-n", "-d", "explain", target).dir(build_dir).stderr_to_stdout();
+    match dry_run.unchecked().read()?.contains("command line changed") {
+        true => refuse(format!("those of {} have changed since; build it again", build_dir.display())),
+        false => Ok(()),
+    }
 }
 
 impl Entry {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Description, cmake_host, compile_commands};
 use crate::build::cache::{Cache, Key};
+use crate::toolchain::SystemFolders;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct HostBuild {
@@ -25,6 +26,8 @@ pub struct HostBuild {
     pub source_folders: Vec<PathBuf>,
     /// The headers that went into it, other than the system's.
     pub headers: Vec<PathBuf>,
+    /// Why `headers` may lack some.
+    pub gap_in_headers: Option<String>,
     /// The command that runs it, if it is cross-built.
     #[serde(default)]
     pub emulator: Vec<String>,
@@ -35,41 +38,64 @@ pub struct HostBuild {
     pub linked_at: Option<SystemTime>,
 }
 
+/// Why livecpp cannot tell a host's flags, with the cure.
+#[derive(Debug)]
+pub struct UnknownFlags(pub String);
+
 impl HostBuild {
     pub fn of(executable: &Path) -> Result<HostBuild> {
-        Ok(HostBuild {
-            executable: Some(std::path::absolute(executable)?),
-            ..Self::described_by(executable)?
-        })
+        Self::described_by(executable, false)
     }
 
-    fn described_by(executable: &Path) -> Result<HostBuild> {
+    /// For a host that its build has just found to be up to date.
+    pub(super) fn of_current(executable: &Path) -> Result<HostBuild> {
+        Self::described_by(executable, true)
+    }
+
+    pub fn system_folders(&self) -> Result<SystemFolders> {
+        SystemFolders::of(&[&self.compiler[..], &self.flags].concat())
+    }
+
+    fn described_by(executable: &Path, is_current: bool) -> Result<HostBuild> {
         let description = Description::of(executable)?;
-        let build_dir = Path::new(description.value("build_dir"));
-        if build_dir.as_os_str().is_empty() {
-            return compile_commands::describe(executable)?.stamped(executable);
-        }
+        let (build_dir, linked_at) =
+            (Path::new(description.value("build_dir")), fs_err::metadata(executable)?.modified()?);
+        let is_cmake = !build_dir.as_os_str().is_empty();
         ensure!(
-            build_dir.join("CMakeCache.txt").exists(),
+            !is_cmake || build_dir.join("CMakeCache.txt").exists(),
             "{} was built in {}, which is gone; livecpp reads the compile flags there, so build it again",
             executable.display(),
             build_dir.display()
         );
+        let key = identity(executable)?;
+        let describe = || {
+            if is_cmake && !is_current {
+                cmake_host::check_flags(&description, linked_at)?;
+            }
+            let build = match is_cmake {
+                true => cmake_host::describe(&description, linked_at)?,
+                false => compile_commands::describe(executable, linked_at)?,
+            };
+            Ok(HostBuild { identity: key.to_string(), linked_at: Some(linked_at), ..build })
+        };
         // Remembered, so that this executable keeps its flags when its build moves on.
-        let describe = || cmake_host::describe(&description)?.stamped(executable);
-        Cache::open()?.remember(&identity(executable)?, |_| true, describe)
-    }
-
-    fn stamped(self, file: &Path) -> Result<HostBuild> {
-        Ok(HostBuild {
-            identity: identity(file)?.to_string(),
-            linked_at: Some(fs_err::metadata(file)?.modified()?),
-            ..self
-        })
+        let mut build = Cache::open()?.remember(&key, |_| true, describe)?;
+        if !is_cmake {
+            build.prelude = compile_commands::prelude_above(&build.source_folders);
+        }
+        Ok(HostBuild { executable: Some(std::path::absolute(executable)?), ..build })
     }
 }
 
+impl std::fmt::Display for UnknownFlags {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "livecpp cannot tell which flags the host was built with: {}", self.0)
+    }
+}
+
+impl std::error::Error for UnknownFlags {}
+
 fn identity(file: &Path) -> Result<Key> {
     let state = crate::os::files::state(file)?;
-    Ok(Key::of("host", &(state.device, state.inode, state.size, fs_err::metadata(file)?.modified()?)))
+    Ok(Key::of("host-build", &(state.device, state.inode, state.size, fs_err::metadata(file)?.modified()?)))
 }

@@ -23,7 +23,7 @@ impl Project {
     pub fn build(&self) -> Result<PathBuf> {
         let build_dir = BuildDir::open(&self.source_dir, &self.options, Some(&self.target))?;
         let host = build_dir.build(&self.target)?;
-        let build = HostBuild::of(&host)?;
+        let build = HostBuild::of_current(&host)?;
         // `LiveCppInject.cmake` names this header for a target that has none of its own.
         let prelude = build.build_dir.join("livecpp").join(format!("{}-{PRELUDE_FILE}", self.target));
         if build.prelude.contains(&prelude) {

@@ -17,9 +17,9 @@ mod units;
 mod user_build;
 
 pub use cmake::find_cmake;
-pub use dependencies::normalised;
+pub use dependencies::{is_modified_since, normalised};
 pub use description::{Description, Exports};
-pub use host_build::HostBuild;
+pub use host_build::{HostBuild, UnknownFlags};
 pub use launchable::{Project, upwards};
 pub use units::{Unit, units};
 

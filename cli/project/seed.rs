@@ -12,7 +12,7 @@ use super::file_api::{CompileGroup, Target};
 use super::user_build::UserBuild;
 use super::{HostBuild, cmake_host, targets};
 use crate::build::progress::{progress_bar, with_spinner};
-use crate::build::{Trial, include_line, is_installed};
+use crate::build::{Trial, include_line};
 use crate::toolchain::Toolchain;
 
 struct Header {
@@ -50,7 +50,7 @@ pub fn includes(build: &BuildDir, target: &str) -> Result<String> {
         let within = |dir: &Path| header.strip_prefix(dir).ok().map(Path::to_owned);
         let in_sources = within(root).filter(|_| within(&host.build_dir).is_none());
         let searched = || search_dirs.iter().find_map(|dir| within(&normalised(dir)));
-        let name = in_sources.or_else(searched).filter(|_| !is_installed(header));
+        let name = in_sources.or_else(searched).filter(|_| !toolchain.system_folders().hold(header));
         let is_borrowed =
             [within(&host.build_dir), name.clone()].iter().flatten().any(|it| targets::is_borrowed(it));
         name.filter(|name| !is_borrowed && !name.starts_with("cmake/livecpp"))

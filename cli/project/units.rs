@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::compile_commands::{self, DATABASE, Entry};
-use super::dependencies::{self, distinct, normalised};
-use super::{Description, cmake_host, file_api};
+use super::dependencies::{self, Compile, distinct, normalised};
+use super::{Description, HostBuild, cmake_host, file_api};
 use crate::build::embedded::RUNTIME_SOURCE;
-use crate::build::is_installed;
+use crate::toolchain::{SystemFolders, Toolchain};
 
 #[derive(Clone)]
 pub struct Unit {
@@ -54,7 +56,7 @@ pub fn units(image: &Path, path: &Path) -> Result<Vec<Unit>> {
         let of_config =
             |folder: PathBuf| Some(folder.join(config)).filter(|it| it.is_dir()).unwrap_or(folder);
         let targets = cmake_host::targets(&description)?.1;
-        folders = cmake_host::object_folders(&build_dir, &targets)
+        folders = cmake_host::object_folders(&description, &targets)
             .into_iter()
             .map(of_config)
             .map(|it| normalised(&it))
@@ -62,18 +64,27 @@ pub fn units(image: &Path, path: &Path) -> Result<Vec<Unit>> {
         units.retain(|unit| folders.iter().any(|folder| unit.object.starts_with(folder)));
     }
     let records: HashMap<_, _> = dependencies::records(&build_dir, config, &folders)?.into_iter().collect();
-    for unit in &mut units {
+    // Those of one host seldom differ, and a folder that is taken for the project's costs only time.
+    let system = units.first().map(|unit| SystemFolders::of(&unit.command)).transpose()?.unwrap_or_default();
+    let toolchain = LazyLock::new(|| Toolchain::as_built(&HostBuild::of(image)?));
+    units.par_iter_mut().for_each(|unit| {
         let names =
             [unit.object.clone(), unit.object.with_added_extension("d"), unit.object.with_extension("d")];
-        unit.has_read(names.iter().find_map(|name| records.get(name)).map_or(&[], |files| files));
-    }
+        let ask = || {
+            let flags = unit.command.iter().skip_while(|word| !word.starts_with('-')).cloned().collect();
+            Compile { source: unit.source.clone(), flags, folder: &unit.directory }
+                .files_read(toolchain.as_ref().ok()?)
+        };
+        let files = names.iter().find_map(|name| records.get(name).cloned()).or_else(ask);
+        unit.has_read(&files.unwrap_or_default(), &system);
+    });
     Ok(units)
 }
 
 impl Unit {
     /// `files` are as the compiler lists them.
-    pub fn has_read(&mut self, files: &[PathBuf]) {
+    pub fn has_read(&mut self, files: &[PathBuf], system: &SystemFolders) {
         let files = files.iter().map(|file| normalised(&self.directory.join(file)));
-        self.inputs = distinct([self.source.clone()].into_iter().chain(files.filter(|it| !is_installed(it))));
+        self.inputs = distinct([self.source.clone()].into_iter().chain(files.filter(|it| !system.hold(it))));
     }
 }

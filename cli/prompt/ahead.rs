@@ -2,7 +2,7 @@
 
 use super::prepare::{Prepared, Shared};
 use super::reply::Failure;
-use crate::build::{Cancel, Optimiser};
+use crate::build::{Cancel, LateBuilder};
 use crate::session::syntax::ending::{Completeness, completeness};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -68,7 +68,7 @@ impl Ahead {
         let (own_cancel, listener) = (cancel.clone(), self.listener.clone());
         let thread = thread::spawn(move || {
             // One who types will come to a loop sooner or later.
-            engine.read().optimiser.iter().for_each(Optimiser::start);
+            engine.read().optimiser.iter().for_each(LateBuilder::start);
             if matches!(completeness(&own_text), Completeness::Open | Completeness::Unfinished) {
                 own_cancel.cancel();
             } else if !seems_finished(&own_text) {

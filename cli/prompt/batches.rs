@@ -1,16 +1,18 @@
 //! Builds the submissions that are waiting in a pipe together, and runs each in its turn. Whatever is out of the
 //! ordinary, an error or a warning among them, is left to the path that builds one submission.
 
-use super::Evaluator;
+use super::compiling::Way;
 use super::diagnostics::is_about_scaffolding;
 use super::prepare::Engine;
 use super::reply::{Reply, Sink};
+use super::{Evaluator, proofs};
 use crate::binary::{Object, Plugin};
 use crate::build::progress::explain;
+use crate::build::shortcuts::Shortcut;
 use crate::build::{Cancel, Compiled, Inputs};
 use crate::session::syntax::{lexer, normalise};
 use crate::session::{Batch, Turn, Unit, takes_lock};
-use crate::toolchain::{Severity, System, Toolchain};
+use crate::toolchain::Severity;
 use anyhow::Result;
 use std::collections::VecDeque;
 use std::thread;
@@ -90,7 +92,11 @@ impl Evaluator {
         }
         while texts.len() > 1 {
             explain(format_args!("batch: {} submissions", texts.len()));
-            let compiled = self.engine.read().compile_units(&units, &cancel)?;
+            let compiled = match self.engine.read().compile_units(&units, &cancel) {
+                // The compiler has crashed, perhaps over no line alone.
+                Err(_) if !cancel.is_cancelled() => break,
+                compiled => compiled?,
+            };
             let mut sound = texts.len() / 2;
             for (position, (unit, compiled)) in units.into_iter().zip(compiled).enumerate() {
                 let suspect = first_suspect(&unit, &compiled);
@@ -163,7 +169,8 @@ impl Evaluator {
 impl Engine {
     /// The longest batch that the texts start with, and its texts.
     fn batch(&self, texts: impl Iterator<Item = String>, cancel: &Cancel) -> (Vec<Unit>, Vec<String>) {
-        let batch = can_batch(self.builder.toolchain()).then(|| Batch::after(&self.session));
+        let is_proven = proofs::verdict(&self.builder, Shortcut::Batches).is_ok();
+        let batch = is_proven.then(|| Batch::after(&self.session));
         let Some(mut batch) = batch.flatten() else { return Default::default() };
         let known = std::cell::LazyCell::new(|| self.headers(cancel).ok().flatten());
         let fits = |text: &String| {
@@ -201,7 +208,7 @@ impl Engine {
             return Ok(None);
         }
         let turns = unit.turns(&self.session, &mut object, self.builder.toolchain().uses_libstdcxx());
-        Ok(Some((turns, self.link(object, cancel)?)))
+        Ok(Some((turns, self.link(object, Way::first(&self.builder, cancel))?)))
     }
 }
 
@@ -227,12 +234,6 @@ impl Batches {
         self.compiled.clear();
         self.running = None;
     }
-}
-
-/// A sanitizer does not watch the static that stands for a variable.
-fn can_batch(toolchain: &Toolchain) -> bool {
-    toolchain.platform().system == System::Linux
-        && !toolchain.program_command().iter().any(|flag| flag.starts_with("-fsanitize"))
 }
 
 /// Each belongs to an inline or instantiated variable that is initialised when the plugin is loaded.

@@ -5,7 +5,7 @@ use super::prepare::{Engine, SCOPE_COMMAND};
 use super::reply::{Failure, Reply, Sink};
 use super::settings::Settings;
 use super::{debugger, edit, files, help, restart};
-use crate::build::Optimiser;
+use crate::build::Builder;
 use crate::session::{readable, string_literal};
 use std::path::Path;
 use std::time::Instant;
@@ -179,8 +179,11 @@ fn time(evaluator: &mut Evaluator, code: &str, sink: &mut dyn Sink) -> Reply {
     let built = started.elapsed();
     let is_hot = prepared.as_ref().is_some_and(|prepared| prepared.plan.is_hot());
     let ran = evaluator.run(prepared, sink)?;
-    let level =
-        evaluator.settings.optimisation.as_deref().unwrap_or(if is_hot { Optimiser::LEVEL } else { "0" });
+    let level = evaluator.settings.optimisation.as_deref().unwrap_or(if is_hot {
+        Builder::OPTIMISING_LEVEL
+    } else {
+        "0"
+    });
     sink.notice(&format!("ran in {:.2?}; built in {built:.0?} at -O{level}", ran.took));
     Ok(ran.value)
 }

@@ -1,9 +1,15 @@
-//! Chooses how a submission is compiled: optimised or not, after the whole session or only what it reaches.
+//! Chooses how a submission is compiled: with short cuts or plainly, optimised or not, and after the whole session
+//! or only what it reaches.
 
 use super::prepare::Engine;
-use crate::binary::Object;
-use crate::build::{Builder, Cancel, Compiled, Inputs, Source};
-use crate::session::{HeaderWords, Reading};
+use super::proofs;
+use super::reply::{Failure, FailureKind};
+use crate::binary::import_library::Flavor;
+use crate::binary::{LinkedFile, Linking, Object, Plugin};
+use crate::build::progress::explain;
+use crate::build::shortcuts::Shortcut;
+use crate::build::{Builder, Cancel, Compiled, Inputs, Libraries, Source};
+use crate::session::{HeaderWords, LAST_STATEMENTS, Reading};
 use anyhow::Result;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -17,7 +23,61 @@ struct Known {
     words: Option<Arc<HeaderWords>>,
 }
 
+/// One attempt at a build.
+#[derive(Clone, Copy)]
+pub struct Way<'a> {
+    pub builder: &'a Builder,
+    pub cancel: &'a Cancel,
+    /// It follows one that went wrong.
+    pub is_last_resort: bool,
+}
+
+impl<'a> Way<'a> {
+    pub fn first(builder: &'a Builder, cancel: &'a Cancel) -> Self {
+        Way { builder, cancel, is_last_resort: false }
+    }
+
+    /// `module_of` names the module that a Windows plugin imports a symbol from.
+    pub fn link(
+        self,
+        object: Object,
+        libraries: Libraries,
+        module_of: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Plugin> {
+        let run = |object: &[u8], others: &[LinkedFile]| {
+            self.builder.link_with(object, others, libraries, self.cancel)
+        };
+        let flavor = if self.builder.toolchain().has_microsoft_abi() { Flavor::Msvc } else { Flavor::Gnu };
+        object.link(&Linking { run: &run, last: LAST_STATEMENTS, module_of, flavor })
+    }
+}
+
 impl Engine {
+    /// Only the plain way may report an error, since any other may be a short cut's doing.
+    pub(super) fn or_plainly<T>(
+        &self,
+        cancel: &Cancel,
+        build: impl Fn(Way) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        match build(Way::first(&self.builder, cancel)) {
+            Err(failure)
+                if failure.kind != FailureKind::Interrupted && !self.builder.shortcuts().is_plain() =>
+            {
+                explain(format_args!(
+                    "building the plain way, after: {}",
+                    failure.message().lines().next().unwrap_or_default()
+                ));
+                build(self.plain_way(cancel)?)
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub(super) fn plain_way<'a>(&'a self, cancel: &'a Cancel) -> Result<Way<'a>> {
+        let plain = if self.builder.shortcuts().is_plain() { None } else { self.plain.builder(cancel)? };
+        Ok(Way { builder: plain.unwrap_or(&self.builder), cancel, is_last_resort: true })
+    }
+
     /// Whether a submission gets the optimiser for its own sake, and not from `.O`.
     pub(super) fn optimises(&self, is_hot: bool) -> bool {
         is_hot && self.optimiser.is_some()
@@ -27,8 +87,11 @@ impl Engine {
         &self,
         reading: &Reading,
         flags: &[&str],
-        cancel: &Cancel,
+        Way { builder, cancel, is_last_resort }: Way,
     ) -> Result<Compiled> {
+        if is_last_resort {
+            return builder.compile_with(&reading.source, flags, cancel);
+        }
         let builder = self.builder_for(reading.is_hot, cancel)?;
         let headers = self.headers_if_long(cancel)?;
         if let Some(source) = headers.and_then(|headers| self.session.narrowed(reading, &headers)) {
@@ -61,7 +124,8 @@ impl Engine {
     }
 
     pub(super) fn headers_if_long(&self, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
-        if self.session.is_long() { self.headers(cancel) } else { Ok(None) }
+        let narrows = self.session.is_long() && proofs::verdict(&self.builder, Shortcut::Narrowing).is_ok();
+        if narrows { self.headers(cancel) } else { Ok(None) }
     }
 
     /// None if the compiler cannot list them.

@@ -7,7 +7,7 @@ use super::start::{self, Options, Started, Target};
 use super::{backtrace, debugger};
 use crate::binary::image::is_for_windows;
 use crate::binary::{HostSymbols, Plugin, Unshareable};
-use crate::build::{Builder, Cancel, Optimiser, Workspace};
+use crate::build::{Builder, Cancel, Workspace};
 use crate::host::{Event, Host, Load, Outcome, Stream};
 use crate::reach::Reach;
 use crate::replace::{Replacer, Watch};
@@ -50,13 +50,13 @@ impl Connection {
     pub fn open(options: &Options, workspace: &Workspace, cancel: &Cancel) -> Result<(Self, Engine)> {
         let Started { mut host, builder, prelude, again } = start::start(options, workspace, cancel)?;
         let reach = Reach::new(host.pid(), !matches!(options.target, Target::Empty));
-        let optimiser = Some(Optimiser::beside(&builder, &prelude, workspace)?);
+        let (optimiser, plain) = (Some(builder.optimising(&prelude)?), builder.plain(&prelude));
         let (session, known_headers) = Default::default();
         let symbols = is_for_windows(host.executable()).then(|| HostSymbols::of(&mut host)).transpose()?;
         let windows = symbols.as_ref().and_then(HostSymbols::of_windows);
         let importable = windows.map(|it| it.importable()).transpose()?.unwrap_or_default();
         let reach = reach.in_windows_modules(windows.map(|it| it.own_modules()).unwrap_or_default());
-        let engine = Engine { session, builder, optimiser, known_headers, prelude, reach, importable };
+        let engine = Engine { session, builder, optimiser, plain, known_headers, prelude, reach, importable };
         let is_launched = !matches!(options.target, Target::Attach(_) | Target::Console);
         let replacer = || Arc::new(Replacer::new(&host, is_launched, engine.builder.toolchain(), workspace));
         let mut connection = Self {

@@ -152,20 +152,25 @@ impl Evaluator {
 
     /// `prepared` must have been built for the session as it is now.
     pub(super) fn run(&mut self, prepared: Option<Prepared>, sink: &mut dyn Sink) -> Result<Ran, Failure> {
-        let Some(Prepared { mut plan, mut plugin, warnings, .. }) = prepared else {
+        let Some(Prepared { mut plan, mut plugin, warnings, is_plain, .. }) = prepared else {
             return Ok(Ran::default());
         };
         let is_optimised = self.engine.read().optimises(plan.is_hot());
-        let missing = match self.bind(&mut plugin, is_optimised, sink) {
-            Err(failure) if failure.kind == FailureKind::Link && is_optimised => {
-                let plain = self.engine.read().prepare_unoptimised(&plan, &self.cancel())?;
+        let missing = self.bind(&mut plugin, is_optimised, sink);
+        let is_suspect = missing.as_ref().map_or_else(|it| it.kind == FailureKind::Link, |it| !it.is_empty());
+        if is_suspect && !is_plain {
+            let plain = self.engine.read().prepare_plainly(plan.text(), plan.file(), &self.cancel())?;
+            // A function that is yet to be defined is missing either way, and is no reason to give up the optimiser.
+            let lacks =
+                |name: &String| plain.iter().flat_map(|it| &it.plugin.imports).any(|it| it.name == *name);
+            if !missing.as_ref().is_ok_and(|missing| is_optimised && missing.iter().all(lacks)) {
                 return self.run(plain, sink);
             }
-            bound => bound,
-        };
+        }
         warnings.iter().for_each(|warnings| sink.notice(warnings));
         let missing = missing?;
         self.plan_replacements(&mut plan, &plugin, sink)?;
+        let again = (!is_plain).then(|| (plan.text().to_owned(), plan.file().map(String::from)));
         let replacing =
             (!plan.host_jumps.is_empty()).then(|| PluginId(self.engine.read().session.revision()));
         let ran = self.load(plan, &plugin, &missing, sink);
@@ -173,7 +178,14 @@ impl Evaluator {
             // The first failure is the one to tell of.
             let _ = self.restore_host_functions(&[id], sink);
         }
-        ran
+        match (ran, again) {
+            // Nothing of it has run.
+            (Err(failure), Some((text, file))) if failure.kind == FailureKind::Link => {
+                let plain = self.engine.read().prepare_plainly(&text, file.as_deref(), &self.cancel())?;
+                self.run(plain.map(Prepared::without_warnings), sink)
+            }
+            (ran, _) => ran,
+        }
     }
 
     /// Ties a plugin to the host. Returns the symbols that nothing defines.

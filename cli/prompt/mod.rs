@@ -23,6 +23,7 @@ pub mod kernel;
 mod lines;
 pub mod pipe;
 mod prepare;
+pub mod proofs;
 mod replacing;
 mod reply;
 mod restart;

@@ -1,14 +1,14 @@
 //! From text to a linked plugin. Changes neither the session nor the host, so it may run before Enter.
 
-use super::compiling::KnownHeaders;
+use super::compiling::{KnownHeaders, Way};
 use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
-use crate::binary::import_library::Flavor;
-use crate::binary::{LinkedFile, Linking, Object, Plugin};
-use crate::build::{Builder, Cancel, Compiled, Inputs, Libraries, Optimiser, Source};
+use crate::binary::{Object, Plugin};
+use crate::build::{Builder, Cancel, Compiled, Inputs, LateBuilder, Libraries, Source};
 use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::syntax::Refusal;
-use crate::session::{self, Borrowed, Draft, LAST_STATEMENTS, Plan, Session, takes_lock};
+use crate::session::{self, Borrowed, Draft, Plan, Session, takes_lock};
+use anyhow::Context as _;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -20,7 +20,9 @@ pub struct Engine {
     pub session: Session,
     pub builder: Builder,
     /// Unless `.O` has set one level for all submissions.
-    pub optimiser: Option<Optimiser>,
+    pub optimiser: Option<LateBuilder>,
+    /// Has the last word on whatever fails with a short cut.
+    pub plain: LateBuilder,
     pub known_headers: KnownHeaders,
     /// The host's headers that every submission sees.
     pub prelude: Vec<PathBuf>,
@@ -51,11 +53,18 @@ pub struct Prepared {
     pub plan: Plan,
     pub plugin: Plugin,
     pub warnings: Option<String>,
+    /// Whether there is no plainer way to build it.
+    pub is_plain: bool,
     /// The headers that it was built from, beyond the precompiled ones.
     inputs: Vec<Inputs>,
 }
 
 impl Prepared {
+    /// For a second build of a submission whose warnings the user has seen.
+    pub fn without_warnings(self) -> Prepared {
+        Prepared { warnings: None, ..self }
+    }
+
     pub fn is_current(&self) -> bool {
         self.inputs.iter().all(Inputs::unchanged)
     }
@@ -69,36 +78,39 @@ impl Engine {
         file: Option<&str>,
         cancel: &Cancel,
     ) -> Result<Option<Prepared>, Failure> {
-        if let Some(name) = text.strip_prefix(SCOPE_COMMAND) {
-            let scope = self.context(cancel).scope(&super::files::path_in(name).to_string_lossy())?;
-            let mut draft = Draft::of_command(&self.session, text);
-            draft.borrow(vec![Borrowed::marker(0)], vec![scope]);
-            return self.build(draft, Vec::new(), cancel);
-        }
-        self.prepare_draft(self.draft(text, file)?, file, cancel)
+        self.or_plainly(cancel, |way| self.prepare_in(way, text, file))
     }
 
-    /// The same submission again, however long it may run.
-    pub fn prepare_unoptimised(&self, plan: &Plan, cancel: &Cancel) -> Result<Option<Prepared>, Failure> {
-        self.prepare_draft(self.draft(plan.text(), plan.file())?.kept_cold(), plan.file(), cancel)
-    }
-
-    fn prepare_draft(
+    /// The same submission again, with no short cut and no optimiser.
+    pub fn prepare_plainly(
         &self,
-        mut draft: Draft,
+        text: &str,
         file: Option<&str>,
         cancel: &Cancel,
     ) -> Result<Option<Prepared>, Failure> {
-        let text = &draft.text().clone();
-        if !draft.splice_includes(&self.builder) {
-            return self.build(draft, Vec::new(), cancel);
+        self.prepare_in(self.plain_way(cancel)?, text, file)
+    }
+
+    fn prepare_in(&self, way: Way, text: &str, file: Option<&str>) -> Result<Option<Prepared>, Failure> {
+        if let Some(name) = text.strip_prefix(SCOPE_COMMAND) {
+            let scope = self.context(way).scope(&super::files::path_in(name).to_string_lossy())?;
+            let mut draft = Draft::of_command(&self.session, text);
+            draft.borrow(vec![Borrowed::marker(0)], vec![scope]);
+            return self.build(draft, Vec::new(), way);
         }
-        match self.build(draft, vec![Inputs::unknown()], cancel) {
+        let mut draft = self.draft(text, file)?;
+        if way.is_last_resort {
+            draft = draft.kept_cold();
+        }
+        if !draft.splice_includes(way.builder) {
+            return self.build(draft, Vec::new(), way);
+        }
+        match self.build(draft, vec![Inputs::unknown()], way) {
             // Only the compiler's own reading of the file can say where in it the error lies.
             Err(mut failure) if failure.kind == FailureKind::Compile => {
                 failure.report += "\nnote: livecpp could not take over the variables that an included file defines; \
                                    make them inline, or precompile the file in the host's prelude";
-                self.build(self.draft(text, file)?, Vec::new(), cancel).and(Err(failure))
+                self.build(self.draft(text, file)?, Vec::new(), way).and(Err(failure))
             }
             built => built,
         }
@@ -108,10 +120,10 @@ impl Engine {
         &self,
         mut draft: Draft,
         mut inputs: Vec<Inputs>,
-        cancel: &Cancel,
+        way: Way,
     ) -> Result<Option<Prepared>, Failure> {
         while let Some((probe, source)) = draft.probe().map_err(|refusal| self.refused(&draft, &refusal))? {
-            let (object, compiled) = self.compile(&draft, &source, cancel)?;
+            let (object, compiled) = self.compile(&draft, &source, way)?;
             inputs.push(compiled.inputs);
             draft.answer(&probe, &object).map_err(|refusal| self.refused(&draft, &refusal))?;
         }
@@ -120,10 +132,10 @@ impl Engine {
         }
         // The errors of the likelier reading of the piece that is now being read the other way.
         let mut likelier: Option<(std::ops::RangeInclusive<_>, Failure)> = None;
-        let mut attempt = Attempt::new(self.context(cancel), false);
+        let mut attempt = Attempt::new(self.context(way), false);
         let (reading, mut object, compiled) = loop {
             let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
-            let mut compiled = self.compile_reading(&reading, attempt.flags(), cancel)?;
+            let mut compiled = self.compile_reading(&reading, attempt.flags(), way)?;
             if let Some(object) = compiled.object.take() {
                 let object = Object::parse(object)?;
                 if self.optimises(reading.is_hot) && takes_lock(&object) {
@@ -156,25 +168,31 @@ impl Engine {
                 Some(piece) => likelier = Some((piece, failure)),
                 // Without the code that prints a value, a syntax error speaks only of what was typed.
                 None if failure.message().contains("expected") && draft.add_semicolon() => {
-                    return self.build(draft, inputs, cancel).and(Err(failure));
+                    return self.build(draft, inputs, way).and(Err(failure));
                 }
                 None => return Err(failure),
             }
         };
         let plan = draft.plan(reading, &mut object, self.builder.toolchain().uses_libstdcxx());
         self.check(&attempt, &draft, &object, Some(&plan))?;
-        let plugin = self.link(object, cancel)?;
+        let plugin = self.link(object, way)?;
         inputs.push(compiled.inputs);
         let warnings = self.reporter(&draft).warnings(&compiled.diagnostics);
-        Ok(Some(Prepared { plan, plugin, warnings, inputs }))
+        let is_plain =
+            way.is_last_resort || way.builder.shortcuts().is_plain() && !self.optimises(plan.is_hot());
+        Ok(Some(Prepared { plan, plugin, warnings, is_plain, inputs }))
     }
 
     /// The type of an expression, which is compiled and never run.
     pub fn type_of(&self, expression: &str, cancel: &Cancel) -> Result<String, Failure> {
-        let (mut draft, mut attempt) =
-            (self.draft(expression, None)?, Attempt::new(self.context(cancel), true));
+        self.or_plainly(cancel, |way| self.type_in(way, expression))
+    }
+
+    fn type_in(&self, way: Way, expression: &str) -> Result<String, Failure> {
+        let (mut draft, mut attempt) = (self.draft(expression, None)?, Attempt::new(self.context(way), true));
         let object = loop {
-            let mut compiled = self.builder.compile_with(&draft.type_question(), attempt.flags(), cancel)?;
+            let mut compiled =
+                way.builder.compile_with(&draft.type_question(), attempt.flags(), way.cancel)?;
             if let Some(object) = compiled.object.take() {
                 break Object::parse(object)?;
             }
@@ -213,37 +231,30 @@ impl Engine {
         attempt.check(draft, object, plan)?.map_or(Ok(()), |refusal| Err(self.refused(draft, &refusal)))
     }
 
-    fn context<'a>(&'a self, cancel: &'a Cancel) -> Context<'a> {
-        Context { reach: &self.reach, session: &self.session, builder: &self.builder, cancel }
+    fn context<'a>(&'a self, Way { builder, cancel, .. }: Way<'a>) -> Context<'a> {
+        Context { reach: &self.reach, session: &self.session, builder, cancel }
     }
 
     /// The plugin that all others rely on.
     pub fn support(&self, cancel: &Cancel) -> anyhow::Result<Plugin> {
-        let compiled = self.builder.compile(&Builder::support_source(), cancel)?;
-        let Some(object) = compiled.object else {
-            let messages: Vec<_> =
-                compiled.diagnostics.into_iter().map(|diagnostic| diagnostic.message).collect();
-            anyhow::bail!(
-                "livecpp's own support code does not compile with these flags:\n{}",
-                messages.join("\n")
-            );
+        let build = |way: Way| {
+            let object = way.builder.compile(&Builder::support_source(), cancel)?.object_or_error();
+            let object = object.context("livecpp's own support code does not compile with these flags")?;
+            Ok(self.link_with(Object::parse(object)?, Libraries::All, way)?)
         };
-        self.link_with(Object::parse(object)?, Libraries::All, cancel)
+        self.or_plainly(cancel, build).map_err(Failure::into_error)
     }
 
-    pub(super) fn link(&self, object: Object, cancel: &Cancel) -> anyhow::Result<Plugin> {
-        self.link_with(object, Libraries::Needed, cancel)
+    pub(super) fn link(&self, object: Object, way: Way) -> anyhow::Result<Plugin> {
+        self.link_with(object, Libraries::Needed, way)
     }
 
-    fn link_with(&self, object: Object, libraries: Libraries, cancel: &Cancel) -> anyhow::Result<Plugin> {
-        let run =
-            |object: &[u8], others: &[LinkedFile]| self.builder.link_with(object, others, libraries, cancel);
+    fn link_with(&self, object: Object, libraries: Libraries, way: Way) -> anyhow::Result<Plugin> {
         let module_of = |name: &str| {
             let plugin = self.session.plugin_defining(name).map(|plugin| plugin.file_name("dll"));
             plugin.or_else(|| self.importable.get(name).cloned())
         };
-        let flavor = if self.builder.toolchain().has_microsoft_abi() { Flavor::Msvc } else { Flavor::Gnu };
-        object.link(&Linking { run: &run, last: LAST_STATEMENTS, module_of: &module_of, flavor })
+        way.link(object, libraries, &module_of)
     }
 
     /// Whether a plugin with no code of its own would refer to this data just as often.
@@ -260,13 +271,8 @@ impl Engine {
         })
     }
 
-    fn compile(
-        &self,
-        draft: &Draft,
-        source: &Source,
-        cancel: &Cancel,
-    ) -> Result<(Object, Compiled), Failure> {
-        let mut compiled = self.builder.compile(source, cancel)?;
+    fn compile(&self, draft: &Draft, source: &Source, way: Way) -> Result<(Object, Compiled), Failure> {
+        let mut compiled = way.builder.compile(source, way.cancel)?;
         match compiled.object.take() {
             Some(object) => Ok((Object::parse(object)?, compiled)),
             None => Err(self.reporter(draft).errors(&compiled.diagnostics)),

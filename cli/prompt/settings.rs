@@ -2,7 +2,7 @@
 
 use super::reply::{Failure, FailureKind, Sink};
 use super::{Evaluator, backtrace};
-use crate::build::{Builder, Optimiser, link_libraries};
+use crate::build::{Builder, link_libraries};
 use crate::host::Outcome;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -43,7 +43,8 @@ impl Evaluator {
             let toolchain = toolchain.with_optimisation(settings.optimisation.as_deref().unwrap_or("0"))?;
             let toolchain = toolchain.describing_locals(settings.is_for_debugging());
             engine.builder = Builder::new(toolchain, &engine.prelude, &self.workspace, &cancel)?;
-            let optimiser = Optimiser::beside(&engine.builder, &engine.prelude, &self.workspace)?;
+            engine.plain = engine.builder.plain(&engine.prelude);
+            let optimiser = engine.builder.optimising(&engine.prelude)?;
             engine.optimiser = settings.optimisation.is_none().then_some(optimiser);
         }
         self.settings = settings;

@@ -1,13 +1,12 @@
 //! Lists what each compilation unit keeps to itself, from DWARF. The insides of classes and functions are skipped.
 
 use super::source_files::file_name;
+use crate::binary::DebugSections;
 use crate::project::normalised;
 use gimli::{AttributeValue, EndianSlice, LittleEndian, UnitOffset, constants as dw};
 use memmap2::Mmap;
 use rayon::prelude::*;
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,7 +16,7 @@ pub type Die<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
 
 pub struct DebugInfo {
     pub bytes: Mmap,
-    pub sections: HashMap<String, Range<usize>>,
+    pub sections: DebugSections,
 }
 
 pub struct UnitIndex {
@@ -60,11 +59,7 @@ impl DebugInfo {
     }
 
     pub fn dwarf(&self) -> gimli::Dwarf<Bytes<'_>> {
-        let Ok(dwarf) = gimli::Dwarf::load(|id| {
-            let bytes = self.sections.get(id.name()).and_then(|range| self.bytes.get(range.clone()));
-            Ok::<_, std::convert::Infallible>(EndianSlice::new(bytes.unwrap_or_default(), LittleEndian))
-        });
-        dwarf
+        self.sections.dwarf(&self.bytes)
     }
 }
 

@@ -67,7 +67,11 @@ impl WindowsModule {
             files.len() == 1,
             linked_at,
         );
-        Ok(SourceFiles::of(&module, files, DebugInfo { sections: image::named_sections(&bytes)?, bytes }))
+        Ok(SourceFiles::of(
+            &module,
+            files,
+            DebugInfo { sections: crate::binary::DebugSections::of(&bytes)?, bytes },
+        ))
     }
 }
 

@@ -40,7 +40,8 @@ impl SourceFiles {
     pub fn read(module: &Module, file: &Path) -> Result<Self> {
         let bytes = image::map(file)?;
         let elf = Elf::parse(&bytes)?;
-        let (files, sections) = (local_symbols(&elf, module.name()), image::named_sections(&bytes)?);
+        let (files, sections) =
+            (local_symbols(&elf, module.name()), crate::binary::DebugSections::of(&bytes)?);
         Ok(Self::of(module, files, DebugInfo { bytes, sections }))
     }
 

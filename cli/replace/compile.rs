@@ -7,6 +7,7 @@ use crate::os::group::{Group, INPUT_PATH};
 use crate::project::Unit;
 use crate::session::syntax::token::Token;
 use crate::session::syntax::{lexer, normalise};
+use crate::toolchain::check_for_crash;
 use anyhow::{Context, Result};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,7 @@ pub struct Compiler {
     // Before `folder`, so that the processes end before their files go.
     group: Group,
     folder: TempDir,
-    /// The source as the compiler must name it, for one that waits.
+    /// The line that includes the source, for one that waits.
     awaited: Option<String>,
 }
 
@@ -37,21 +38,33 @@ pub struct Compiled {
 impl Compiler {
     pub fn start(unit: &Unit, workspace: &Path) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("saved").tempdir_in(workspace)?;
-        Self::spawn(unit, &unit.spelled, folder, None)
+        Self::spawn(unit, &unit.spelled, folder)
     }
 
-    /// Reads `preamble`, then waits. The file includes the same headers again, which their guards make free.
-    pub fn waiting(unit: &Unit, preamble: &str, workspace: &Path, is_clang: bool) -> Result<Self> {
+    /// For clang: reads `preamble`, then waits. The file includes the same headers again, which their guards make free.
+    pub fn waiting(unit: &Unit, preamble: &str, workspace: &Path) -> Result<Self> {
+        let waiting =
+            Self::wrapping(unit, &format!("{preamble}#include \"{INPUT_PATH}\"\n"), workspace, true)?;
+        Ok(Self { awaited: Some(include_line(&unit.source)?), ..waiting })
+    }
+
+    /// Reads `epilogue` after the file's last line.
+    pub fn with_epilogue(unit: &Unit, epilogue: &str, workspace: &Path, is_clang: bool) -> Result<Self> {
+        Self::wrapping(unit, &(include_line(&unit.source)? + epilogue), workspace, is_clang)
+    }
+
+    /// Compiles `text` in the place of the file.
+    fn wrapping(unit: &Unit, text: &str, workspace: &Path, is_clang: bool) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("saved").tempdir_in(workspace)?;
         let wrapper = folder.path().join(unit.source.file_name().unwrap_or_default());
-        fs_err::write(&wrapper, format!("{preamble}#include \"{INPUT_PATH}\"\n"))?;
+        fs_err::write(&wrapper, text)?;
         // GCC warns of a class with a member from an unnamed namespace in any file but the main one.
         let mut unit = unit.clone();
         unit.command.extend(
             (!is_clang && unit.source.extension().is_some_and(|it| it != "c"))
                 .then(|| "-Wno-subobject-linkage".to_owned()),
         );
-        Self::spawn(&unit, &wrapper, folder, Some(include_line(&unit.source)?))
+        Self::spawn(&unit, &wrapper, folder)
     }
 
     /// For GCC, which parses nothing until it has read all of its input, and so gains nothing by waiting.
@@ -61,7 +74,7 @@ impl Compiler {
         fs_err::write(&header, preamble)?;
         let is_c = unit.source.extension().is_some_and(|it| it == "c");
         unit.command.extend(["-x", if is_c { "c-header" } else { "c++-header" }].map(String::from));
-        Self::spawn(&unit, &header, folder, None)
+        Self::spawn(&unit, &header, folder)
     }
 
     /// Waits for a precompiling one. The folder holds the header, which is the path to include.
@@ -72,9 +85,8 @@ impl Compiler {
         Ok((succeeded && place().is_ok()).then_some((self.folder, header)))
     }
 
-    /// A waiting compiler reads `epilogue` after the file.
-    pub fn finish(mut self, epilogue: &str, cancel: &Cancel) -> Result<Compiled> {
-        let input = self.awaited.take().map(|include| include + epilogue).unwrap_or_default();
+    pub fn finish(mut self, cancel: &Cancel) -> Result<Compiled> {
+        let input = self.awaited.take().unwrap_or_default();
         let started = Instant::now();
         let succeeded = process::finish(&mut self.group, input.as_bytes(), cancel, || ())?;
         explain(format_args!("replace: the compiler took {:.1?}", started.elapsed()));
@@ -84,11 +96,14 @@ impl Compiler {
         inputs.retain(|file| !file.starts_with(self.folder.path()) && file != Path::new(INPUT_PATH));
         let is_ours =
             |line: &str| line.contains(INPUT_PATH) || line.contains(&*self.folder.path().to_string_lossy());
+        if !succeeded {
+            check_for_crash(&text(MESSAGES))?;
+        }
         let messages = text(MESSAGES).split_inclusive('\n').filter(|line| !is_ours(line)).collect();
         Ok(Compiled { object: succeeded.then(|| read(OBJECT)).transpose()?, messages, inputs })
     }
 
-    fn spawn(unit: &Unit, source: &Path, folder: TempDir, awaited: Option<String>) -> Result<Self> {
+    fn spawn(unit: &Unit, source: &Path, folder: TempDir) -> Result<Self> {
         explain(format_args!("replace: {} -c {}", shell_words::join(&unit.command), source.display()));
         let mut command = tool(&unit.command[0]);
         command.args(&unit.command[1..]).args(["-pipe", "-MD", "-MF"]).arg(folder.path().join(DEPFILE));
@@ -97,7 +112,7 @@ impl Compiler {
         command.stderr(File::create(folder.path().join(MESSAGES))?);
         let group =
             Group::spawn(&mut command).with_context(|| format!("cannot start {}", unit.command[0]))?;
-        Ok(Self { group, folder, awaited })
+        Ok(Self { group, folder, awaited: None })
     }
 }
 

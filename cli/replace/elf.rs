@@ -3,6 +3,7 @@
 use super::machine::Machine;
 use super::pieces::{Contents, Kind, Name, Piece, Reference, Role, Scope, Target};
 use super::shapes;
+use crate::binary::DebugSections;
 use anyhow::{Context, Result, bail};
 use goblin::elf::section_header::{self as section, SHN_LORESERVE};
 use goblin::elf::{Elf, Reloc, SectionHeader, header, sym};
@@ -27,10 +28,11 @@ pub fn read(bytes: &[u8]) -> Result<Contents> {
     let mut cutter = Cutter { elf: &elf, bytes, machine, pieces: Vec::new(), literals: HashMap::new() };
     cutter.pieces = elf.section_headers.iter().map(|header| cutter.whole(header)).collect();
     cutter.name_pieces()?;
-    let mut debug: HashMap<&str, Vec<u8>> = HashMap::new();
-    for header in elf.section_headers.iter().filter(|it| cutter.name(it).starts_with(".debug_")) {
-        debug.entry(cutter.name(header)).or_insert_with(|| cutter.contents(header).to_vec());
-    }
+    let (sections, debug_name) =
+        (DebugSections::of(bytes)?, |header| DebugSections::plain_name(cutter.name(header)));
+    let names = Vec::from_iter(elf.section_headers.iter().map(debug_name));
+    let mut debug: HashMap<&str, Vec<u8>> =
+        names.iter().flatten().map(|name| (&**name, sections.get(name, bytes).to_vec())).collect();
     for (table, relocations) in &elf.shdr_relocs {
         let index = elf.section_headers[*table].sh_info as usize;
         let header = &elf.section_headers[index];
@@ -41,7 +43,7 @@ pub fn read(bytes: &[u8]) -> Result<Contents> {
             let references =
                 relocations.iter().map(|it| cutter.reference(&it, kind)).collect::<Result<Vec<_>>>()?;
             cutter.pieces[index].references.splice(..0, references);
-        } else if let Some(contents) = debug.get_mut(cutter.name(header)) {
+        } else if let Some(contents) = names[index].as_deref().and_then(|name| debug.get_mut(name)) {
             relocations.iter().for_each(|it| _ = cutter.relocate_debug(contents, &it));
         }
     }

@@ -9,6 +9,7 @@ use crate::binary::image;
 use crate::build::Cancel;
 use crate::project::Unit;
 use crate::reach::file_name;
+use crate::toolchain::SystemFolders;
 use anyhow::{Context, Result};
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
@@ -128,9 +129,7 @@ impl File {
         if self.waiting.is_none() && self.unit.spelled.is_absolute() {
             let preamble = compile::preamble(&self.unit.source);
             let start = match is_clang {
-                true => {
-                    Compiler::waiting(&self.as_compiled(), &preamble, workspace, true).map(HeadStart::Waiting)
-                }
+                true => Compiler::waiting(&self.as_compiled(), &preamble, workspace).map(HeadStart::Waiting),
                 false => Compiler::precompiling(&self.as_compiled(), &preamble, workspace)
                     .map(HeadStart::Precompiling),
             };
@@ -143,11 +142,11 @@ impl File {
     }
 
     pub fn compile(&mut self, workspace: &Path, cancel: &Cancel) -> Result<Version, Refused> {
-        let warm = self.compile_warm(workspace, cancel)?;
+        let warm = self.compile_warm(workspace, cancel).ok().flatten();
         // Errors are the file's own only if they stay when its headers are read once.
         let compiled = match warm.filter(|it| it.object.is_some()) {
             Some(compiled) => compiled,
-            None => Compiler::start(&self.as_compiled(), workspace)?.finish("", cancel)?,
+            None => Compiler::start(&self.as_compiled(), workspace)?.finish(cancel)?,
         };
         self.take(compiled)
     }
@@ -156,7 +155,7 @@ impl File {
         let is_current = |(preamble, _): &(String, _)| compile::preamble(&self.unit.source) == *preamble;
         let Some((preamble, start)) = self.waiting.take().filter(is_current) else { return Ok(None) };
         let precompiled = match start {
-            HeadStart::Waiting(compiler) => return compiler.finish("", cancel).map(Some),
+            HeadStart::Waiting(compiler) => return compiler.finish(cancel).map(Some),
             HeadStart::Precompiling(compiler) => compiler.precompiled(cancel)?,
             HeadStart::Precompiled(folder, header) => Some((folder, header)),
         };
@@ -165,7 +164,7 @@ impl File {
         unit.command.extend(["-include".to_owned(), header.display().to_string()]);
         let own = folder.path().to_owned();
         self.waiting = Some((preamble, HeadStart::Precompiled(folder, header)));
-        let mut compiled = Compiler::start(&unit, workspace)?.finish("", cancel)?;
+        let mut compiled = Compiler::start(&unit, workspace)?.finish(cancel)?;
         compiled.inputs.retain(|file| !file.starts_with(&own));
         Ok(Some(compiled))
     }
@@ -179,14 +178,14 @@ impl File {
         cancel: &Cancel,
     ) -> Result<Version, Refused> {
         let compiled =
-            Compiler::waiting(&self.as_compiled(), "", workspace, is_clang)?.finish(epilogue, cancel)?;
+            Compiler::with_epilogue(&self.as_compiled(), epilogue, workspace, is_clang)?.finish(cancel)?;
         self.take(compiled)
     }
 
     fn take(&mut self, Compiled { object, messages, mut inputs }: Compiled) -> Result<Version, Refused> {
         // The host's code still depends on what it read before.
         inputs.extend_from_slice(&self.unit.inputs);
-        self.unit.has_read(&inputs);
+        self.unit.has_read(&inputs, &SystemFolders::of(&self.unit.command)?);
         let Some(object) = object else { return Err(Refused::Errors(messages)) };
         Ok(Version { contents: read(&object)?, object, warnings: messages })
     }

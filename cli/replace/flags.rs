@@ -69,11 +69,10 @@ pub fn check(command: &[String], is_clang: bool) -> Result<(), Refused> {
     };
     if command.iter().rfind(is_level).is_none_or(|it| TYPELESS.contains(&&**it))
         || has("-gsplit-dwarf")
-        || has("-gz")
         || has("-fdebug-types-section")
     {
         refuse!(
-            "its object has no plain debug information, which livecpp checks layouts with; compile it with -g, and without -gz or -gsplit-dwarf"
+            "its object has no plain debug information, which livecpp checks layouts with; compile it with -g, and without -gsplit-dwarf or -fdebug-types-section"
         );
     }
     Ok(())

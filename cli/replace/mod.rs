@@ -27,6 +27,7 @@ mod watch;
 pub use typed::Typed;
 pub use watch::{Event, Watch};
 
+use crate::build::shortcuts::Shortcuts;
 use crate::build::{Cancel, Cancelled, Workspace};
 use crate::host::{Host, Installer};
 use crate::toolchain::Toolchain;
@@ -47,6 +48,7 @@ pub struct Replacer {
     /// None for a host that was running already.
     launched_at: Option<SystemTime>,
     is_clang: bool,
+    shortcuts: Shortcuts,
     has_microsoft_abi: bool,
     workspace: Workspace,
     program: OnceLock<Program>,
@@ -87,6 +89,7 @@ impl Replacer {
             executable: host.executable().to_owned(),
             launched_at: is_launched.then(SystemTime::now),
             is_clang: toolchain.is_clang(),
+            shortcuts: Shortcuts::of(toolchain),
             has_microsoft_abi: toolchain.has_microsoft_abi(),
             workspace: workspace.clone(),
             program: OnceLock::new(),

@@ -3,6 +3,7 @@
 use super::files::{File, modified};
 use super::saves::{Patience, State};
 use super::{Refused, Replacer, refuse};
+use crate::build::shortcuts::Shortcut;
 use crate::build::{Cancel, Cancelled};
 use crate::reach::file_name;
 use crate::watcher::Watcher;
@@ -223,7 +224,8 @@ impl Follower {
         let replacer = &self.replacer;
         for (index, file) in state.files.iter_mut().enumerate() {
             // What is wrong with it is told when it is saved.
-            match self.warm.contains(&index) && file.load(replacer.program()?, replacer.is_clang).is_ok() {
+            let is_due = self.warm.contains(&index) && replacer.shortcuts.allows(Shortcut::WaitingCompiler);
+            match is_due && file.load(replacer.program()?, replacer.is_clang).is_ok() {
                 true => file.warm(replacer.workspace.path(), replacer.is_clang),
                 false => file.cool(),
             }

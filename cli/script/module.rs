@@ -18,7 +18,7 @@ use super::{Settings, circumstances, functions};
 use crate::binary::elf_script::{self, Binder};
 use crate::binary::image::{Detail, Format, Image};
 use crate::build::cache::{Cache, Key};
-use crate::build::{Cancel, Workspace, is_installed};
+use crate::build::{Cancel, Workspace, shortcuts};
 use crate::host::modules::{ModuleAnswer, ModuleOrder};
 use crate::toolchain::{Language, Product, parse_diagnostics};
 
@@ -72,12 +72,16 @@ impl Modules {
             Some(cached) => cached,
             None => {
                 unit.head = past.head.clone().filter(|head| head.suits(&unit, text));
-                let source = unit.located(text);
-                let checks = functions::checks(&order.functions, &unit, &source)?;
-                let (built, module) = self.compile(&unit, &[&source, checks.as_bytes()].concat())?;
+                let mut outcome = self.compile(&unit, order);
+                // An error is the script's own only if it stays when nothing is precompiled.
+                if !matches!(outcome, Ok((_, Some(_)))) && unit.head.take().is_some() {
+                    outcome = self.compile(&unit, order);
+                }
+                let (built, module) = outcome?;
                 past.read.extend(built.own_headers.iter().map(|(path, _)| path.clone()));
                 let Some(module) = module else {
-                    past.read.extend(suspects(&built, &order.name, text));
+                    past.read
+                        .extend(unit.own_among(suspects(&built, &order.name, text).iter().map(|it| &**it))?);
                     let name = order.name.to_string_lossy();
                     let messages = functions::explained(&built.messages, &order.functions, &name);
                     return Ok(ModuleAnswer { messages, ..ModuleAnswer::default() });
@@ -91,7 +95,7 @@ impl Modules {
                 (record, module)
             }
         };
-        past.read.extend(record.origins.headers().filter(|it| !is_installed(it)).map(Path::to_owned));
+        past.read.extend(unit.own_among(record.origins.headers())?);
         if let Some(host) = host {
             host.check_headers(record.origins.headers(), is_redirected)?;
             module = self.bind(module, order)?;
@@ -104,7 +108,9 @@ impl Modules {
     }
 
     /// Also returns the module, unless the compiler refused.
-    fn compile(&self, unit: &Unit, source: &[u8]) -> Result<(Built, Option<Vec<u8>>)> {
+    fn compile(&self, unit: &Unit, order: &ModuleOrder) -> Result<(Built, Option<Vec<u8>>)> {
+        let source = unit.located(&order.text);
+        let source = &[&source, functions::checks(&order.functions, unit, &source)?.as_bytes()].concat();
         if let Some((built, module)) = self.bare.build(unit, source)? {
             return Ok((built, Some(module)));
         }
@@ -116,7 +122,7 @@ impl Modules {
     /// Makes the next build of a text like this one quicker.
     pub fn get_ready(&self, order: &ModuleOrder, past: &mut Past) -> Result<()> {
         let (unit, text) = (self.job(order)?.unit, &order.text);
-        if !past.head.as_ref().is_some_and(|head| head.suits(&unit, text)) {
+        if !shortcuts::are_forbidden() && !past.head.as_ref().is_some_and(|head| head.suits(&unit, text)) {
             past.head = Head::precompile(&unit, text, &self.workspace)?;
         }
         Ok(())
@@ -192,6 +198,6 @@ fn suspects(built: &Built, script: &Path, text: &[u8]) -> Vec<PathBuf> {
     let (include, text) =
         (Regex::new(r#"#\s*include\s*"([^"\n]+)""#).expect("is valid"), String::from_utf8_lossy(text));
     files.extend(include.captures_iter(&text).map(|found| script.with_file_name(&found[1])));
-    files.retain(|file| file.is_absolute() && !is_installed(file));
+    files.retain(|file| file.is_absolute());
     files
 }

@@ -24,7 +24,6 @@ struct Record {
     origins: Origins,
     /// Of the program's bytes. It names the file, so a rebuild never replaces one that is about to run.
     hash: String,
-    size: u64,
 }
 
 pub fn program(file: &Path, text: &[u8], settings: &Settings) -> Result<Program> {
@@ -34,7 +33,6 @@ pub fn program(file: &Path, text: &[u8], settings: &Settings) -> Result<Program>
     if let Some((record, _)) = cache.get::<Record>(&key)
         && record.origins.unchanged()
         && let Some(path) = cache.file(&program_key(&record.hash))
-        && path.metadata().is_ok_and(|file| file.len() == record.size)
     {
         explain("script: cached");
         return Ok(Program { path: Some(path), messages: String::new() });
@@ -43,10 +41,9 @@ pub fn program(file: &Path, text: &[u8], settings: &Settings) -> Result<Program>
     let (settings, workspace) = (settings.with_comments(file, text)?, Workspace::create()?);
     let built = with_spinner("Compiling", || build(file, text, &settings, &workspace))?;
     let Some(output) = &built.output else { return Ok(Program { path: None, messages: built.messages }) };
-    let bytes = fs_err::read(output)?;
-    let hash = blake3::hash(&bytes).to_string();
+    let hash = blake3::hash(&fs_err::read(output)?).to_string();
     let path = cache.put_file(&program_key(&hash), output)?;
-    cache.put(&key, &Record { origins: built.origins, hash, size: bytes.len() as u64 }, &[]);
+    cache.put(&key, &Record { origins: built.origins, hash }, &[]);
     Ok(Program { path: Some(path), messages: built.messages })
 }
 
@@ -54,7 +51,7 @@ fn build(file: &Path, text: &[u8], settings: &Settings, workspace: &Workspace) -
     let (language, cancel) = (settings.language_of(file), Cancel::default());
     let build_with = |driver: Driver| {
         let unit = Unit::new(driver, file, Vec::new(), settings, workspace, &cancel)?;
-        statements::build(&unit, text, workspace)
+        statements::build(&unit, text)
     };
     if let Some(driver) = settings.driver(language)? {
         return build_with(driver);

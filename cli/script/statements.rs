@@ -4,14 +4,13 @@ use anyhow::Result;
 
 use super::unit::{Built, Unit};
 use super::{submission, without_shebang};
-use crate::build::Workspace;
 use crate::session::syntax::ending::one_branch_each;
 use crate::session::syntax::split::{self, Piece, Shape};
 use crate::session::syntax::tokens::Tokens;
 use crate::session::syntax::{lexer, normalise};
 use crate::toolchain::{Language, Product};
 
-pub fn build(unit: &Unit, text: &[u8], workspace: &Workspace) -> Result<Built> {
+pub fn build(unit: &Unit, text: &[u8]) -> Result<Built> {
     let as_written = || unit.build(&unit.located(text), Product::Program);
     // What cannot be read here is left for the compiler to judge.
     let Ok(text) = str::from_utf8(without_shebang(text)).map(normalise) else { return as_written() };
@@ -32,7 +31,7 @@ pub fn build(unit: &Unit, text: &[u8], workspace: &Workspace) -> Result<Built> {
         Language::C => {
             unit.build(&unit.located(with_c_main(&text, &tokens, &pieces).as_bytes()), Product::Program)
         }
-        Language::Cpp => submission::build(unit, &text, workspace),
+        Language::Cpp => submission::build(unit, &text),
     }
 }
 

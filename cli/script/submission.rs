@@ -5,9 +5,8 @@ use anyhow::Result;
 
 use super::unit::{Built, Unit};
 use crate::binary::Object;
-use crate::build::cache::Cache;
+use crate::build::Source;
 use crate::build::embedded::{self, Embedded};
-use crate::build::{Source, Workspace};
 use crate::prompt::Reporter;
 use crate::session::syntax::split::{Shape, split};
 use crate::session::syntax::token::Token;
@@ -16,11 +15,11 @@ use crate::session::syntax::{Refusal, declaration, lambda, lexer};
 use crate::session::{Draft, LAST_STATEMENTS, Session, readable, string_literal};
 use crate::toolchain::{Product, Severity, parse_diagnostics};
 
-pub fn build(unit: &Unit, text: &str, workspace: &Workspace) -> Result<Built> {
+pub fn build(unit: &Unit, text: &str) -> Result<Built> {
     let (session, origin) = (Session::default(), unit.file.to_string_lossy());
     let reporter = Reporter { session: &session, origin: &origin, text };
     let mut unit = unit.clone();
-    unit.flags.extend(Embedded::unpack(&Cache::open()?, workspace)?.include_flags());
+    unit.flags.extend(Embedded::in_cache()?.include_flags());
     Ok(read_and_build(&unit, &reporter)?
         .unwrap_or_else(|refusal| Built::refused(reporter.refusal(&refusal).report + "\n")))
 }

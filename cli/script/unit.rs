@@ -8,14 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::head::Head;
-use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, asked_headers, is_installed};
+use crate::build::{Cancel, Inputs, LIST_INPUTS, Step, Workspace, asked_headers};
 use crate::os::group::INPUT_PATH;
 use crate::session::string_literal;
-use crate::toolchain::{Driver, Product};
+use crate::toolchain::{Driver, Product, SystemFolders, check_for_crash};
 
 /// These read the clock, or files that the compiler does not list.
 const UNREPEATABLE: &[&str] = &["__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed", ".incbin"];
-const SYSTEM_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/include"];
 
 #[derive(Clone)]
 pub struct Unit<'a> {
@@ -133,16 +132,21 @@ impl<'a> Unit<'a> {
         let is_input =
             |file: &Path| !file.starts_with(self.workspace.path()) && file != Path::new(INPUT_PATH);
         let headers = step.inputs(&self.search_folders(), is_input).unwrap_or_else(Inputs::unknown);
-        let own = headers.files().filter(|header| !is_installed(header));
+        let own = self.own_among(headers.files())?.into_iter();
         let mut own_headers: Vec<_> =
-            own.filter_map(|it| Some((it.to_owned(), std::fs::read(it).ok()?))).collect();
+            own.filter_map(|it| Some((it.clone(), std::fs::read(it).ok()?))).collect();
         let texts = || own_headers.iter().map(|(_, text)| &text[..]).chain([source]);
         let is_mentioned =
             |word: &&str| texts().any(|it| memchr::memmem::find(it, word.as_bytes()).is_some());
         let is_unrepeatable = UNREPEATABLE.iter().any(is_mentioned);
-        let asked_for = Inputs::as_of_now(texts().flat_map(|text| self.places_asked_for(text)));
+        let asked_for =
+            Inputs::as_of_now(self.places_of(&Vec::from_iter(texts().flat_map(asked_headers::names_in)))?);
 
         let mut messages = step.messages()?;
+        // A linker's errors have no label, and so would pass for the silence of a crash.
+        if !succeeded && messages.contains("error: ") {
+            check_for_crash(&messages)?;
+        }
         let mut output = succeeded.then(|| step.file(Driver::OUTPUT));
         // Only the preprocessor can tell whether tcc was given what it ignores, or was steered round it.
         if succeeded && product != Product::Preprocessed && texts().any(|it| self.driver.may_object(it)) {
@@ -166,10 +170,24 @@ impl<'a> Unit<'a> {
         Ok(built.output.as_ref().map(fs_err::read).transpose()?.unwrap_or_default())
     }
 
-    fn places_asked_for(&self, text: &[u8]) -> Vec<PathBuf> {
-        let folders = [self.search_folders(), SYSTEM_FOLDERS.map(PathBuf::from).into()].concat();
-        let names = asked_headers::names_in(text);
-        names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).collect()
+    /// Those of the `files` that are not the system's.
+    pub fn own_among<'f>(&self, files: impl Iterator<Item = &'f Path>) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::from_iter(files.map(Path::to_owned));
+        let system = self.system_folders_if(!files.is_empty())?;
+        files.retain(|file| !system.hold(file));
+        Ok(files)
+    }
+
+    /// Where a header with one of these names could appear.
+    fn places_of(&self, names: &[String]) -> Result<Vec<PathBuf>> {
+        let folders =
+            [self.search_folders(), self.system_folders_if(!names.is_empty())?.into_list()].concat();
+        Ok(names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).collect())
+    }
+
+    /// Asking would double the first compile of a script with no headers.
+    fn system_folders_if(&self, are_needed: bool) -> Result<SystemFolders> {
+        if are_needed { self.driver.system_folders(&self.flags) } else { Ok(SystemFolders::default()) }
     }
 
     fn search_folders(&self) -> Vec<PathBuf> {

@@ -94,6 +94,28 @@ pub fn parse_diagnostics(output: &str, failed: bool) -> Vec<Diagnostic> {
     diagnostics
 }
 
+/// An error if the compiler, which failed with this `output`, broke down before it found anything wrong.
+pub fn check_for_crash(output: &str) -> anyhow::Result<()> {
+    /// What the drivers say, with no location, when the compiler proper has died.
+    const DEATHS: &[&str] =
+        &["signal terminated", "command failed", "unable to execute command", "error in backend"];
+    let is_error = |line: &&str| labelled(&unnumbered(line)).is_some_and(|it| it.0 == Some(Severity::Error));
+    let first = output.lines().find(is_error);
+    let has_crashed = first.is_none_or(|line| {
+        let (_, Note { location, message }) = labelled(&unnumbered(line)).expect("it has a label");
+        let label = line.trim_end().strip_suffix(&message).unwrap_or_default();
+        ["internal compiler error", "C1001"].iter().any(|it| label.contains(it))
+            || location.is_none() && DEATHS.iter().any(|it| message.contains(it))
+    });
+    anyhow::ensure!(
+        !has_crashed,
+        "the compiler crashed, which is a fault of the compiler and not of this code; \
+         write the code another way, or use another version of the compiler\n{}",
+        first.or(output.lines().find(|line| !line.trim().is_empty())).unwrap_or("It said nothing.")
+    );
+    Ok(())
+}
+
 fn unnumbered(line: &str) -> Cow<'_, str> {
     let may_be_numbered = line.contains("): ") || line.contains(" : ");
     if may_be_numbered { NUMBERED_LABEL.replace(line, ": $1: ") } else { line.into() }

@@ -1,12 +1,12 @@
 //! A compiler for one whole C or C++ file, such as a script. Unlike a [`super::Toolchain`], it runs nothing
-//! to find out what it is.
+//! before the compile to find out what it is.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::{find, tcc};
+use super::{SystemFolders, find, tcc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Language {
@@ -57,6 +57,17 @@ impl Driver {
         Driver { words, language }
     }
 
+    /// The C++ compiler of the same installation, as `--compiler` takes it.
+    pub fn cpp_sibling(&self) -> String {
+        let name = self.program().file_name().unwrap_or_default().to_string_lossy();
+        let pair =
+            [("clang", "clang++"), ("gcc", "g++"), ("cc", "c++")].into_iter().find(|it| name.contains(it.0));
+        let name =
+            pair.filter(|_| !name.contains("++")).map_or(name.to_string(), |(c, cpp)| name.replace(c, cpp));
+        let program = self.program().with_file_name(name).display().to_string();
+        shell_words::join([&program].into_iter().chain(&self.words[1..]))
+    }
+
     /// The one in `CC` or `CXX`, else the first on PATH.
     pub fn default(language: Language) -> Result<Driver> {
         if language == Language::Cpp {
@@ -88,6 +99,10 @@ impl Driver {
 
     pub fn program(&self) -> &Path {
         self.words[0].as_ref()
+    }
+
+    pub fn system_folders(&self, flags: &[String]) -> Result<SystemFolders> {
+        SystemFolders::of(&[&self.words, flags].concat())
     }
 
     pub fn is_tcc(&self) -> bool {

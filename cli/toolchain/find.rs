@@ -28,7 +28,7 @@ pub fn named(name: &str, origin: &str) -> Result<Vec<String>> {
         Some(program) => vec![program.display().to_string()],
         None => shell_words::split(name).with_context(|| format!("cannot read `{name}` from {origin}"))?,
     };
-    words.retain(|word| !LAUNCHERS.iter().any(|launcher| Path::new(word).ends_with(launcher)));
+    words.retain(|word| !is_launcher(word));
     let program = words.first().and_then(|word| any_version(word)).with_context(|| {
         format!(
             "the compiler `{name}` from {origin} was not found; install it or name another with --compiler"
@@ -36,6 +36,10 @@ pub fn named(name: &str, origin: &str) -> Result<Vec<String>> {
     })?;
     words[0] = std::path::absolute(program)?.display().to_string();
     Ok(words)
+}
+
+pub fn is_launcher(word: &str) -> bool {
+    LAUNCHERS.iter().any(|launcher| Path::new(word).ends_with(launcher))
 }
 
 impl super::Toolchain {

@@ -22,6 +22,8 @@ const DROPPED_PREFIXES: &[&[&str]] = &[
     &["-M", "-fpch-", "-save-temps", "-ftime-", "-fprofile-", "-fcoverage-", "--coverage", "-ftest-coverage"],
     // These make the host's own functions replaceable.
     &["-fpatchable-function-entry", "-fno-ipa-", "-fmerge-constants", "-ftls-model"],
+    // The host has loaded its libraries, and mold 1.10 never finishes on some plugins.
+    &["-l", "-fuse-ld=mold"],
     // The prompt reports what a submission throws.
     &["-fno-exceptions", "-fno-unwind-tables", "-fno-asynchronous-unwind-tables"],
 ];
@@ -29,6 +31,7 @@ const DROPPED_PREFIXES: &[&[&str]] = &[
 const TAKES_A_PATH: &[&str] =
     &["-include-pch", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "-I"];
 const TAKES_A_WORD: &[&str] = &["-D", "-U", "-Xclang", "-Xpreprocessor", "-mllvm", "-target", "--param"];
+const LINKER_INPUTS: &[&str] = &["a", "o", "so", "dylib"];
 
 /// Relative paths in `flags` start at `build_dir`.
 pub fn filter(flags: &[String], build_dir: &Path) -> Kept {
@@ -39,7 +42,9 @@ pub fn filter(flags: &[String], build_dir: &Path) -> Kept {
             let joined = &flag[option.len()..];
             let path = if joined.is_empty() { words.next().unwrap_or_default() } else { joined };
             kept.add_path(option, Path::new(path), build_dir);
-        } else if crate::replace::flags::is_our_specs(flag) {
+        } else if flag == "-Xlinker" {
+            words.next();
+        } else if crate::replace::flags::is_our_specs(flag) || is_linker_input(flag) {
             continue;
         } else if TAKES_A_WORD.contains(&flag) {
             kept.flags.extend([flag, words.next().unwrap_or_default()].map(String::from));
@@ -50,6 +55,25 @@ pub fn filter(flags: &[String], build_dir: &Path) -> Kept {
         }
     }
     kept
+}
+
+/// The kept `flags`, less those that only define macros or name include folders.
+pub fn without_preprocessor(flags: &[String]) -> Vec<&String> {
+    const OPTIONS: [&str; 5] = ["-D", "-U", "-isystem", "-iquote", "-idirafter"];
+    let (mut others, mut words) = (Vec::new(), flags.iter());
+    while let Some(flag) = words.next() {
+        match OPTIONS.iter().find(|option| flag.starts_with(**option)) {
+            Some(option) if flag == option => _ = words.next(),
+            Some(_) => {}
+            None => others.push(flag),
+        }
+    }
+    others
+}
+
+fn is_linker_input(word: &str) -> bool {
+    !word.starts_with('-')
+        && Path::new(word).extension().is_some_and(|end| LINKER_INPUTS.iter().any(|it| end == *it))
 }
 
 impl Kept {

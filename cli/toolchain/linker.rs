@@ -1,7 +1,6 @@
-//! The command that links a plugin. It calls the linker directly, which skips the compiler's
-//! driver and its LTO plugin.
+//! The command that links a plugin. Calling a linker directly skips the compiler's driver and its LTO plugin.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -14,6 +13,8 @@ use crate::build::process::tool;
 
 /// Fastest first, for an object of a few kilobytes. mold is left out: 1.10 never finishes on some plugins.
 const LINKERS: &[&str] = &["ld.gold", "ld.lld", "ld"];
+/// Without RELRO a plugin's address tables stay writable once it is loaded. Its debug information is edited too.
+const ELF_OPTIONS: [&str; 3] = ["-z", "norelro", "--compress-debug-sections=none"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Linker {
@@ -26,12 +27,21 @@ impl Linker {
     pub const INPUT: &str = "plugin.o";
     pub const OUTPUT: &str = "plugin.so";
 
-    pub(crate) fn program() -> Result<PathBuf> {
-        let found = LINKERS.iter().find_map(|name| find::any_version(name));
-        found.context("no linker found; install one (Debian, Ubuntu: `sudo apt install binutils`)")
+    /// The linkers that a Linux toolchain could call directly, fastest first. Not all will take its options.
+    pub(crate) fn candidates(toolchain: &Toolchain) -> Vec<PathBuf> {
+        // A GNU linker handles one platform, and only the compiler knows where its own lies.
+        let is_systems = toolchain.platform().is_native() && !toolchain.is_mingw();
+        let find = |name: &&str| {
+            named_by(toolchain, name).or_else(|| find::any_version(name).filter(|_| is_systems))
+        };
+        let lld = (!is_systems).then(|| find::any_version("ld.lld")).flatten();
+        let mut found = Vec::from_iter(LINKERS.iter().filter_map(find));
+        found.extend(lld.filter(|_| found.is_empty()));
+        found
     }
 
-    pub(crate) fn of(toolchain: &Toolchain, cache: &Cache) -> Result<Linker> {
+    /// For Linux, it calls the `direct` one of the candidates, or else leaves the choice to the compiler.
+    pub(crate) fn of(toolchain: &Toolchain, direct: Option<&Path>, cache: &Cache) -> Result<Linker> {
         toolchain.check_plugins()?;
         if toolchain.has_microsoft_abi() {
             let inputs = [Self::INPUT, &format!("@{IMPORT_LIST}"), FALLBACKS];
@@ -48,25 +58,33 @@ impl Linker {
             let key = Key::of("linker", &(toolchain.identity(), host));
             return cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), ask);
         }
-        let is_systems = toolchain.platform().is_native() && !toolchain.is_mingw();
-        let program = if is_systems { Self::program()? } else { cross_program(toolchain)? };
-        let key = Key::of("linker", &(toolchain.identity(), program.as_os_str()));
-        cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), || ask_driver(toolchain, program))
+        if direct.is_none() && !toolchain.is_mingw() {
+            return Ok(Self::through_driver(toolchain));
+        }
+        let ask = || {
+            let program =
+                direct.map(Path::to_owned).or_else(|| Self::candidates(toolchain).into_iter().next());
+            let missing =
+                || format!("no linker for {} found; install its binutils, or lld", toolchain.platform());
+            ask_driver(toolchain, program.with_context(missing)?)
+        };
+        let key = Key::of("linker", &(toolchain.identity(), direct, ELF_OPTIONS));
+        cache.remember(&key, |linker: &Linker| linker.inputs.unchanged(), ask)
+    }
+
+    fn through_driver(toolchain: &Toolchain) -> Linker {
+        let options = format!("-Wl,--no-as-needed,{}", ELF_OPTIONS.join(","));
+        let link = ["-shared", "-pthread", "-fno-lto", &options, Self::INPUT, "-o", Self::OUTPUT];
+        let command = toolchain.program_command().into_iter().chain(link.map(String::from)).collect();
+        Linker { command, inputs: Inputs::as_of_now([toolchain.compiler().into()]) }
     }
 }
 
-/// A GNU linker handles one platform, and only the compiler knows where its own lies.
-fn cross_program(toolchain: &Toolchain) -> Result<PathBuf> {
+/// The compiler's own program of this name, if it has one.
+fn named_by(toolchain: &Toolchain, name: &str) -> Option<PathBuf> {
     let driver = toolchain.program_command();
-    let ask = |name: &&str| {
-        let output =
-            tool(&driver[0]).args(&driver[1..]).arg(format!("-print-prog-name={name}")).output().ok()?;
-        Some(PathBuf::from(String::from_utf8_lossy(&output.stdout).trim())).filter(|path| path.is_absolute())
-    };
-    let found = LINKERS.iter().find_map(ask).or_else(|| find::any_version("ld.lld"));
-    found.with_context(|| {
-        format!("no linker for {} found; install its binutils, or lld", toolchain.platform())
-    })
+    let output = tool(&driver[0]).args(&driver[1..]).arg(format!("-print-prog-name={name}")).output().ok()?;
+    Some(PathBuf::from(String::from_utf8_lossy(&output.stdout).trim())).filter(|path| path.is_absolute())
 }
 
 /// The link command in what a compiler prints for `-###`.
@@ -91,8 +109,7 @@ fn ask_driver(toolchain: &Toolchain, program: PathBuf) -> Result<Linker> {
     if toolchain.is_mingw() {
         mingw::adapt_link(&mut command, Linker::INPUT);
     } else {
-        // Without RELRO a plugin's address tables stay writable once it is loaded.
-        command.extend(["-z", "norelro"].map(String::from));
+        command.extend(ELF_OPTIONS.map(String::from));
     }
     Ok(Linker { command, inputs: Inputs::as_of_now([program]) })
 }

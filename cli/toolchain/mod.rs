@@ -15,6 +15,7 @@ mod microsoft;
 mod mingw;
 mod platform;
 mod probe;
+mod system_folders;
 mod tcc;
 
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ use serde::{Deserialize, Serialize};
 
 pub use apple::HOST_LINK_FLAGS as APPLE_HOST_LINK_FLAGS;
 pub use debugging::source_folder_placeholder;
-pub use diagnostics::{Diagnostic, Location, Note, Severity, parse_diagnostics};
+pub use diagnostics::{Diagnostic, Location, Note, Severity, check_for_crash, parse_diagnostics};
 pub use driver::{Driver, Language, Product};
 pub use linker::Linker;
 pub use microsoft::HOST_LINK_FLAGS as MICROSOFT_HOST_LINK_FLAGS;
@@ -33,6 +34,7 @@ pub(crate) use microsoft::{Environment, included};
 pub use mingw::HOST_LINK_FLAGS as MINGW_HOST_LINK_FLAGS;
 pub use platform::{Architecture, Platform, System};
 use probe::Probe;
+pub use system_folders::SystemFolders;
 pub use tcc::is_named as is_tcc;
 
 use crate::build::Snapshot;
@@ -63,6 +65,7 @@ pub struct Toolchain {
     /// The host, unless it is the built-in one.
     executable: Option<PathBuf>,
     probe: Probe,
+    system_folders: Arc<SystemFolders>,
     emulator: Option<Vec<String>>,
 }
 
@@ -210,6 +213,7 @@ impl Toolchain {
             include_dirs.push(std::path::absolute(dir).context("-I needs a folder")?);
         }
         let probe = Probe::of(&driver, &flags)?;
+        let system_folders = Arc::new(SystemFolders::of(&[&driver[..], &flags].concat())?);
         let (optimisation, snapshot) = ("0".to_owned(), Arc::default());
         let emulator = request.emulator.as_deref().map(shell_words::split).transpose();
         let emulator = emulator.context("cannot read the command after --emulator")?;
@@ -222,6 +226,7 @@ impl Toolchain {
             describes_locals: false,
             snapshot,
             probe,
+            system_folders,
             emulator,
             executable: None,
         })
@@ -258,7 +263,8 @@ impl Toolchain {
         let platform =
             if self.platform().is_native() { String::new() } else { format!(" for {}", self.platform()) };
         let name = if self.probe.is_apple { "Apple clang" } else { self.family().name };
-        format!("{} {}{platform}, C++{}", name, self.probe.version, self.standard_year() % 100)
+        let (major, minor) = self.probe.version;
+        format!("{name} {major}.{minor}{platform}, C++{}", self.standard_year() % 100)
     }
 
     pub fn platform(&self) -> Platform {
@@ -352,6 +358,27 @@ impl Toolchain {
         &self.probe.identity
     }
 
+    /// The same, but it stays when only macros and include folders change, as they do between projects.
+    pub(crate) fn identity_of_tools(&self) -> impl Serialize {
+        (&self.probe.installation, host_flags::without_preprocessor(&self.flags), &self.emulator)
+    }
+
+    /// For code that includes nothing of the host's.
+    pub(crate) fn for_sample(&self) -> Toolchain {
+        let (forced_includes, snapshot, describes_locals) = Default::default();
+        Toolchain {
+            forced_includes,
+            snapshot,
+            describes_locals,
+            optimisation: "0".to_owned(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn system_folders(&self) -> &SystemFolders {
+        &self.system_folders
+    }
+
     pub(crate) fn include_dirs(&self) -> &[PathBuf] {
         &self.include_dirs
     }
@@ -391,7 +418,7 @@ impl Toolchain {
     pub(crate) fn pch_command(&self) -> Vec<String> {
         let files: &[&str] = match self.is_microsoft() {
             true => &["-c", PCH_SOURCE, "-o", PCH_OBJECT],
-            false => &["-x", "c++-header", PCH_HEADER, "-o", PCH_FILE],
+            false => &["-c", "-x", "c++-header", PCH_HEADER, "-o", PCH_FILE],
         };
         self.command_with(&[self.family().create_pch_flags, files])
     }
@@ -412,7 +439,10 @@ impl Toolchain {
         let of_abi = if self.has_microsoft_abi() && self.is_clang() { microsoft::OF_CLANG } else { &[] };
         let fixed =
             [PLUGIN_DEFINITIONS, shared, of_abi, self.family().plugin_flags, &extra.concat()].concat();
-        command.extend(fixed.into_iter().map(String::from).chain(self.debugging_flags()));
+        // Before version 13, clang lacks this flag.
+        let is_old_clang = self.is_clang() && !self.probe.is_apple && self.probe.version < (13, 0);
+        let known = fixed.into_iter().filter(|flag| !(is_old_clang && *flag == "-fno-finite-loops"));
+        command.extend(known.map(String::from).chain(self.debugging_flags()));
         command
     }
 

@@ -69,7 +69,8 @@ impl Platform {
         let of_system: &[&str] = match self.system {
             // With that flag clang inlines no template either, so there each function is marked instead.
             System::Linux if is_clang => &["-fPIC"],
-            System::Linux => &["-fPIC", "-fsemantic-interposition"],
+            // Some assemblers compress debug information unasked, and livecpp edits it in place.
+            System::Linux => &["-fPIC", "-fsemantic-interposition", "-Wa,--nocompress-debug-sections"],
             // cli/binary/mach gives each function a stub, where others patch its code.
             System::MacOs => return Vec::new(),
             // cli/binary/coff makes the room for a patch.

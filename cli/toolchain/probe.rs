@@ -39,10 +39,12 @@ pub struct Probe {
     pub is_apple: bool,
     pub platform: Platform,
     pub has_microsoft_abi: bool,
-    pub version: String,
+    pub version: (u32, u32),
     pub standard_year: u32,
     pub uses_libstdcxx: bool,
     pub identity: String,
+    /// The same, less the flags.
+    pub installation: String,
     pub environment: Environment,
     /// What starts each line of `/showIncludes`.
     pub include_note: Option<String>,
@@ -62,10 +64,13 @@ pub struct Answer {
 
 impl Probe {
     pub fn of(driver: &[String], flags: &[String]) -> Result<Probe> {
-        let environment: Vec<_> = ENVIRONMENT.iter().map(std::env::var_os).collect();
-        let key = Key::of("probe", &(driver, flags, environment));
+        let key = Key::of("probe", &(driver, flags, environment()));
         Cache::open()?.remember(&key, |probe: &Probe| probe.inputs.unchanged(), || run(driver, flags, &key))
     }
+}
+
+pub fn environment() -> Vec<Option<std::ffi::OsString>> {
+    ENVIRONMENT.iter().map(std::env::var_os).collect()
 }
 
 impl super::Toolchain {
@@ -126,10 +131,11 @@ fn run(driver: &[String], flags: &[String], key: &Key) -> Result<Probe> {
         is_apple,
         platform,
         has_microsoft_abi: number("_MSC_VER").is_some(),
-        version: format!("{major}.{minor}"),
+        version: (major, minor),
         standard_year: STANDARD_YEARS.iter().copied().find(|&standard| standard >= year).unwrap_or(year),
         uses_libstdcxx: number("__GLIBCXX__").is_some(),
         identity: Key::of("compiler", &(key, &inputs)).to_string(),
+        installation: Key::of("compiler", &(driver, environment(), &inputs)).to_string(),
         environment: answer.environment,
         include_note: answer.include_note,
         search_dirs: if is_microsoft { Vec::new() } else { search_dirs(driver, flags)? },

@@ -17,7 +17,7 @@ struct Period {
 void write_time_unit(Printer& printer, Period period);
 void write_date(Printer& printer, long double ticks_since_1970, Period period);
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 struct TimeForm {
     template <class T, class = typename T::rep>
@@ -46,6 +46,6 @@ struct TimeForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

@@ -41,7 +41,7 @@ void operator<<(std::ostream&, Converted) = delete;
 template <class E, class = If<std::is_enum<E>::value>> void livecpp_show(const E&) = delete;
 template <class E, class = If<std::is_enum<E>::value>> void operator<<(std::ostream&, const E&) = delete;
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 struct HookForm {
     template <class T>
@@ -63,10 +63,10 @@ template <class Stream> struct InsertionForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace unconverted
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 using unconverted::HookForm;
 using StreamForm = unconverted::InsertionForm<std::ostream&>;
@@ -83,6 +83,6 @@ struct GlobalHookForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

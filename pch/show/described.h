@@ -21,7 +21,7 @@ static inline void write_field(Printer& printer, List& list, const char* name, c
     }
 }
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 struct DescribedForm {
     template <class T>
@@ -30,7 +30,7 @@ struct DescribedForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 
 } // namespace values
 } // namespace livecpp

@@ -29,7 +29,7 @@ struct Enumerator {
 // False if the value has no name among the candidates.
 bool write_enumerator(Printer& printer, Enumerator enumerator);
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 template <class E, E... Candidates> struct Spelling {
     static const char* signature() { return LIVECPP_FUNCTION_NAME; }
@@ -55,6 +55,6 @@ struct EnumForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

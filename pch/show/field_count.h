@@ -10,7 +10,7 @@
 
 namespace livecpp {
 namespace values {
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 constexpr bool starts_with(const char* text, const char* start) {
     return *start == '\0' || (*text == *start && starts_with(text + 1, start + 1));
@@ -123,6 +123,6 @@ struct FieldCount : Choose<!can_bind || !__is_aggregate(T) || __is_union(T) || s
                                IsTupleLike<T>::value,
                            Unknown, Choose<__is_empty(T), Count<0>, CountEitherWay<T>>> {};
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

@@ -30,7 +30,7 @@ template <std::size_t, class T> static inline void find_field_names(FieldNames& 
 // `signature` spells a field's address as a template argument.
 void add_spelled_name(FieldNames& names, const char* signature);
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 // Gives the fields of a T constant addresses, without constructing one.
 template <class T> union Unborn {
@@ -69,7 +69,7 @@ auto spell_all(FieldNames& names, Indices<I...>, int)
 }
 template <class T, class Fields> void spell_all(FieldNames&, Fields, long) {}
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 
 template <std::size_t Count, class T> static inline void find_field_names(FieldNames& names, const T&) {
     values::spell_all<T>(names, typename CountTo<Count>::type(), 0);

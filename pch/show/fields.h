@@ -31,7 +31,7 @@ static inline If<!IsNumber<T>::value, FieldList&> operator,(FieldList& fields, c
     return fields;
 }
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 struct FieldsForm {
     template <class T, std::size_t = sizeof(T), std::size_t Count = FieldCount<T>::value>
@@ -44,7 +44,7 @@ struct FieldsForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 
 } // namespace values
 } // namespace livecpp

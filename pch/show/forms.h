@@ -18,7 +18,7 @@
 
 namespace livecpp {
 namespace values {
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 template <class T, class Forms, class = void> struct FirstMatch;
 template <class... Form> struct Forms {};
@@ -43,7 +43,7 @@ template <class T>
 using FormsFor =
     Choose<__is_class(T) || __is_union(T), ClassForms, Choose<__is_enum(T), EnumForms, BuiltInForms>>;
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 
 template <class T> static inline void format(Printer& printer, T& value) {
     FirstMatch<T, FormsFor<T>>::type::write(printer, value);

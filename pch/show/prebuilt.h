@@ -16,12 +16,12 @@ template <class T> struct Prebuilt {
 #define LIVECPP_EACH_PREBUILT(X)                                                                             \
     X(bool) X(int) X(unsigned) X(long) X(unsigned long) X(float) X(double) X(std::string)
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 #define LIVECPP_USE_PREBUILT(T)                                                                              \
     template <> struct At<const T> : Prebuilt<T> {};
 LIVECPP_EACH_PREBUILT(LIVECPP_USE_PREBUILT)
 #undef LIVECPP_USE_PREBUILT
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 
 } // namespace values
 } // namespace livecpp

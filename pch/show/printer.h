@@ -56,13 +56,13 @@ struct Erased {
     void (*format)(Printer&, const volatile void* address);
 };
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 template <class T> struct At {
     static void format(Printer& printer, const volatile void* address) {
         values::format(printer, *static_cast<T*>(const_cast<void*>(address)));
     }
 };
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 
 template <class T> static inline Erased erase(T& value) {
     return {static_cast<const volatile void*>(__builtin_addressof(value)), &At<T>::format};

@@ -15,7 +15,7 @@ namespace values {
 void write_array(Printer& printer, Erased first, std::size_t count, std::size_t stride);
 void write_list(Printer& printer, const Erased* items, std::size_t count);
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 using std::begin;
 using std::end;
@@ -118,6 +118,6 @@ struct TupleForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

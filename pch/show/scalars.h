@@ -30,7 +30,7 @@ void write_number(Printer& printer, long double value);
 
 void write_pointer(Printer& printer, std::uintptr_t address);
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 struct NumberForm {
     template <class T, class = If<!std::is_pointer<T>::value && !std::is_member_pointer<T>::value &&
@@ -62,6 +62,6 @@ struct AddressForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

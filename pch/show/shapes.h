@@ -8,7 +8,7 @@
 
 namespace livecpp {
 namespace values {
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 // One fewer than there are shapes, because the last one shows that a struct has no more.
 constexpr std::size_t max_fields = 24;
@@ -91,6 +91,6 @@ LIVECPP_SHAPE(25, (a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,u,v,w,x,y), {},{},{},
 #undef LIVECPP_UNWRAP
 #undef LIVECPP_VISIT
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

@@ -52,7 +52,7 @@ struct StringOf<std::basic_string<C, Traits, Allocator>> : Character<C> {};
 template <class C, class Traits> struct StringOf<std::basic_string_view<C, Traits>> : Character<C> {};
 #endif
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 struct StringForm {
     template <class T> static If<StringOf<T>::value> write(Printer& printer, const T& text) {
@@ -72,6 +72,6 @@ struct CStringForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

@@ -16,7 +16,7 @@ namespace values {
 // Writes the address, then the value there if it can be read.
 void write_pointee(Printer& printer, Erased pointee);
 
-inline namespace LIVECPP_PER_PLUGIN own {
+inline namespace own LIVECPP_PER_PLUGIN {
 
 using std::get; // Makes `get<I>(variant)` a call, which then finds the one in <variant>.
 
@@ -141,6 +141,6 @@ struct OrderingForm {
     }
 };
 
-} // namespace LIVECPP_PER_PLUGIN own
+} // namespace own LIVECPP_PER_PLUGIN
 } // namespace values
 } // namespace livecpp

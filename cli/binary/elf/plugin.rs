@@ -4,7 +4,7 @@ use super::{debugging, pins};
 use crate::binary::object::Data;
 use crate::binary::plugin::{Export, Format, Import, Pin, Plugin, Use};
 use anyhow::{Context, Result};
-use goblin::elf::{Elf, dynamic, program_header, reloc, sym};
+use goblin::elf::{Elf, dynamic, program_header, sym};
 use goblin::elf64::{dynamic::Dyn as RawDynamic, sym::Sym as RawSymbol};
 use std::collections::HashMap;
 use std::mem::offset_of;
@@ -51,15 +51,23 @@ pub fn parse(mut bytes: Vec<u8>, last: &str) -> Result<Plugin> {
     let value = |tag: u64| tagged(tag).map_or(0, |index| dynamic.dyns[index].d_val);
     let array =
         value(dynamic::DT_INIT_ARRAY)..value(dynamic::DT_INIT_ARRAY) + value(dynamic::DT_INIT_ARRAYSZ);
-    let mut entries: Vec<_> =
-        relocations().filter(|relocation| array.contains(&relocation.r_offset)).collect();
-    entries.sort_by_key(|relocation| relocation.r_offset);
-    let target = |relocation: &reloc::Reloc| {
-        let base = elf.dynsyms.get(relocation.r_sym).map_or(0, |symbol| symbol.st_value);
-        base.wrapping_add_signed(relocation.r_addend.unwrap_or(0))
+    let entries: HashMap<_, _> =
+        relocations().filter(|it| array.contains(&it.r_offset)).map(|it| (it.r_offset, it)).collect();
+    let target = |slot: u64| match entries.get(&slot) {
+        Some(relocation) => {
+            let base = elf.dynsyms.get(relocation.r_sym).map_or(0, |symbol| symbol.st_value);
+            Ok(base.wrapping_add_signed(relocation.r_addend.unwrap_or(0)))
+        }
+        // A packed relocation leaves its addend in the slot.
+        None => word_at(&elf, &bytes, slot).context("an initialiser lies outside the plugin"),
     };
     let last = elf.syms.iter().find(|symbol| elf.strtab.get_at(symbol.st_name) == Some(last));
-    let initialisers = entries.iter().map(target).chain(last.map(|symbol| symbol.st_value)).collect();
+    let initialisers = array
+        .clone()
+        .step_by(8)
+        .map(target)
+        .chain(last.map(|symbol| Ok(symbol.st_value)))
+        .collect::<Result<_>>()?;
 
     let for_debuggers = debugging::edits(&elf, &bytes);
 
@@ -74,6 +82,13 @@ pub fn parse(mut bytes: Vec<u8>, last: &str) -> Result<Plugin> {
     }
     let file = Box::new(File { bytes, binding_bytes });
     Ok(Plugin { exports, imports, initialisers, data: Data::default(), file })
+}
+
+fn word_at(elf: &Elf, bytes: &[u8], address: u64) -> Option<u64> {
+    let mut loaded = elf.program_headers.iter().filter(|it| it.p_type == program_header::PT_LOAD);
+    let segment = loaded.find(|it| it.vm_range().contains(&(address as usize)))?;
+    let word = bytes.get((address - segment.p_vaddr + segment.p_offset) as usize..)?.first_chunk()?;
+    Some(u64::from_le_bytes(*word))
 }
 
 impl Format for File {

@@ -4,12 +4,10 @@ pub(crate) mod elf;
 mod mach;
 pub mod pe;
 
-use std::collections::{HashMap, HashSet};
-use std::ops::Range;
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use goblin::elf::section_header::SHF_COMPRESSED;
 use memmap2::Mmap;
 
 pub struct Image {
@@ -110,23 +108,6 @@ impl Image {
         self.unexported = table;
         self
     }
-}
-
-/// Where each section of an ELF or PE file lies in it. Compressed ones count as absent.
-pub fn named_sections(bytes: &[u8]) -> Result<HashMap<String, Range<usize>>> {
-    if bytes.starts_with(b"MZ") {
-        let sections = pe::sections(&goblin::pe::header::Header::parse(bytes)?, bytes)?;
-        let ranges = sections.iter().filter_map(|section| {
-            let start = section.pointer_to_raw_data as usize;
-            Some((section.name().ok()?.to_owned(), start..start + section.virtual_size as usize))
-        });
-        return Ok(ranges.collect());
-    }
-    let elf = goblin::elf::Elf::parse(bytes)?;
-    let plain = elf.section_headers.iter().filter(|it| it.sh_flags & u64::from(SHF_COMPRESSED) == 0);
-    Ok(plain
-        .filter_map(|it| Some((elf.shdr_strtab.get_at(it.sh_name)?.to_owned(), it.file_range()?)))
-        .collect())
 }
 
 /// Whether the file starts as a Windows executable or DLL does.

@@ -13,6 +13,7 @@ use anyhow::{Result, anyhow, ensure};
 use super::{CLOCK_WARNING, Compilers, Layer, is_same};
 use crate::build::progress::explain;
 use crate::build::ready_made::Stock;
+use crate::build::shortcuts::Shortcut;
 use crate::build::{Cancel, Compiled, Inputs, Source};
 
 /// How long after a result it starts. Includes tend to come several in a row.
@@ -55,7 +56,7 @@ impl Head {
     }
 
     fn make(text: &str, stock: Option<Arc<Stock>>, compilers: &Compilers, cancel: &Cancel) -> Result<Head> {
-        let (is_clang, is_mirrored) = (compilers.toolchain.is_clang(), compilers.mirror()?.is_some());
+        let is_clang = compilers.toolchain.is_clang();
         ensure!(is_clang || !text.contains("pragma"), "GCC would forget a pragma");
         let preprocess = |prefix: &str| {
             compilers.run_alone(
@@ -73,7 +74,22 @@ impl Head {
             size >= if is_clang { WORTH_IT_FOR_CLANG } else { WORTH_IT_FOR_GCC },
             "its headers are short"
         );
+        compilers
+            .shortcuts
+            .verdict(Shortcut::ChainedHeaders)
+            .as_ref()
+            .map_err(|reason| anyhow!("{reason}"))?;
+        Self::of(text, stock, inputs, compilers, cancel)
+    }
 
+    pub(super) fn of(
+        text: &str,
+        stock: Option<Arc<Stock>>,
+        inputs: Inputs,
+        compilers: &Compilers,
+        cancel: &Cancel,
+    ) -> Result<Head> {
+        let is_mirrored = compilers.mirror()?.is_some();
         let below = stock.as_ref().map(|stock| stock.layer.clone());
         let layer = Layer::empty("livecpp-head.h", &format!("{text}\n{IS_NOT_PACKED}"), below, compilers)?;
         let folder = super::working_folder()?;

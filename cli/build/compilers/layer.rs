@@ -9,13 +9,14 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::Compilers;
-use crate::build::Cancel;
+use crate::build::cache::{Cache, Key};
 use crate::build::step::Step;
+use crate::build::{Cancel, Source};
 use crate::toolchain::{PCH_FILE, PCH_HEADER};
 
 const OUTPUT: &str = "layer.pch";
-const CHAIN_FLAGS: [&str; 5] =
-    ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", "-x", "c++-header"];
+const CHAIN_FLAGS: [&str; 6] =
+    ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp", "-c", "-x", "c++-header"];
 
 pub struct Layer {
     /// The name of its source in a step's folder.
@@ -37,7 +38,8 @@ impl Layer {
         let folder = tempfile::Builder::new().prefix("layer").tempdir_in(compilers.workspace.path())?;
         let text = format!("{}{own_text}\n", below.as_ref().map_or("", |it| &it.text));
         let is_chained = compilers.toolchain.is_clang();
-        let source = if is_chained { own_text.to_owned() } else { compilers.pch.text()? + &text };
+        let source =
+            if is_chained { restated_macros(compilers)? + own_text } else { compilers.pch.text()? + &text };
         fs_err::write(folder.path().join(header), source)?;
         Ok(Layer { header, text, below: below.filter(|_| is_chained), folder })
     }
@@ -49,7 +51,7 @@ impl Layer {
         compilers: &Compilers,
         cancel: &Cancel,
     ) -> Result<Result<(), String>> {
-        let Compilers { toolchain, embedded, pch, workspace, .. } = compilers;
+        let Compilers { toolchain, pch, workspace, .. } = compilers;
         let (step, output) = if toolchain.is_clang() {
             let words = [flags, &CHAIN_FLAGS, &[self.header, "-o", OUTPUT]].concat();
             let mut command = compilers.command(words)?;
@@ -64,7 +66,7 @@ impl Layer {
             }
             (step, OUTPUT)
         } else {
-            (pch.again_with(&self.text, flags, toolchain, embedded, workspace, cancel)?, PCH_FILE)
+            (pch.again_with(&self.text, flags, toolchain, workspace, cancel)?, PCH_FILE)
         };
         Ok(Ok(fs_err::rename(step.file(output), self.file())?))
     }
@@ -93,4 +95,22 @@ impl Layer {
         let link = |name: &str| fs_err::hard_link(self.folder.path().join(name), folder.join(name));
         link(self.header).and_then(|()| link(&self.file_name()))
     }
+}
+
+/// Up to version 19 at least, a chained header loses each macro of the prelude whose name it declares, as `<random>`
+/// does with `__N`. It keeps those that it has set itself.
+fn restated_macros(compilers: &Compilers) -> Result<String> {
+    if compilers.prelude_macros.get().is_none() {
+        let list = || {
+            let listed = compilers.run_alone(&Source::default(), &["-E", "-dM"], &Cancel::default())?;
+            let text = String::from_utf8_lossy(&listed.object_or_error()?).into_owned();
+            let names =
+                text.lines().filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(']).next());
+            Ok(names.map(String::from).collect())
+        };
+        let names = Cache::open()?.remember(&Key::of("macros", &compilers.pch.key), |_| true, list)?;
+        let _ = compilers.prelude_macros.set(names);
+    }
+    let names = compilers.prelude_macros.get().into_iter().flatten();
+    Ok(names.map(|name| format!("#pragma push_macro(\"{name}\")\n#pragma pop_macro(\"{name}\")\n")).collect())
 }

@@ -5,7 +5,7 @@ mod layer;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -15,16 +15,19 @@ use super::embedded::Embedded;
 use super::pch::Pch;
 use super::progress::explain;
 use super::ready_made::Stock;
+use super::shortcuts::{Shortcut, Shortcuts};
 use super::snapshot::Mirror;
 use super::step::{LIST_INPUTS, LastInputs, Spent, Step};
 use super::{Cancel, Cancelled, Compiled, Inputs, Source, Workspace};
 use crate::os::group::INPUT_PATH;
-use crate::toolchain::{System, Toolchain, parse_diagnostics};
+use crate::toolchain::{System, Toolchain, check_for_crash, parse_diagnostics};
 use head::Head;
 pub use head::HeadMaker;
 pub use layer::Layer;
 
 const SOURCE_FILE: &str = "plugin.cpp";
+/// In a folder of its own, where an `#include` finds none of the step's files.
+const BODY_FILE: &str = "livecpp-input/0";
 const OBJECT_FILE: &str = "plugin.o";
 
 /// Lines that come sooner than this after one another are not from a person.
@@ -38,6 +41,9 @@ pub const CLOCK_WARNING: &str = "-Wdate-time";
 pub struct Compilers {
     pub toolchain: Toolchain,
     pub embedded: Embedded,
+    pub shortcuts: Arc<Shortcuts>,
+    /// Read when a header is first chained to the prelude.
+    prelude_macros: OnceLock<Vec<String>>,
     waiting: Mutex<Option<Waiting>>,
     head: Mutex<Option<Arc<Head>>>,
     /// Whether the last one had no time to get ready.
@@ -55,23 +61,40 @@ struct Waiting {
     step: Step,
     stock: Option<Arc<Stock>>,
     head: Option<Arc<Head>>,
+    awaits_body: bool,
     since: Instant,
 }
 
+#[derive(Clone, Copy)]
+enum Body<'a> {
+    Given(&'a str),
+    /// The compiler blocks where it includes its own stdin. If livecpp dies, the pipe closes and it ends.
+    Awaited {
+        warm_up: &'a str,
+    },
+}
+
 impl Compilers {
-    pub fn new(toolchain: Toolchain, embedded: Embedded, pch: Pch, workspace: Workspace) -> Self {
-        let (waiting, head, last_inputs, spent) = Default::default();
-        Self {
+    pub fn new(
+        toolchain: Toolchain,
+        shortcuts: Arc<Shortcuts>,
+        pch: Pch,
+        workspace: &Workspace,
+    ) -> Result<Self> {
+        let (prelude_macros, waiting, head, last_inputs, spent) = Default::default();
+        Ok(Self {
             toolchain,
-            embedded,
+            embedded: Embedded::in_cache()?,
+            shortcuts,
+            prelude_macros,
             waiting,
             head,
             is_hurried: AtomicBool::new(true),
             last_inputs,
             spent,
             pch,
-            workspace,
-        }
+            workspace: workspace.clone(),
+        })
     }
 
     /// Runs `meanwhile` once the compiler has its input, with the job that replaces a waiting compiler.
@@ -105,17 +128,29 @@ impl Compilers {
             explain("compile: a header may have changed while the compiler waited");
         }
         let head = self.head_for(&source.prefix, &stock).filter(|head| head.inputs.unchanged());
-        self.feed(self.start(&source.prefix, "", &[], stock, head)?, source, cancel, || meanwhile(None))
+        self.feed(
+            self.start(&source.prefix, Body::Given(&source.body), &[], stock, head)?,
+            source,
+            cancel,
+            || meanwhile(None),
+        )
     }
 
     /// With `flags` added, and nothing but the prelude precompiled.
     pub fn run_alone(&self, source: &Source, flags: &[&str], cancel: &Cancel) -> Result<Compiled> {
-        self.feed(self.start(&source.prefix, "", flags, None, None)?, source, cancel, || ())
+        self.feed(
+            self.start(&source.prefix, Body::Given(&source.body), flags, None, None)?,
+            source,
+            cancel,
+            || (),
+        )
     }
 
     /// Keeps one compiler waiting for a source with this prefix.
     pub fn warm(&self, prefix: &str, stock: Option<Arc<Stock>>) {
-        self.keep_waiting(&mut self.waiting(), prefix, stock);
+        if self.shortcuts.allows(Shortcut::WaitingCompiler) {
+            self.keep_waiting(&mut self.waiting(), prefix, stock);
+        }
         self.spent.clear();
     }
 
@@ -133,13 +168,13 @@ impl Compilers {
 
     /// The start of a command that compiles in a folder with the precompiled header, then `words`.
     pub fn command<'a>(&self, words: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>> {
-        let mut command = self.toolchain.plugin_command();
-        command.extend(self.embedded.include_flags());
-        command.extend(words.into_iter().map(String::from));
-        Ok(match self.mirror()? {
-            Some(mirror) => mirror.redirect(command),
-            None => command,
-        })
+        self.toolchain.plugin_side(self.toolchain.plugin_command(), words)
+    }
+
+    /// Compiles each later source whose prefix starts with `text` after a precompiled form of that.
+    pub fn precompile_head(&self, text: &str, cancel: &Cancel) -> Result<()> {
+        self.use_head(Head::of(text, None, Inputs::default(), self, cancel)?);
+        Ok(())
     }
 
     pub fn mirror(&self) -> Result<Option<&Mirror>> {
@@ -182,14 +217,13 @@ impl Compilers {
         let warms_up =
             self.toolchain.is_clang() && head.is_none() && !self.is_hurried.load(Ordering::Relaxed);
         let warm_up = stock.as_ref().filter(|_| warms_up).map_or("", |it| it.warm_up());
-        *waiting = self.start(prefix, warm_up, &[], stock.clone(), head).ok();
+        *waiting = self.start(prefix, Body::Awaited { warm_up }, &[], stock.clone(), head).ok();
     }
 
-    /// The compiler blocks where it includes its own stdin. If livecpp dies, the pipe closes and it ends.
     fn start(
         &self,
         prefix: &str,
-        warm_up: &str,
+        body: Body,
         flags: &[&str],
         stock: Option<Arc<Stock>>,
         head: Option<Arc<Head>>,
@@ -203,30 +237,42 @@ impl Compilers {
         let step = Step::compile(&self.toolchain, "compile", self.workspace.path(), &command, |folder| {
             self.pch.link_into(folder)?;
             layer.map_or(Ok(()), |layer| layer.link_into(folder))?;
+            let (warm_up, input) = match body {
+                Body::Awaited { warm_up } => (warm_up, INPUT_PATH),
+                Body::Given(text) => {
+                    fs_err::create_dir(folder.join(BODY_FILE).parent().expect("it has a folder"))?;
+                    fs_err::write(folder.join(BODY_FILE), text).map(|()| ("", BODY_FILE))?
+                }
+            };
             fs_err::write(
                 folder.join(SOURCE_FILE),
-                format!("{warm_up}{rest}\n#line 1 \"{SOURCE_FILE}\"\n#include \"{INPUT_PATH}\"\n"),
+                format!("{warm_up}{rest}\n#line 1 \"{SOURCE_FILE}\"\n#include \"{input}\"\n"),
             )
         })?;
-        Ok(Waiting { prefix: prefix.to_owned(), step, stock, head, since: Instant::now() })
+        let awaits_body = matches!(body, Body::Awaited { .. });
+        Ok(Waiting { prefix: prefix.to_owned(), step, stock, head, awaits_body, since: Instant::now() })
     }
 
     fn feed(
         &self,
-        Waiting { mut step, head, .. }: Waiting,
+        Waiting { mut step, head, awaits_body, .. }: Waiting,
         source: &Source,
         cancel: &Cancel,
         meanwhile: impl FnOnce(),
     ) -> Result<Compiled> {
         let mut of_head = Inputs::default();
-        let last_file = self.renames_object().then_some(OBJECT_FILE);
-        let succeeded = step.finish_at(last_file, source.body.as_bytes(), cancel, || {
+        let last_file = (awaits_body && self.renames_object()).then_some(OBJECT_FILE);
+        let input = if awaits_body { source.body.as_bytes() } else { &[] };
+        let succeeded = step.finish_at(last_file, input, cancel, || {
             meanwhile();
             of_head = head.as_ref().map(|head| self.inputs_of(head)).unwrap_or_default();
             self.spent.clear();
         })?;
         let object = succeeded.then(|| fs_err::read(step.file(OBJECT_FILE))).transpose()?;
         let mut messages = step.messages()?;
+        if !succeeded {
+            check_for_crash(&messages)?;
+        }
         if let Some(mirror) = self.mirror()? {
             messages = messages.replace(&*mirror.root().to_string_lossy(), "");
         }

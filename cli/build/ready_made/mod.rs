@@ -23,9 +23,9 @@ use super::cache::Cache;
 use super::compilers::Compilers;
 use super::linker::PluginLinker;
 use super::progress::explain;
-use super::{Cancel, Compiled, Source, is_installed};
+use super::shortcuts::Shortcut;
+use super::{Cancel, Compiled, Source};
 use crate::binary::{Object, Plugin, Symbol};
-use crate::toolchain::{System, Toolchain};
 use goods::Goods;
 use meddling::meddles;
 pub use stock::Stock;
@@ -63,7 +63,7 @@ struct Shelf {
 impl ReadyMade {
     /// None where borrowing would keep code from being inlined or checked, or is not possible.
     pub fn start(compilers: &Arc<Compilers>, linker: &Arc<PluginLinker>, cache: &Cache) -> Option<ReadyMade> {
-        if !can_borrow(&compilers.toolchain) {
+        if !can_borrow(compilers) {
             return None;
         }
         let stored = Stock::stored(compilers, cache).filter(|stock| stock.contents.calls.len() < FULL);
@@ -105,7 +105,8 @@ impl ReadyMade {
         let had_stock = self.shelf.stock().is_some();
         let mut compiled = run(self.shelf.stock().as_ref())?;
         // The stock was built after the prelude, so nothing in that can come too late.
-        let is_late = |header: &&Path| !is_installed(header) && !self.shelf.compilers.pch.holds(header);
+        let Compilers { toolchain, pch, .. } = &*self.shelf.compilers;
+        let is_late = |header: &&Path| !toolchain.system_folders().hold(header) && !pch.holds(header);
         let headers = compiled.inputs.files().filter(is_late);
         let mut texts = headers.map(|header| std::fs::read(header).unwrap_or_default());
         let comes_late = |message: &str| message.contains("specialization") && message.contains("instantiat");
@@ -160,12 +161,12 @@ impl Drop for ReadyMade {
     }
 }
 
-/// libc++ hides nearly every function from other modules, and a cross GCC cannot precompile instantiations.
-fn can_borrow(toolchain: &Toolchain) -> bool {
+/// libc++ hides nearly every function from other modules, and GCC needs its extension to precompile instantiations.
+fn can_borrow(Compilers { toolchain, shortcuts, pch, .. }: &Compilers) -> bool {
     let command = toolchain.plugin_command();
     toolchain.uses_libstdcxx()
-        && (toolchain.is_clang() || toolchain.platform().is_native())
-        && toolchain.platform().system == System::Linux
+        && (toolchain.is_clang() || pch.is_extended)
+        && shortcuts.known(Shortcut::ChainedHeaders).is_none_or(|verdict| verdict.is_ok())
         && command.iter().any(|flag| flag == "-O0")
         && !command.iter().any(|flag| flag.starts_with("-fsanitize"))
 }
@@ -201,6 +202,7 @@ impl Shelf {
 
     fn restock(&self, objects: impl Iterator<Item = Vec<u8>>) -> Result<()> {
         let _turn = self.cancel.background_turn()?;
+        ensure!(self.compilers.shortcuts.allows(Shortcut::ChainedHeaders), "headers cannot be chained");
         let (earlier, nothing) = (self.stock(), Default::default());
         let had = earlier.as_ref().map_or(&nothing, |stock| &stock.contents);
         ensure!(had.calls.len() < FULL, "the stock is full");

@@ -4,10 +4,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
 
+use super::calls;
 use super::goods::{Contents, Goods, HEADER, STREAM_WRITE, header, in_namespace};
-use super::{SUFFIX, calls};
-use crate::binary::import_library::Flavor;
-use crate::binary::{LinkedFile, Linking, Object, Plugin};
+use crate::binary::{Object, Plugin};
 use crate::build::Cancel;
 use crate::build::cache::{Cache, Key};
 use crate::build::compilers::{Compilers, Layer};
@@ -58,13 +57,14 @@ impl Stock {
     /// Takes the place of what the cache had.
     pub fn store(&self, compilers: &Compilers, cache: &Cache) -> Result<()> {
         let index = index_key(compilers).context("the file system does not tell when a file was made")?;
-        let earlier = cache.get::<Index>(&index).and_then(|((_, file), _)| cache.file(&file_key(&file)));
+        let earlier = cache.get::<Index>(&index).map(|((_, file), _)| file_key(&file));
         let link = self.layer.file().with_file_name("stored");
         fs_err::hard_link(self.layer.file(), &link)?;
         let file = Key::of("ready-made-file", &link).to_string();
         cache.put_file(&file_key(&file), &link)?;
         cache.put(&index, &(&self.contents, file), &self.object);
-        Ok(earlier.map_or(Ok(()), fs_err::remove_file)?)
+        earlier.iter().for_each(|key| cache.remove(key));
+        Ok(())
     }
 
     /// Source that has a waiting compiler load, from the headers, what the next line is likely to use.
@@ -88,9 +88,7 @@ impl Stock {
         if let Some(plugin) = self.plugin.lock().unwrap_or_else(PoisonError::into_inner).take() {
             return Ok(plugin);
         }
-        let run = |object: &[u8], others: &[LinkedFile]| linker.link(object, others, Libraries::All, cancel);
-        let linking = Linking { run: &run, last: SUFFIX, module_of: &|_| None, flavor: Flavor::Gnu };
-        let mut plugin = Object::parse(self.object.clone())?.link(&linking)?;
+        let mut plugin = linker.link_alone(Object::parse(self.object.clone())?, Libraries::All, cancel)?;
         // They are the prelude's, which the support plugin has run.
         plugin.initialisers.clear();
         Ok(plugin)
