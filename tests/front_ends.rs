@@ -1,8 +1,7 @@
 //! What the terminal, the pipe, `-e` and `--json` each promise, and what happens when livecpp cannot start.
 #![cfg_attr(not(target_os = "linux"), allow(unused))]
 
-use crate::support::{COMPILERS, Finished, Prompt, Terminal, finish, folder, livecpp, on_path};
-use std::time::Duration;
+use crate::support::{COMPILERS, Finished, Prompt, Terminal, VerboseLog, finish, folder, livecpp, on_path};
 
 fn piped(input: impl AsRef<[u8]>) -> Finished {
     finish(&mut livecpp(&["repl"]), input)
@@ -116,22 +115,25 @@ fn a_terminal_waits_for_the_end_of_a_submission() {
 }
 
 #[test]
+#[cfg(unix)]
 fn nothing_runs_before_enter_and_no_stale_build_after_it() {
-    let folder = folder();
+    let (folder, log) = (folder(), VerboseLog::new());
     let header = folder.path().join("number.h");
-    let mut terminal = Terminal::of(livecpp(&["repl"]).current_dir(&folder), 100);
-    // Long enough for the build to finish; a slower one would only make the test weaker.
-    let pause = || std::thread::sleep(Duration::from_secs(1));
+    let (like, mut command) = (livecpp(&[]), std::process::Command::new("sh"));
+    command.args(["-c", r#"exec "$0" repl -v 2>"$1""#]).arg(like.get_program()).arg(log.path());
+    command.envs(like.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(&folder);
+    let mut terminal = Terminal::of(&command, 100);
     terminal.enter("int runs = 0;");
     terminal.press("runs += 100;");
-    pause();
+    log.wait_for("built ahead: runs += 100;");
     assert_eq!(terminal.enter("\x7f\x7f\x7f"), "(int) 1\n");
 
     fs_err::write(&header, "const int number = 1;").unwrap();
     terminal.press("#include \"number.h\"");
-    pause();
-    fs_err::write(&header, "#error changed").unwrap();
-    assert!(terminal.enter("").contains("changed"));
+    log.wait_for("built ahead: #include \"number.h\"");
+    fs_err::write(&header, "#error the header has changed").unwrap();
+    terminal.enter("");
+    assert!(log.text().contains("the header has changed"));
 }
 
 #[test]

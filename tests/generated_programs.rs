@@ -1,10 +1,11 @@
 //! Generates programs, cuts them into submissions at random, and compares the output with the program compiled whole.
 
-use crate::support::{COMPILERS, Prompt, folder, on_path, succeed};
+use crate::support::{COMPILERS, Prompt, VerboseLog, folder, livecpp, on_path, succeed};
 use fastrand::Rng;
 use std::process::Command;
 
 const PIECES: usize = 45;
+const INCLUDES: &str = "#include <atomic>\n#include <functional>\n#include <iostream>\n#include <map>\n#include <memory>\n#include <vector>\n";
 
 /// Each is one or more pieces, then after `=>` the expressions that later pieces may use. `@` is a fresh
 /// number, `#` an earlier expression, and a piece that starts with `!` is a statement. Where an ordinary
@@ -113,19 +114,36 @@ impl Program {
     }
 }
 
-fn check(seed: u64, compiler: &str) {
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Way {
+    Quick,
+    Plain,
+    /// With the time after each submission for livecpp's work in the background.
+    Paused,
+}
+
+fn check(seed: u64, compiler: &str, ways: &[Way]) {
     let mut random = Rng::with_seed(seed);
     let program = Program::generate(&mut random);
-    let includes = "#include <atomic>\n#include <functional>\n#include <iostream>\n#include <map>\n#include <memory>\n#include <vector>\n";
 
     let folder = folder();
     let whole: String = program.pieces.iter().map(|(_, ordinary)| format!("{ordinary}\n")).collect();
-    fs_err::write(folder.path().join("whole.cpp"), format!("{includes}{whole}int main() {{}}\n")).unwrap();
+    fs_err::write(folder.path().join("whole.cpp"), format!("{INCLUDES}{whole}int main() {{}}\n")).unwrap();
     succeed(Command::new(on_path(compiler)).args(["-std=c++17", "-w", "whole.cpp"]).current_dir(&folder));
     let expected = succeed(&mut Command::new(folder.path().join("a.out")));
 
-    let mut prompt = Prompt::start(&["--compiler", compiler]);
-    let (mut printed, mut typed) = (prompt.ok(includes).stdout, String::new());
+    for &way in ways {
+        let (printed, typed) = play(&program, compiler, way, &mut random.clone());
+        assert_eq!(printed, expected, "seed {seed}, {compiler}, {way:?}:\n{typed}");
+    }
+}
+
+/// Returns what the session printed, and its transcript.
+fn play(program: &Program, compiler: &str, way: Way, random: &mut Rng) -> (String, String) {
+    let mut command = livecpp(&["repl", "--json", "--compiler", compiler]);
+    let log = VerboseLog::of(command.env("LIVECPP_PLAIN", if way == Way::Plain { "1" } else { "0" }));
+    let mut prompt = Prompt::of(&mut command);
+    let (mut printed, mut typed) = (prompt.ok(INCLUDES).stdout, String::new());
     let mut rest = &program.pieces[..];
     while !rest.is_empty() {
         let count = if program.pieces.len() - rest.len() > PIECES { rest.len() } else { random.usize(1..=4) };
@@ -133,18 +151,21 @@ fn check(seed: u64, compiler: &str) {
             rest.split_off(..count.min(rest.len())).unwrap().iter().map(|(typed, _)| &**typed).collect();
         let submission = submission.join(if random.bool() { " " } else { "\n" });
         typed += &format!("//--- submit\n{submission}\n");
+        if way == Way::Paused {
+            log.wait_for_background();
+        }
         let reply = prompt.submit(&submission);
-        assert!(reply.ok, "seed {seed}, {compiler}:\n{typed}\n{}", reply.error.message);
+        assert!(reply.ok, "{compiler}, {way:?}:\n{typed}\n{}", reply.error.message);
         printed += &reply.stdout;
     }
-    printed += &prompt.ok(".reset").stdout;
-    assert_eq!(printed, expected, "seed {seed}, {compiler}:\n{typed}");
+    (printed + &prompt.ok(".reset").stdout, typed)
 }
 
 /// `LIVECPP_TEST_SEEDS=500` searches further.
 fn check_seeds(compiler: &str, first: u64) {
     let count = std::env::var("LIVECPP_TEST_SEEDS").map_or(5, |count| count.parse().unwrap());
-    (first..first + count).for_each(|seed| check(seed, compiler));
+    check(first, compiler, &[Way::Quick, Way::Plain, Way::Paused]);
+    (first + 1..first + count).for_each(|seed| check(seed, compiler, &[Way::Quick, Way::Plain]));
 }
 
 #[test]

@@ -5,7 +5,8 @@
 //! - `//--- submit fails` starts one that must fail; its message must hold each `//! ` line.
 //! - A first line `//--- std c++20` sets the standard; otherwise C++17.
 
-use crate::support::{Prompt, Reply, Terminal, livecpp, padding};
+use crate::support::{Prompt, ROOT, Reply, Terminal, VerboseLog, livecpp, padding};
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 /// A test for each transcript, in a module of this name.
@@ -25,6 +26,18 @@ macro_rules! each_way {
             each_transcript!(json, through_json, ["--compiler", $compiler]);
             each_transcript!(piped, piped_after_padding, ["--compiler", $compiler]);
             each_transcript!(terminal, through_terminal, ["--compiler", $compiler]);
+            each_transcript!(plain, through_json, ["--compiler", $compiler, "--plain"]);
+
+            /// Several at a time, since each is mostly asleep.
+            #[test]
+            fn paused() {
+                let files = fs_err::read_dir(Path::new(ROOT).join("tests/transcripts")).unwrap();
+                let players = rayon::ThreadPoolBuilder::new().num_threads(12).build().unwrap();
+                let play = |file: std::io::Result<fs_err::DirEntry>| {
+                    play(&file.unwrap().path(), with_pauses, &["--compiler", $compiler])
+                };
+                players.install(|| files.par_bridge().for_each(play));
+            }
         }
     };
 }
@@ -79,6 +92,16 @@ fn through_json(arguments: &[&str], steps: &[Step]) {
     check_replies(Prompt::start(arguments), steps, |prompt, step| prompt.submit(&step.code));
 }
 
+/// After each submission, livecpp has the time to finish what it does in the background.
+fn with_pauses(arguments: &[&str], steps: &[Step]) {
+    let mut command = livecpp(&["repl", "--json"]);
+    let log = VerboseLog::of(command.args(arguments));
+    check_replies(Prompt::of(&mut command), steps, |prompt, step| {
+        log.wait_for_background();
+        prompt.submit(&step.code)
+    });
+}
+
 fn piped_after_padding(arguments: &[&str], steps: &[Step]) {
     let mut prompt = Prompt::start(arguments);
     prompt.send(&padding());
@@ -87,7 +110,7 @@ fn piped_after_padding(arguments: &[&str], steps: &[Step]) {
     check_replies(prompt, steps, |prompt, _| prompt.reply());
 }
 
-fn check_replies(mut prompt: Prompt, steps: &[Step], reply_to: fn(&mut Prompt, &Step) -> Reply) {
+fn check_replies(mut prompt: Prompt, steps: &[Step], reply_to: impl Fn(&mut Prompt, &Step) -> Reply) {
     for step in steps {
         let reply = reply_to(&mut prompt, step);
         let value =

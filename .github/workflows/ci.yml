@@ -20,7 +20,7 @@ jobs:
       matrix:
         system: [ubuntu-24.04, windows-2022, macos-15]
     runs-on: ${{ matrix.system }}
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
         with:
@@ -30,6 +30,7 @@ jobs:
         run: rustup default stable
 
       - name: Install micromamba, for the tools that come from conda-forge
+        if: runner.os == 'Linux'
         uses: mamba-org/setup-micromamba@v2
 
       # On Linux, xtask installs every other tool.
@@ -46,6 +47,13 @@ jobs:
 
       - name: Run the suite
         run: cargo xtask ci
+
+      - name: Run it for other systems and toolchains
+        if: ${{ !cancelled() && runner.os == 'Linux' }}
+        run: |
+          # The matrix enters its Debian systems through a user namespace.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          cargo xtask ci everywhere
 
       - name: Build the packages
         if: ${{ !cancelled() }}

@@ -9,6 +9,7 @@ use super::file_api::{Codemodel, Target};
 use super::settings::BuildOptions;
 use super::targets;
 use super::user_build::UserBuild;
+use super::warden::Warden;
 use crate::build::cache::{Cache, Key};
 use crate::build::embedded::{Embedded, INJECTOR, MODULE};
 use crate::build::find_ninja;
@@ -18,6 +19,8 @@ use crate::build::progress::explain;
 const ARGUMENTS_FILE: &str = "livecpp/arguments.json";
 
 pub struct BuildDir {
+    /// For one in the cache. Before `cmake`, whose lock it needs.
+    warden: Option<Warden>,
     pub cmake: Cmake,
     pub model: Codemodel,
 }
@@ -39,7 +42,7 @@ impl BuildDir {
             let cmake = Cmake::lock(&build.folder, build.value("CMAKE_COMMAND"))?;
             let model = cmake.codemodel(options.config.as_deref())?;
             if target.map_or(Ok(true), |name| model.host_of(name).map(|host| host.is_some()))? {
-                return Ok(BuildDir { cmake, model });
+                return Ok(BuildDir { warden: None, cmake, model });
             }
         }
         let folder = match &options.build_dir {
@@ -56,7 +59,11 @@ impl BuildDir {
 
     /// Builds what is stale, and returns the path of the host.
     pub fn build(&self, target: &str) -> Result<PathBuf> {
-        self.cmake.build(&self.host(target)?.name, self.model.config())?;
+        let host = self.host(target)?;
+        if let (Some(warden), Some(program)) = (&self.warden, host.artifacts.first()) {
+            warden.remove_if_damaged(&self.cmake.build_dir.join(&program.path));
+        }
+        self.cmake.build(&host.name, self.model.config())?;
         // The build may have configured again, and moved the host.
         let model = Codemodel::read(&self.cmake.build_dir, Some(self.model.config()))?;
         match model.host_of(target)?.and_then(|host| host.artifacts.into_iter().next()) {
@@ -80,6 +87,8 @@ impl BuildDir {
         );
         fs_err::create_dir_all(folder.join("livecpp"))?;
         let cmake = Cmake::lock(folder, users.and_then(|build| build.value("CMAKE_COMMAND")))?;
+        let is_cached = folder.starts_with(Cache::open()?.builds());
+        let (warden, was_damaged) = is_cached.then(|| Warden::enter(folder)).transpose()?.unzip();
         let arguments = arguments(source_dir, folder, options, users)?;
         // CMake does not watch presets, so their text counts as an argument.
         let presets = ["CMakePresets.json", "CMakeUserPresets.json"].map(|file| {
@@ -90,12 +99,13 @@ impl BuildDir {
             serde_json::to_string(&(&arguments, presets, source_dir.join(super::settings::FILE).exists()))?;
 
         let record = folder.join(ARGUMENTS_FILE);
-        let is_current = std::fs::read_to_string(&record).is_ok_and(|last| last == wanted);
+        let is_current =
+            std::fs::read_to_string(&record).is_ok_and(|last| last == wanted) && was_damaged != Some(true);
         let cache = UserBuild::read(folder).filter(|_| is_current);
         let known = cache.as_ref().filter(|cache| cache.value("LIVECPP_TARGET") == Some(target));
         let model = known.and_then(|_| Codemodel::read(folder, options.config.as_deref()).ok());
         if let Some(model) = model.filter(|model| model.host_of(target).is_ok_and(|host| host.is_some())) {
-            return Ok(BuildDir { cmake, model });
+            return Ok(BuildDir { warden, cmake, model });
         }
 
         explain(format_args!("configuring {}", folder.display()));
@@ -107,7 +117,7 @@ impl BuildDir {
         cmake.configure(source_dir, &[arguments, vec![format!("-DLIVECPP_TARGET={target}")]].concat())?;
         fs_err::write(&record, wanted)?;
         let model = Codemodel::read(folder, options.config.as_deref())?;
-        Ok(BuildDir { cmake, model })
+        Ok(BuildDir { warden, cmake, model })
     }
 }
 

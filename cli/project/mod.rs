@@ -15,6 +15,7 @@ pub mod settings;
 mod targets;
 mod units;
 mod user_build;
+mod warden;
 
 pub use cmake::find_cmake;
 pub use dependencies::{is_modified_since, normalised};

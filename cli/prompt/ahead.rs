@@ -2,6 +2,7 @@
 
 use super::prepare::{Prepared, Shared};
 use super::reply::Failure;
+use crate::build::progress::explain;
 use crate::build::{Cancel, LateBuilder};
 use crate::session::syntax::ending::{Completeness, completeness};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -78,6 +79,7 @@ impl Ahead {
                 return Ok(None);
             }
             let built = engine.read().prepare(&own_text, None, &own_cancel);
+            explain(format_args!("built ahead: {own_text}"));
             built.inspect_err(|failure| {
                 listener.get().iter().for_each(|tell| tell(own_text.clone(), failure.clone()))
             })

@@ -9,6 +9,8 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Renderer, Snippet
 use std::collections::HashSet;
 use std::sync::Arc;
 
+const NO_IMPORT: &str =
+    "the prompt cannot import a module; declare what it needs in a header, and include that";
 const MOST_DIAGNOSTICS: usize = 4;
 const MOST_NOTES: usize = 4;
 const LONGEST_MESSAGE: usize = 400;
@@ -122,6 +124,10 @@ impl Reporter<'_> {
         {
             let elsewhere = || Level::NOTE.message(format!("in {}:{}", location.file, location.line)).into();
             group = group.element(self.snippet(location).unwrap_or_else(elsewhere));
+        }
+        let line = own.and_then(|it| self.text.lines().nth(it.line.checked_sub(1)? as usize));
+        if line.is_some_and(|line| line.trim_start().starts_with("import ")) {
+            return group.element(Level::HELP.message(NO_IMPORT));
         }
         if let Some(cure) = super::standard_headers::suggest(&diagnostic.message) {
             return group.element(Level::HELP.message(cure));

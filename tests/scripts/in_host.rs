@@ -3,7 +3,6 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -120,7 +119,7 @@ fn functions_follow_the_file_and_a_bad_version_changes_nothing() {
 
         assert_eq!([app.save("new.h", "#define NEW 5"), app.call("step", 0)], ["2", "5"]);
         app.scripts.write("new.h", "#define NEW 6");
-        std::thread::sleep(Duration::from_millis(300));
+        assert_eq!(app.order(&["arrival"]), "arrived");
         assert_eq!(app.call("step", 0), "5", "only poll() swaps");
         assert_eq!([app.order(&["await"]), app.call("step", 0)], ["3", "6"]);
         assert_eq!([app.save("s.cpp", first), app.call("step", 1)], ["4", "11"]);

@@ -1,9 +1,10 @@
 //! Checks for the cross-built projects, which all have `frames`, `on_frame`, `last_answer` and `never_return`.
 
+pub use super::eventually;
 use super::{Prompt, Reply};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub fn the_host_calls_the_latest_body(prompt: &mut Prompt) {
     prompt.ok("int answer() { return 1; } on_frame = answer;");
@@ -28,11 +29,17 @@ pub fn each_stops_at_one_interrupt(prompt: &mut Prompt, loops: &[(&str, usize)])
 }
 
 pub fn the_host_is_abandoned_at_the_second(prompt: &mut Prompt) {
-    start_running(prompt, "never_return();");
-    std::thread::sleep(Duration::from_millis(200));
+    enter_never_return(prompt);
     assert!(interrupt(prompt, Duration::from_millis(300)).is_none());
     let message = interrupt(prompt, Duration::from_secs(60)).unwrap().error.message;
-    assert!(message.contains("as they were: never_return()"), "{message}");
+    assert!(message.contains("as they were: never_return(char const*)"), "{message}");
+}
+
+/// Returns once the host's own function has begun, since it makes the mark itself.
+pub fn enter_never_return(prompt: &mut Prompt) {
+    let mark = format!("{}/entered-{}", super::SCRATCH, prompt.child.id());
+    prompt.send(&format!("never_return({mark:?});"));
+    eventually(|| std::fs::remove_file(&mark).is_ok());
 }
 
 pub fn start_running(prompt: &mut Prompt, code: &str) {
@@ -52,13 +59,4 @@ pub fn interrupt(prompt: &mut Prompt, patience: Duration) -> Option<Reply> {
 pub fn assert_host_runs(prompt: &mut Prompt) {
     let before = prompt.value("frames.load()");
     eventually(|| prompt.value("frames.load()") != before);
-}
-
-#[track_caller]
-pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(1));
-    }
 }

@@ -6,6 +6,7 @@
 mod cross;
 #[cfg(target_os = "linux")]
 pub mod foreign_host;
+mod log;
 #[cfg(target_os = "linux")]
 mod macos;
 mod microsoft;
@@ -15,6 +16,7 @@ mod prompt;
 mod terminal;
 
 pub use cross::*;
+pub use log::VerboseLog;
 #[cfg(target_os = "linux")]
 pub use macos::macos_sdk;
 pub use microsoft::*;
@@ -26,6 +28,7 @@ pub use terminal::Terminal;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 /// livecpp also finds `clang++-19` under the second name.
@@ -37,7 +40,7 @@ pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// `livecpp` with these arguments, away from the user's cache and history.
 pub fn livecpp(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_livecpp"));
-    command.args(arguments).current_dir(SCRATCH).env_remove("CXX");
+    command.args(arguments).current_dir(SCRATCH).env_remove("CXX").env_remove("LIVECPP_PLAIN");
     command.env("LIVECPP_CACHE_DIR", Path::new(SCRATCH).join("cache"));
     with_own_wine(&mut command);
     command.env("XDG_STATE_HOME", Path::new(SCRATCH).join("state"));
@@ -103,4 +106,13 @@ pub fn build_project(source: &str, compiler: &str, cmake_arguments: &[&str]) -> 
     }
     succeed(Command::new("cmake").arg("--build").arg(&build));
     build
+}
+
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_micros(300));
+    }
 }

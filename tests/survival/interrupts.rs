@@ -78,13 +78,12 @@ fn a_blocked_submission_is_interrupted() {
 #[test]
 fn only_a_second_interrupt_abandons_the_hosts_frames() {
     each_compiler(THREADED, |prompt| {
-        start_running(prompt, "never_return();");
-        std::thread::sleep(Duration::from_millis(100));
+        crate::support::foreign_host::enter_never_return(prompt);
         signal(prompt.child.id(), Signal::SIGINT);
         assert!(prompt.reply_within(Duration::from_secs(1)).is_none());
         let reply = interrupt(prompt);
         assert_has(&reply.stderr, "Ctrl-C again");
-        assert_has(&reply.error.message, "as they were: never_return()");
+        assert_has(&reply.error.message, "as they were: never_return(char const*)");
         assert_host_runs(prompt);
     });
 }

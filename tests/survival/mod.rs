@@ -7,12 +7,12 @@ mod interrupts;
 mod leftovers;
 mod life;
 
-use crate::support::{COMPILERS, Prompt, build_project, livecpp};
+use crate::support::{COMPILERS, Prompt, build_project, eventually, livecpp};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The compiler flags of each build of `tests/fixtures/survivor`.
 const THREADED: &str = "-g";
@@ -41,15 +41,6 @@ fn each_compiler(flags: &str, check: impl Fn(&mut Prompt)) {
 
 fn signal(process: u32, signal: Signal) {
     kill(Pid::from_raw(process as i32), signal).unwrap();
-}
-
-#[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !holds() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_micros(300));
-    }
 }
 
 #[track_caller]

@@ -22,7 +22,9 @@ use std::process::ExitCode;
 enum Task {
     /// Open the prompt inside host-example
     Demo,
-    /// Check formatting, lint, and run the tests
+    /// The quick checks, for the inner loop
+    Check,
+    /// Check formatting, lint, and run the tests. `ci everywhere` adds other systems and toolchains
     Ci(ci::Options),
     /// Build the crate, an archive and a wheel
     Dist(dist::Options),
@@ -49,6 +51,7 @@ fn run(task: Task) -> anyhow::Result<()> {
     unsafe { std::env::set_var("PATH", path) };
     match task {
         Task::Demo => demo::run(),
+        Task::Check => ci::check(),
         Task::Ci(options) => ci::run(&options),
         Task::Dist(options) => dist::run(&options),
         #[cfg(target_os = "linux")]

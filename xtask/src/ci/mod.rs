@@ -1,7 +1,8 @@
-//! `cargo xtask ci`: every check that a change must pass.
+//! `cargo xtask check`, `ci` and `ci everywhere`: the checks that a change must pass, in three sizes.
 
 mod cpp;
 mod foreign;
+mod matrix;
 mod timing;
 
 use crate::dist;
@@ -16,41 +17,84 @@ use timing::Timing;
 const EVERY_TARGET: &[&str] =
     &["--workspace", "--all-features", "--all-targets", "--test=packages", "--test=under_wine"];
 
+/// The path of each test that needs Wine, QEMU or .NET holds this.
+const EVERYWHERE: &str = "everywhere::";
+
+/// Beside the unit tests, those that touch the most code in the least time.
+const QUICK_TESTS: &[&str] = &[
+    "commands::",
+    "exports::causes",
+    "front_ends::",
+    "linking::",
+    "main_job::clang",
+    "reach::",
+    "scripts::run",
+    "transcripts::clang::piped",
+    "transcripts::gcc::json",
+];
+
 #[derive(Args)]
 pub struct Options {
-    /// The stages to run [default: all on Linux, and `test` elsewhere]
+    /// The stages to run [default: format, lint and test on Linux, and test elsewhere]
     #[arg(value_enum)]
     stages: Vec<Stage>,
-    /// Given to `cargo test` in place of `--workspace`, as in `cargo xtask ci test -- --test init`
+    /// Parts of the names of the tests to run, as in `cargo xtask ci test -- init::`, or entries of the matrix
     #[arg(last = true)]
-    tests: Vec<String>,
+    chosen: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Stage {
     /// rustfmt and clang-format
     Format,
-    /// clippy, clang-tidy and actionlint
+    /// clippy and clang-tidy
     Lint,
     /// The tests, with g++ and clang
     Test,
-    /// livecpp for Windows under Wine, and clippy for macOS and MSVC
+    /// All the stages below
+    Everywhere,
+    /// The tests that need Wine, QEMU or .NET
+    Emulated,
+    /// livecpp for Windows under Wine, clippy for macOS and MSVC, and actionlint
     Foreign,
     /// Each way to install livecpp
     Packages,
+    /// The main job and the transcripts on other toolchains
+    Matrix,
+}
+
+/// The inner loop.
+pub fn check() -> Result<()> {
+    let timing = Timing::start();
+    let options =
+        Options { stages: Vec::new(), chosen: QUICK_TESTS.iter().map(|it| it.to_string()).collect() };
+    if timing.run("install", || Stage::Format.needs().and(Stage::Test.needs()).install()) {
+        timing.run("rustfmt", || Stage::Format.without_tools());
+        timing.run("clang-format", || Stage::Format.with_tools(&options, &timing));
+        timing.run("clippy", || Stage::Lint.without_tools());
+        timing
+            .run("unit tests", || run_cargo(&["test", "--workspace", "--all-features", "--lib", "--quiet"]));
+        timing.run("tests", || Stage::Test.with_tools(&options, &timing));
+    }
+    timing.report()
 }
 
 /// A failure stops no other stage, so that one run shows all that is wrong.
 pub fn run(options: &Options) -> Result<()> {
-    let all = if cfg!(target_os = "linux") { Stage::value_variants() } else { &[Stage::Test] };
-    let stages = if options.stages.is_empty() { all } else { &options.stages };
+    let native: &[_] =
+        if cfg!(target_os = "linux") { &[Stage::Format, Stage::Lint, Stage::Test] } else { &[Stage::Test] };
+    let named = if options.stages.is_empty() { native } else { &options.stages };
+    let stages = &Vec::from_iter(named.iter().flat_map(|stage| match stage {
+        Stage::Everywhere => &[Stage::Emulated, Stage::Foreign, Stage::Packages, Stage::Matrix],
+        stage => std::slice::from_ref(stage),
+    }));
     let needs = stages.iter().fold(Needs::default(), |needs, stage| needs.and(stage.needs()));
     let timing = Timing::start();
     let has_tools = thread::scope(|scope| {
         let installing = scope.spawn(|| timing.run("install", || needs.install()));
         let compile = || {
             for stage in stages {
-                timing.run(&format!("{stage:?}: before tools"), || stage.without_tools(options));
+                timing.run(&format!("{stage:?}: before tools"), || stage.without_tools());
             }
         };
         // A question must not scroll away.
@@ -60,7 +104,7 @@ pub fn run(options: &Options) -> Result<()> {
         (has_tools && !can_overlap).then(compile);
         has_tools
     });
-    let finish = |stage: &Stage| timing.run(&format!("{stage:?}"), || stage.with_tools(options));
+    let finish = |stage: &Stage| timing.run(&format!("{stage:?}"), || stage.with_tools(options, &timing));
     thread::scope(|scope| {
         for stage in stages.iter().filter(|_| has_tools) {
             match stage {
@@ -78,13 +122,21 @@ impl Stage {
         match self {
             Stage::Format => Needs::system(&[&tools::CLANG_FORMAT]),
             // clang-tidy reads the standard library that comes with g++.
-            Stage::Lint => {
-                Needs::system(&[&tools::CLANG_TIDY, &tools::GXX, &tools::GXX_AARCH64, &tools::CLANG_LIBCXX])
-                    .pypi(&[for_tests::ZIG])
-                    .conda(&[("actionlint", "actionlint")])
-            }
-            Stage::Test => Needs::system(for_tests::SYSTEM).conda(for_tests::CONDA).pypi(for_tests::PYPI),
-            Stage::Foreign => foreign::needs(),
+            Stage::Lint => Needs::system(&[
+                &tools::CLANG_TIDY,
+                &tools::GXX,
+                &tools::GXX_AARCH64,
+                &tools::MINGW,
+                &tools::CLANG_LIBCXX,
+            ])
+            .pypi(&[for_tests::ZIG]),
+            Stage::Test => Needs::system(for_tests::SYSTEM).pypi(for_tests::PYPI),
+            Stage::Everywhere => Needs::default(),
+            Stage::Emulated => Needs::system(&[for_tests::SYSTEM, for_tests::EMULATORS].concat())
+                .conda(&[for_tests::DOTNET])
+                .pypi(for_tests::PYPI_EVERYWHERE),
+            Stage::Foreign => foreign::needs().conda(&[("actionlint", "actionlint")]),
+            Stage::Matrix => matrix::needs(),
             Stage::Packages => Needs::system(&[&tools::GXX, &tools::CMAKE, &tools::NINJA, &tools::GIT])
                 .and(dist::needs())
                 .pypi(&["pipx"]),
@@ -92,7 +144,7 @@ impl Stage {
     }
 
     /// The part that needs only Rust, and so runs while the tools download.
-    fn without_tools(self, options: &Options) -> Result<()> {
+    fn without_tools(self) -> Result<()> {
         match self {
             Stage::Format => {
                 setup::require_rust_component("rustfmt", "fmt")?;
@@ -104,22 +156,31 @@ impl Stage {
                 run_cargo(&[&["clippy"], EVERY_TARGET, &["--", "-D", "warnings"]].concat())
                     .context("clippy found problems")
             }
-            Stage::Test => test("--no-run", options).context("the tests did not build"),
+            Stage::Test | Stage::Emulated | Stage::Matrix => {
+                test(&["--no-run"]).context("the tests did not build")
+            }
             Stage::Foreign => foreign::lint(),
-            Stage::Packages => Ok(()),
+            Stage::Everywhere | Stage::Packages => Ok(()),
         }
     }
 
-    fn with_tools(self, options: &Options) -> Result<()> {
+    fn with_tools(self, options: &Options, timing: &Timing) -> Result<()> {
+        let chosen = Vec::from_iter(options.chosen.iter().map(String::as_str));
+        let run_tests =
+            |filters: &[&str]| test(&[&["--no-fail-fast", "--"], filters].concat()).context("tests failed");
         match self {
             Stage::Format => cpp::check_format(setup::require([&tools::CLANG_FORMAT])?[0]),
-            Stage::Lint => {
-                cpp::lint(setup::require([&tools::CLANG_TIDY])?[0])?;
-                run_quietly(duct::cmd!("actionlint", ".github/workflows/ci.yml"))
-                    .context("actionlint found problems")
+            Stage::Lint => cpp::lint(setup::require([&tools::CLANG_TIDY])?[0]),
+            Stage::Test => run_tests(&[&["--skip", EVERYWHERE], &chosen[..]].concat()),
+            Stage::Everywhere => Ok(()),
+            Stage::Emulated => run_tests(if chosen.is_empty() { &[EVERYWHERE] } else { &chosen }),
+            Stage::Foreign => {
+                let workflow = run_quietly(duct::cmd!("actionlint", ".github/workflows/ci.yml"));
+                workflow.context("actionlint found problems").and(foreign::test_under_wine())
             }
-            Stage::Test => test("--no-fail-fast", options).context("tests failed"),
-            Stage::Foreign => foreign::test_under_wine(),
+            Stage::Matrix => {
+                matrix::run(&options.chosen, |name, work| _ = timing.run(&format!("  {name}"), work))
+            }
             Stage::Packages => {
                 // The dependencies are built already in this profile.
                 dist::build("dev")?;
@@ -129,11 +190,8 @@ impl Stage {
     }
 }
 
-fn test(mode: &str, options: &Options) -> Result<()> {
-    let mut args = vec!["test", "--all-features", mode];
-    args.extend(options.tests.iter().map(String::as_str));
-    args.extend(options.tests.is_empty().then_some("--workspace"));
-    run_cargo(&args)
+fn test(arguments: &[&str]) -> Result<()> {
+    run_cargo(&[&["test", "--workspace", "--all-features"], arguments].concat())
 }
 
 fn run_cargo(args: &[&str]) -> Result<()> {

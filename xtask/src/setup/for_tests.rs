@@ -25,21 +25,24 @@ pub const SYSTEM: &[&Tool] = &[
     &tools::LLD,
     &tools::LLVM_DLLTOOL,
     &tools::MINGW,
-    &tools::WINE,
-    &debian("/usr/include/wine/wine/msvcrt", "libwine-dev"),
     &tools::GXX_AARCH64,
-    &debian("qemu-aarch64", "qemu-user"),
     &tools::MONO,
     &tools::MONO_COMPILER,
     &debian("/usr/include/box2d", "libbox2d-dev"),
     &debian("/usr/include/tinyxml2.h", "libtinyxml2-dev"),
 ];
 
-/// From conda-forge: a program, and its package. The tests find it on PATH.
-pub const CONDA: &[(&str, &str)] = &[DOTNET];
+/// What the tests in modules named `everywhere` need as well.
+pub const EMULATORS: &[&Tool] = &[
+    &tools::WINE,
+    &debian("/usr/include/wine/wine/msvcrt", "libwine-dev"),
+    &debian("qemu-aarch64", "qemu-user"),
+];
+/// From conda-forge, for the same tests: a program, and its package. They find it on PATH.
 pub const DOTNET: (&str, &str) = ("dotnet", "dotnet-sdk");
 
 /// From PyPI. The tests find their programs on PATH, and `python3` can import them.
-pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test", ZIG, "unicorn"];
+pub const PYPI: &[&str] = &["jupyter_client", "jupyter_kernel_test"];
+pub const PYPI_EVERYWHERE: &[&str] = &[ZIG, "unicorn"];
 /// zig carries the headers of macOS, the list of what its C library exports, and the sources of libc++.
 pub const ZIG: &str = "ziglang==0.17.1";

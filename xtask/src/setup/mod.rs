@@ -124,9 +124,13 @@ fn install_with_apt(missing: &[&Tool]) -> Result<()> {
 }
 
 fn apt_get(args: &[&str]) -> Result<()> {
-    let sudo: &[&str] = if cmd!("id", "-u").read()? == "0" { &[] } else { &["sudo"] };
     let apt_get = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-q", "-oDPkg::Lock::Timeout=300"];
-    let words = [sudo, &apt_get, args].concat();
+    as_root(&[&apt_get, args].concat())
+}
+
+pub fn as_root(command: &[&str]) -> Result<()> {
+    let sudo: &[&str] = if cmd!("id", "-u").read()? == "0" { &[] } else { &["sudo"] };
+    let words = [sudo, command].concat();
     eprintln!("Running {}", words.join(" "));
     run_quietly(cmd(words[0], &words[1..])).with_context(|| format!("{} failed", words.join(" ")))
 }

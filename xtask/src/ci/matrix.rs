@@ -1,0 +1,174 @@
+//! The main job and the transcripts, on the toolchains that people have.
+
+use crate::setup::{self, Needs, local, tools};
+use crate::workspace::{cargo, root, target_dir};
+use anyhow::{Context, Result, ensure};
+use duct::{Expression, cmd};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+struct Entry {
+    name: &'static str,
+    origin: Origin,
+    /// As the tests' modules are named.
+    compilers: &'static [&'static str],
+    /// What `tests/main_job.rs` must know of it.
+    traits: &'static [(&'static str, &'static str)],
+}
+
+enum Origin {
+    /// A release's own g++, clang, binutils, C library, CMake and ninja.
+    Debian(&'static str),
+    /// Packages, which come first on PATH.
+    Conda(&'static [&'static str]),
+}
+
+const GCC: &[&str] = &["gcc"];
+const CLANG: &[&str] = &["clang"];
+const MODULES: &[(&str, &str)] = &[("LIVECPP_TEST_MODULES", "1")];
+const LIBCXX: &str = "libcxx-devel=22";
+
+/// docs/platforms.md has the same.
+const ENTRIES: &[Entry] = &[
+    Entry {
+        name: "debian-13",
+        origin: Origin::Debian("trixie"),
+        compilers: &["gcc", "clang"],
+        traits: MODULES,
+    },
+    Entry {
+        name: "debian-unstable",
+        origin: Origin::Debian("sid"),
+        compilers: &["gcc", "clang"],
+        traits: MODULES,
+    },
+    Entry { name: "gcc-11", origin: Origin::Conda(&["gxx=11", "cmake=3.21"]), compilers: GCC, traits: &[] },
+    Entry { name: "gcc-12", origin: Origin::Conda(&["gxx=12"]), compilers: GCC, traits: &[] },
+    Entry { name: "gcc-13", origin: Origin::Conda(&["gxx=13"]), compilers: GCC, traits: &[] },
+    Entry {
+        name: "gcc-14",
+        origin: Origin::Conda(&["gxx=14", "cmake=3.28"]),
+        compilers: GCC,
+        traits: MODULES,
+    },
+    Entry { name: "gcc-15", origin: Origin::Conda(&["gxx=15"]), compilers: GCC, traits: &[] },
+    Entry { name: "gcc-16", origin: Origin::Conda(&["gxx=16", "cmake=4"]), compilers: GCC, traits: MODULES },
+    Entry {
+        name: "clang-11",
+        origin: Origin::Conda(&["clangxx=11", "gxx=11"]),
+        compilers: CLANG,
+        // It takes a pipe for an empty file.
+        traits: &[("LIVECPP_TEST_OFF", "waiting compiler")],
+    },
+    Entry {
+        name: "clang-23",
+        origin: Origin::Conda(&["clangxx=23", "cmake=4"]),
+        compilers: CLANG,
+        traits: MODULES,
+    },
+    Entry { name: "libc++", origin: Origin::Conda(&["clangxx=22", LIBCXX]), compilers: CLANG, traits: &[] },
+];
+
+const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
+const DEBOOTSTRAP: &str = "/usr/sbin/debootstrap";
+
+pub fn needs() -> Needs {
+    const TOOLS: &[&tools::Tool] = &[
+        &tools::GXX,
+        &tools::CMAKE,
+        &tools::NINJA,
+        // Beside conda-forge's compilers, it must fail its proof or pass it.
+        &tools::GOLD,
+        &tools::debian("bwrap", "bubblewrap"),
+        &tools::debian(DEBOOTSTRAP, "debootstrap"),
+        &tools::debian(KEYRING, "debian-archive-keyring"),
+    ];
+    Needs::system(TOOLS)
+}
+
+/// Installs and tests the `chosen` entries, or all. `each` gets every one's name and its work.
+pub fn run(chosen: &[String], each: impl Fn(&str, &dyn Fn() -> Result<()>)) -> Result<()> {
+    let names = Vec::from_iter(ENTRIES.iter().map(|entry| entry.name));
+    ensure!(chosen.iter().all(|it| names.contains(&&**it)), "the matrix has: {}", names.join(" "));
+    let suite = suite()?;
+    for entry in ENTRIES.iter().filter(|entry| chosen.is_empty() || chosen.iter().any(|it| it == entry.name))
+    {
+        each(entry.name, &|| entry.test(&suite).with_context(|| format!("{} failed", entry.name)));
+    }
+    Ok(())
+}
+
+/// The path of the tests' program, which runs where there is no cargo.
+fn suite() -> Result<PathBuf> {
+    let build =
+        ["test", "--workspace", "--all-features", "--test=suite", "--no-run", "--message-format=json"];
+    let messages = cargo(&build).read()?;
+    let messages = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let suite = messages
+        .filter(|it| it["target"]["name"] == "suite")
+        .find_map(|it| Some(it["executable"].as_str()?.into()));
+    suite.context("cargo did not name the tests' program")
+}
+
+impl Entry {
+    fn test(&self, suite: &Path) -> Result<()> {
+        let folder = local::folder("matrix")?.join(self.name);
+        let installed = folder.join("installed");
+        if !installed.exists() {
+            self.install(&folder)?;
+            fs_err::write(installed, "")?;
+        }
+        let filters = self
+            .compilers
+            .iter()
+            .flat_map(|it| [format!("main_job::{it}"), format!("transcripts::{it}::json")]);
+        let arguments = Vec::from_iter(filters.chain(["--quiet".to_owned()]).map(OsString::from));
+        let tests = match self.origin {
+            Origin::Debian(_) => inside(&folder, suite, arguments)?,
+            Origin::Conda(_) => {
+                let path = std::env::var_os("PATH").unwrap_or_default();
+                let folders = [folder.join("bin")].into_iter().chain(std::env::split_paths(&path));
+                cmd(suite, arguments).env("PATH", std::env::join_paths(folders)?)
+            }
+        };
+        self.traits.iter().fold(tests, |tests, (name, value)| tests.env(name, value)).dir(root()).run()?;
+        Ok(())
+    }
+
+    fn install(&self, folder: &Path) -> Result<()> {
+        match self.origin {
+            Origin::Debian(release) => {
+                setup::confirm(&format!("a Debian {release} system in {}", folder.display()))?;
+                let (folder, owner) = (&*folder.to_string_lossy(), cmd!("id", "-u").read()?);
+                let packages = "--include=g++,clang,clang-tools,cmake,ninja-build";
+                let made = setup::as_root(&[DEBOOTSTRAP, "--variant=minbase", packages, release, folder]);
+                // Whether or not it is whole, `cargo clean` must be able to remove it.
+                made.and(setup::as_root(&["chown", "-R", &owner, folder]))
+            }
+            Origin::Conda(packages) => {
+                local::micromamba(folder, packages)?;
+                if packages.contains(&LIBCXX) {
+                    let settings = folder.join("bin/x86_64-conda-linux-gnu-clang++.cfg");
+                    let text = fs_err::read_to_string(&settings)? + "\n-stdlib=libc++\n";
+                    // It is a hard link into micromamba's cache.
+                    fs_err::remove_file(&settings)?;
+                    fs_err::write(settings, text)?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// Runs a program with the files of another `system`, and of this one only the repository and its build.
+fn inside(system: &Path, program: &Path, arguments: Vec<OsString>) -> Result<Expression> {
+    let mut words = Vec::from_iter("--dev /dev --proc /proc --tmpfs /tmp".split(' ').map(OsString::from));
+    for name in ["usr", "etc", "bin", "lib", "lib64"] {
+        words.extend(["--ro-bind".into(), system.join(name).into(), format!("/{name}").into()]);
+    }
+    for folder in [root(), &target_dir()?] {
+        words.extend(["--bind".into(), folder.into(), folder.into()]);
+    }
+    words.extend(["--setenv", "PATH", "/usr/bin"].map(OsString::from));
+    Ok(cmd("bwrap", words.into_iter().chain([program.into()]).chain(arguments)))
+}
