@@ -18,7 +18,8 @@ fn clang() {
 }
 
 fn check(compiler: &str, off: &[&str]) {
-    let project = Project::unpack("whole_job", compiler);
+    // g++ cannot build modules in a path that is not ASCII.
+    let project = Project::unpack("whole_job", compiler).moved_to("my game");
     let has_modules = std::env::var_os("LIVECPP_TEST_MODULES").is_some();
     let modules = format!("--cmake-arg=-DWITH_MODULES={has_modules}");
     // Since CMake 4.2, this moves the objects.

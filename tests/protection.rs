@@ -68,7 +68,8 @@ fn a_meson_host_is_refused_once_its_build_has_other_flags() {
     let project = Project::unpack("plain", "g++");
     project.run("meson", &["setup", "build"]);
     project.run("meson", &["compile", "-C", "build"]);
-    project.run("meson", &["setup", "--reconfigure", "-Dcpp_args=-DWIDE", "build"]);
+    project.edit("meson.build", "ANSWER=3", "ANSWER=4");
+    project.run("ninja", &["-C", "build", "build.ninja"]);
     project.refuses(&["repl", "build/app"], UNKNOWN_FLAGS);
 }
 
@@ -76,9 +77,7 @@ fn a_meson_host_is_refused_once_its_build_has_other_flags() {
 #[test]
 fn quotes_and_semicolons_in_the_projects_path_lose_nothing() {
     for (name, compiler) in [("a \"b\" c", "g++"), ("a;b", "clang++")] {
-        let mut project = Project::unpack("whole_job", compiler);
-        let moved = project.root.with_file_name(name);
-        fs_err::rename(std::mem::replace(&mut project.root, moved), &project.root).unwrap();
+        let project = Project::unpack("whole_job", compiler).moved_to(name);
         project.ok(&["init", "--yes"]);
         project.edit("livecpp_prelude.h", "#include \"late.h\"", "");
         let prompt = &mut project.prompt(&[]);

@@ -14,7 +14,8 @@ pub const FAMILY: Family = Family {
         // Optimised or not, an empty loop spins and a backtrace has every call.
         "-fno-finite-loops",
         "-fno-optimize-sibling-calls",
-        "-fno-diagnostics-show-caret",
+        // One line for each note, with no source. Since version 16 the default is a tree.
+        "-fdiagnostics-plain-output",
         "-fdiagnostics-column-unit=byte",
         "-fmessage-length=0",
     ],

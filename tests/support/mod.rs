@@ -90,7 +90,8 @@ pub fn on_path(program: &str) -> PathBuf {
 /// Builds the CMake project at `source`, relative to the repository, and returns its build folder.
 /// Tests that ask for the same build share it.
 pub fn build_project(source: &str, compiler: &str, cmake_arguments: &[&str]) -> PathBuf {
-    let name = blake3::hash(format!("{source} {compiler} {cmake_arguments:?}").as_bytes()).to_hex();
+    let name =
+        blake3::hash(format!("{source} {:?} {cmake_arguments:?}", on_path(compiler)).as_bytes()).to_hex();
     let build = Path::new(SCRATCH).join("projects").join(&name[..12]);
     fs_err::create_dir_all(&build).unwrap();
     let turn = livecpp::os::files::lock_of(&build).unwrap();

@@ -31,6 +31,14 @@ impl Project {
         Self { root, compiler: on_path(compiler), _parent: parent }
     }
 
+    /// Moves it to a folder of this name, with nothing odd in the rest of its path.
+    pub fn moved_to(self, name: &str) -> Self {
+        let parent = tempfile::tempdir_in(super::SCRATCH).unwrap();
+        let root = parent.path().join(name);
+        fs_err::rename(&self.root, &root).unwrap();
+        Self { root, _parent: parent, ..self }
+    }
+
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
         let path = self.root.join(path);
         fs_err::create_dir_all(path.parent().unwrap()).unwrap();

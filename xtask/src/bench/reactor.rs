@@ -25,11 +25,10 @@ pub fn run(livecpp: &Path, rounds: u32) -> Result<()> {
     let build =
         workspace::build_cmake_project("xtask/fixtures/reactor-bench", "reactor-bench", &definitions)?;
     let scratch = tempfile::tempdir()?;
-    let ours = |what: &str, cache: &str| {
-        cmd!(build.join("reactor-bench"), what)
-            .env("LIVECPP_PROGRAM", livecpp)
-            .env("LIVECPP_CACHE_DIR", scratch.path().join(cache))
+    let ours_with = |program: Expression, cache: &str| {
+        program.env("LIVECPP_PROGRAM", livecpp).env("LIVECPP_CACHE_DIR", scratch.path().join(cache))
     };
+    let ours = |what: &str, cache: &str| ours_with(cmd!(build.join("reactor-bench"), what), cache);
 
     let [generic, by_hand, reactor] = medians(rounds, |_| ours("pixels", "kept"))?;
     let mut rows = vec![["Peer", "Peer's time", "Reactor", "Target"].map(String::from)];
@@ -59,19 +58,35 @@ pub fn run(livecpp: &Path, rounds: u32) -> Result<()> {
             String::new(),
         ],
     ];
-    for (name, level, is_cached, target) in [
-        ("Reactor, optimised", "optimised", false, 1.0),
-        ("Reactor, quick", "quick", false, 5.0),
-        ("Reactor, from the disk cache", "optimised", true, 10.0),
+    ours_with(cmd!(livecpp, "doctor", "--compiler", gxx), "proven").read()?;
+    for (name, level, cache, target) in [
+        ("Reactor, optimised", "optimised", "proven", 1.0),
+        ("Reactor, optimised, with a wholly empty cache", "optimised", "empty", 1.0),
+        ("Reactor, quick", "quick", "empty", 5.0),
+        ("Reactor, from the disk cache", "optimised", "kept", 10.0),
     ] {
-        let cache = |start| if is_cached { "kept".to_owned() } else { format!("{level}-{start}") };
-        let own: [f64; 2] = medians(starts, |start| ours(level, &cache(start)))?;
+        let program = |start| match cache {
+            "empty" => ours(level, &format!("{level}-{start}")),
+            "proven" => {
+                forget_routines(&scratch.path().join(cache));
+                ours(level, cache)
+            }
+            _ => ours(level, cache),
+        };
+        let own: [f64; 2] = medians(starts, program)?;
         let [first, second] = [0, 1].map(|which| beside(own[which], theirs[which], target));
         rows.push([name.to_owned(), first, second, format!("{target}x")]);
     }
     println!("Milliseconds from the start of recording a sum to the end of its first call.\n");
     report::print_table(&rows);
     Ok(())
+}
+
+/// Leaves in the cache what livecpp knows of the toolchain, as after any earlier use.
+fn forget_routines(cache: &Path) {
+    let entries = walkdir::WalkDir::new(cache).into_iter().flatten();
+    let routines = entries.filter(|it| it.file_name().as_encoded_bytes().starts_with(b"module-"));
+    routines.for_each(|routine| _ = std::fs::remove_file(routine.path()));
 }
 
 fn beside(own: f64, theirs: f64, target: f64) -> String {

@@ -14,6 +14,8 @@ struct Entry {
     compilers: &'static [&'static str],
     /// What `tests/main_job.rs` must know of it.
     traits: &'static [(&'static str, &'static str)],
+    /// The transcripts of standards that its compiler cannot compile in any program.
+    too_new: &'static [&'static str],
 }
 
 enum Origin {
@@ -25,49 +27,33 @@ enum Origin {
 
 const GCC: &[&str] = &["gcc"];
 const CLANG: &[&str] = &["clang"];
+const BOTH: &[&str] = &["gcc", "clang"];
 const MODULES: &[(&str, &str)] = &[("LIVECPP_TEST_MODULES", "1")];
 const LIBCXX: &str = "libcxx-devel=22";
 
 /// docs/platforms.md has the same.
 const ENTRIES: &[Entry] = &[
+    Entry { traits: MODULES, ..entry("debian-13", Origin::Debian("trixie"), BOTH) },
+    Entry { traits: MODULES, ..entry("debian-unstable", Origin::Debian("sid"), BOTH) },
+    Entry { too_new: &["cpp23"], ..entry("gcc-11", Origin::Conda(&["gxx=11", "cmake=3.21"]), GCC) },
+    entry("gcc-12", Origin::Conda(&["gxx=12"]), GCC),
+    entry("gcc-13", Origin::Conda(&["gxx=13"]), GCC),
+    Entry { traits: MODULES, ..entry("gcc-14", Origin::Conda(&["gxx=14", "cmake=3.28"]), GCC) },
+    entry("gcc-15", Origin::Conda(&["gxx=15"]), GCC),
+    Entry { traits: MODULES, ..entry("gcc-16", Origin::Conda(&["gxx=16", "cmake=4"]), GCC) },
     Entry {
-        name: "debian-13",
-        origin: Origin::Debian("trixie"),
-        compilers: &["gcc", "clang"],
-        traits: MODULES,
-    },
-    Entry {
-        name: "debian-unstable",
-        origin: Origin::Debian("sid"),
-        compilers: &["gcc", "clang"],
-        traits: MODULES,
-    },
-    Entry { name: "gcc-11", origin: Origin::Conda(&["gxx=11", "cmake=3.21"]), compilers: GCC, traits: &[] },
-    Entry { name: "gcc-12", origin: Origin::Conda(&["gxx=12"]), compilers: GCC, traits: &[] },
-    Entry { name: "gcc-13", origin: Origin::Conda(&["gxx=13"]), compilers: GCC, traits: &[] },
-    Entry {
-        name: "gcc-14",
-        origin: Origin::Conda(&["gxx=14", "cmake=3.28"]),
-        compilers: GCC,
-        traits: MODULES,
-    },
-    Entry { name: "gcc-15", origin: Origin::Conda(&["gxx=15"]), compilers: GCC, traits: &[] },
-    Entry { name: "gcc-16", origin: Origin::Conda(&["gxx=16", "cmake=4"]), compilers: GCC, traits: MODULES },
-    Entry {
-        name: "clang-11",
-        origin: Origin::Conda(&["clangxx=11", "gxx=11"]),
-        compilers: CLANG,
         // It takes a pipe for an empty file.
         traits: &[("LIVECPP_TEST_OFF", "waiting compiler")],
+        too_new: &["cpp20", "cpp23"],
+        ..entry("clang-11", Origin::Conda(&["clangxx=11"]), CLANG)
     },
-    Entry {
-        name: "clang-23",
-        origin: Origin::Conda(&["clangxx=23", "cmake=4"]),
-        compilers: CLANG,
-        traits: MODULES,
-    },
-    Entry { name: "libc++", origin: Origin::Conda(&["clangxx=22", LIBCXX]), compilers: CLANG, traits: &[] },
+    Entry { traits: MODULES, ..entry("clang-23", Origin::Conda(&["clangxx=23", "cmake=4"]), CLANG) },
+    entry("libc++", Origin::Conda(&["clangxx=22", LIBCXX]), CLANG),
 ];
+
+const fn entry(name: &'static str, origin: Origin, compilers: &'static [&'static str]) -> Entry {
+    Entry { name, origin, compilers, traits: &[], too_new: &[] }
+}
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 const DEBOOTSTRAP: &str = "/usr/sbin/debootstrap";
@@ -122,7 +108,12 @@ impl Entry {
             .compilers
             .iter()
             .flat_map(|it| [format!("main_job::{it}"), format!("transcripts::{it}::json")]);
-        let arguments = Vec::from_iter(filters.chain(["--quiet".to_owned()]).map(OsString::from));
+        let arguments = Vec::from_iter(
+            filters
+                .chain(self.too_new.iter().map(|it| format!("--skip={it}")))
+                .chain(["--quiet".to_owned()])
+                .map(OsString::from),
+        );
         let tests = match self.origin {
             Origin::Debian(_) => inside(&folder, suite, arguments)?,
             Origin::Conda(_) => {
