@@ -42,6 +42,8 @@ fn check(compiler: &str, off: &[&str]) {
     let fault = prompt.fails("player.level = 8;\nread_through(nullptr);", "signal").error;
     assert!(fault.message.contains("read_through") && fault.message.contains("rules.cpp:5"), "{fault:?}");
     assert_eq!((fault.line, &*prompt.value("player.level")), (Some(2), "8"));
+    // The C library aborts while it holds the heap's lock.
+    prompt.fails("{ void *big = malloc(9000), *next = malloc(9000); free(big); free(big); }", "signal");
 
     prompt.ok("int score() { return 2; }");
     project.edit("rules/rules.cpp", "return 5;", "return 21;");

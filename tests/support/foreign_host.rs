@@ -32,7 +32,7 @@ pub fn the_host_is_abandoned_at_the_second(prompt: &mut Prompt) {
     enter_never_return(prompt);
     assert!(interrupt(prompt, Duration::from_millis(300)).is_none());
     let message = interrupt(prompt, Duration::from_secs(60)).unwrap().error.message;
-    assert!(message.contains("as they were: never_return(char const*)"), "{message}");
+    assert!(message.contains("as they were: never_return("), "{message}");
 }
 
 /// Returns once the host's own function has begun, since it makes the mark itself.

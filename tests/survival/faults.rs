@@ -126,7 +126,7 @@ fn a_sanitized_host_survives_what_its_sanitizer_finds() {
     each_compiler(SANITIZED, |prompt| {
         prompt.ok("std::vector<int> numbers{1, 2, 3}; int* freed = new int; delete freed;");
         for _ in 0..2 {
-            let overflow = prompt.fails("numbers[3] = 1;", "signal");
+            let overflow = prompt.fails("numbers.data()[3] = 1;", "signal");
             assert_has(&overflow.error.message, "AddressSanitizer stopped a bad write");
             assert_has(&overflow.stderr, "12-byte region");
             assert_has(&prompt.fails("*freed + 1", "signal").stderr, "freed by thread");

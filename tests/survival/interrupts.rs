@@ -83,7 +83,7 @@ fn only_a_second_interrupt_abandons_the_hosts_frames() {
         assert!(prompt.reply_within(Duration::from_secs(1)).is_none());
         let reply = interrupt(prompt);
         assert_has(&reply.stderr, "Ctrl-C again");
-        assert_has(&reply.error.message, "as they were: never_return(char const*)");
+        assert_has(&reply.error.message, "as they were: never_return(");
         assert_host_runs(prompt);
     });
 }

@@ -13,7 +13,8 @@ int main(int count, char** arguments) {
         _Exit(1);
     }
     for (int index = 2; index < count; ++index) {
-        reinterpret_cast<void (*)()>(static_cast<char*>(place.dli_fbase) + strtol(arguments[index], nullptr, 0))();
+        reinterpret_cast<void (*)()>(static_cast<char*>(place.dli_fbase) +
+                                     strtol(arguments[index], nullptr, 0))();
     }
     fprintf(stderr, "its answer is %d", reinterpret_cast<int (*)()>(answer)());
     // A sanitizer would report the sample's leak.

@@ -12,9 +12,7 @@ template <class T> struct SampleShape {
 };
 template <class T> T SampleShape<T>::made = 3;
 
-inline int sample_sides() {
-    return SampleShape<int>().sides();
-}
+inline int sample_sides() { return SampleShape<int>().sides(); }
 
 // ----
 

@@ -35,17 +35,11 @@ void take_each_heap_lock() {
 
 } // namespace
 
-bool is_in_allocator(const Backtrace& backtrace) {
-    for (size_t index = 0; backtrace.inner_frame(index) != 0; ++index) {
-        Dl_info found = {};
-        if (dladdr(pointer_to<void>(backtrace.inner_frame(index)), &found) == 0 ||
-            !std::strstr(found.dli_fname, "/libc.so"))
-            return false;
-        if (found.dli_sname &&
-            (std::strstr(found.dli_sname, "alloc") || std::strstr(found.dli_sname, "free")))
-            return true;
-    }
-    return false;
+// Its frames need not show a name: in glibc 2.43, free() jumps to a function that has none.
+bool may_hold_heap(const Backtrace& backtrace) {
+    Dl_info found = {};
+    return dladdr(pointer_to<void>(backtrace.inner_frame(0)), &found) != 0 &&
+           std::strstr(found.dli_fname, "/libc.so");
 }
 
 void unlock_heap() {

@@ -155,7 +155,7 @@ void send_nudge(pthread_t thread) {
 bool is_nudge(const siginfo_t&) { return nudge_is_pending.exchange(false); }
 
 // The allocator's locks cannot be found, so they stay as abandoned code left them.
-bool is_in_allocator(const Backtrace&) { return false; }
+bool may_hold_heap(const Backtrace&) { return false; }
 void unlock_heap() {}
 bool watch_heap_probe(const siginfo_t&, const Registers&) { return false; }
 

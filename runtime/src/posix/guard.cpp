@@ -167,7 +167,7 @@ Outcome Guard::call(Callback function, void* argument) const {
     } else {
         restore_exception_state(exceptions);
         std::fesetenv(&floating_point);
-        if (is_in_allocator(current_call.backtrace))
+        if (may_hold_heap(current_call.backtrace))
             unlock_heap();
         abort_static_initialisers();
         unlock_streams();

@@ -10,8 +10,8 @@
 namespace livecpp {
 namespace detail {
 
-/// Whether the innermost frames are in malloc or one of its kin.
-bool is_in_allocator(const Backtrace& backtrace);
+/// Whether the innermost frame could be that of malloc or one of its kin.
+bool may_hold_heap(const Backtrace& backtrace);
 
 /// For a thread that has just jumped out of the allocator, while its signals are still borrowed.
 void unlock_heap();
