@@ -37,6 +37,22 @@ fn a_host_is_refused_once_its_build_has_other_flags() {
     assert_eq!(project.prompt(&["build/app"]).value("price()"), "5");
 }
 
+/// The released module writes no record.
+#[test]
+fn a_host_with_no_record_is_refused_only_once_its_build_is_configured_again() {
+    let project = Project::unpack("whole_job", "clang++");
+    project.ok(&["init", "--yes"]);
+    project.edit("cmake/livecpp/LiveCppHost.cmake", "_livecpp_describe(records", "# (");
+    project.run("cmake", &["-GNinja", "-Bbuild", "-DLIVECPP=ON"]);
+    project.run("cmake", &["--build", "build"]);
+    project.run("cp", &["-p", "build/app", "unseen"]);
+    project.run("cp", &["-p", "build/app", "seen"]);
+    assert_eq!(project.prompt(&["./seen"]).value("price()"), "5");
+    project.run("cmake", &["build"]);
+    project.refuses(&["repl", "./unseen"], "run `livecpp init`");
+    assert_eq!(project.prompt(&[]).value("price()"), "5");
+}
+
 #[test]
 fn a_makefile_host_is_refused_unless_its_database_is_of_that_build() {
     let project = Project::unpack("plain", "g++");

@@ -17,8 +17,6 @@ const FOLDERS: [(&str, &Dir); 2] = [("livecpp-pch", &PCH), ("livecpp-runtime", &
 
 /// Among [`module_files`]: the GCC specs that a replaceable host needs.
 pub const SPECS: &str = "livecpp.specs";
-/// Holds [`module_files`], and what only builds outside the project need.
-pub const MODULE: &str = "livecpp-module";
 pub const INJECTOR: &str = "LiveCppInject.cmake";
 /// The one source that a host compiles. It has the host's C++ flags, even in a C project.
 pub const RUNTIME_SOURCE: &str = "livecpp_runtime.cpp";
@@ -45,8 +43,6 @@ impl Embedded {
             let files = files_under(dir).into_iter().map(|file| (file.path().to_owned(), file.contents()));
             write_all(&root.join(name), files)?;
         }
-        let source = runtime_source();
-        write_all(&root.join(MODULE), module_files().chain([(RUNTIME_SOURCE.into(), source.as_bytes())]))?;
         Ok(Embedded { root })
     }
 
@@ -64,6 +60,14 @@ impl Embedded {
         let included = module_files()
             .filter(|(name, _)| ["src", "include", SPECS].iter().any(|it| name.starts_with(it)));
         write_all(folder, included.chain([(RUNTIME_SOURCE.into(), source.as_bytes())]))
+    }
+
+    /// The folder of [`module_files`] and of what only builds outside the project need. It is written here, since a
+    /// prompt with no project should not wait for its check.
+    pub fn module() -> Result<PathBuf> {
+        let (folder, source) = (Self::in_cache()?.path("livecpp-module"), runtime_source());
+        write_all(&folder, module_files().chain([(RUNTIME_SOURCE.into(), source.as_bytes())]))?;
+        Ok(folder)
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

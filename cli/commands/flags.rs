@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::build::embedded::{Embedded, HOST_LINK_FLAGS, MODULE, RUNTIME_SOURCE};
+use crate::build::embedded::{Embedded, HOST_LINK_FLAGS, RUNTIME_SOURCE};
 use crate::replace;
 use crate::toolchain::{
     APPLE_HOST_LINK_FLAGS, MICROSOFT_HOST_LINK_FLAGS, MINGW_HOST_LINK_FLAGS, Request, System, Toolchain,
@@ -40,7 +40,7 @@ struct Part {
 pub fn run(arguments: &Arguments) -> Result<bool> {
     let folder = match &arguments.copy_to {
         Some(folder) => Embedded::copy_runtime(folder).map(|()| folder.clone())?,
-        None => Embedded::in_cache()?.path(MODULE),
+        None => Embedded::module()?,
     };
     let quoted = |name: &str| shell_words::quote(&folder.join(name).to_string_lossy()).into_owned();
     let (mut link, mut no_lto) = (&HOST_LINK_FLAGS[..], "-fno-lto");

@@ -11,7 +11,7 @@ use super::targets;
 use super::user_build::UserBuild;
 use super::warden::Warden;
 use crate::build::cache::{Cache, Key};
-use crate::build::embedded::{Embedded, INJECTOR, MODULE};
+use crate::build::embedded::{Embedded, INJECTOR};
 use crate::build::find_ninja;
 use crate::build::progress::explain;
 
@@ -140,7 +140,7 @@ fn arguments(
             *word = format!("-DLIVECPP_PROJECT_INCLUDE{rest}");
         }
     }
-    let module = Embedded::in_cache()?.path(MODULE).join(INJECTOR);
+    let module = Embedded::module()?.join(INJECTOR);
     words.push(format!("-DCMAKE_PROJECT_INCLUDE={}", module.display()));
     words.extend(["-DLIVECPP=ON", "-Wno-dev", "-Wno-deprecated", "--no-warn-unused-cli"].map(String::from));
     Ok(words)

@@ -179,7 +179,7 @@ impl Stage {
                 workflow.context("actionlint found problems").and(foreign::test_under_wine())
             }
             Stage::Matrix => {
-                matrix::run(&options.chosen, |name, work| _ = timing.run(&format!("  {name}"), work))
+                matrix::run(&options.chosen, |name, work| _ = timing.run(&format!("matrix: {name}"), work))
             }
             Stage::Packages => {
                 // The dependencies are built already in this profile.
