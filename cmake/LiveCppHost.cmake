@@ -137,8 +137,6 @@ function(_livecpp_add_runtime host target runtime prelude exports)
     _livecpp_describe(prelude "${header}")
   endforeach()
   _livecpp_describe(config "${CMAKE_BUILD_TYPE}")
-  get_property(has_several GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
-  _livecpp_describe(multi_config "${has_several}")
 
   set(records "${CMAKE_CURRENT_BINARY_DIR}/livecpp/${host}")
   _livecpp_describe(records "${records}")

@@ -17,7 +17,11 @@ fn second_of_late(prompt: &mut Prompt) -> String {
 fn a_host_is_refused_once_its_build_has_other_flags() {
     let project = Project::unpack("whole_job", "g++");
     let enable = format!("include([[{ROOT}/cmake/LiveCpp.cmake]])\nlivecpp_enable(app PRELUDE game.h)\n");
-    let lists = project.read("CMakeLists.txt") + &enable;
+    let lists = project.read("CMakeLists.txt") + "target_link_libraries(rules PRIVATE m)\n" + &enable;
+    // The top directory cannot see this target.
+    let imported = "add_executable(Kit::tool IMPORTED)\nset_property(TARGET Kit::tool PROPERTY IMPORTED_LOCATION /bin/sh)\n\
+                    target_compile_definitions(rules PRIVATE TOOL=$<TARGET_FILE:Kit::tool>)\n";
+    project.write("rules/CMakeLists.txt", project.read("rules/CMakeLists.txt") + imported);
     project.write("CMakeLists.txt", &lists);
     project.run("cmake", &["-GNinja", "-Bbuild", "-DLIVECPP=ON"]);
     project.run("cmake", &["--build", "build"]);
@@ -25,6 +29,7 @@ fn a_host_is_refused_once_its_build_has_other_flags() {
         "target_compile_definitions(app PRIVATE WIDE)",
         "target_compile_options(rules PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-fpack-struct>)",
         "add_definitions(-DWIDE)",
+        "add_definitions(-fpack-struct)",
         "set(CMAKE_CXX_FLAGS -DWIDE)",
         "set_property(TARGET app PROPERTY CXX_STANDARD 20)",
     ] {

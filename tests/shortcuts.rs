@@ -111,6 +111,24 @@ fn one_that_fails_later_is_never_seen_and_a_crash_is_not_the_users_mistake() {
 }
 
 #[test]
+fn a_link_error_or_a_coloured_one_is_no_crash() {
+    let project = Project::empty("g++");
+    for (text, words) in
+        [("int lost(); int main() { return lost(); }", "lost()"), ("int main() { nope; }", "nope")]
+    {
+        project.write("script.cpp", text);
+        for compiler in COMPILERS {
+            let run = ["run", "--compiler", compiler, "-fdiagnostics-color=always", "script.cpp"];
+            let ran = finish(&mut project.livecpp(&run), "");
+            assert!(
+                ran.status == 1 && ran.stderr.contains(words) && !ran.stderr.contains("crashed"),
+                "{ran:?}"
+            );
+        }
+    }
+}
+
+#[test]
 fn options_for_the_linker_and_the_assembler_change_no_answer() {
     let packing = ["repl", "--compiler", "g++ -fuse-ld=bfd -Wl,-z,pack-relative-relocs -lm"];
     for way in [&[][..], &["--plain"]] {

@@ -11,9 +11,6 @@ use super::file_api::{Codemodel, CompileGroup, Target};
 use super::host_build::UnknownFlags;
 use super::{Description, HostBuild, dependencies, is_modified_since};
 
-const OPENING: &str = "R\"_livecpp_flag_(";
-const CLOSING: &str = ")_livecpp_flag_\"";
-
 /// The host's target, then the libraries linked into it.
 pub fn targets(description: &Description) -> Result<(Codemodel, Vec<Target>)> {
     let build_dir = Path::new(description.value("build_dir"));
@@ -38,7 +35,10 @@ pub fn object_folders(description: &Description, targets: &[Target]) -> Vec<Path
         build_dir.join(&target.paths.build).join("CMakeFiles").join(format!("{}.dir", target.name))
     });
     let usual = Vec::from_iter(usual.map(|folder| dependencies::normalised(&folder)));
-    let list = description.generated("objects.txt").and_then(|file| std::fs::read_to_string(file).ok());
+    let list = description
+        .records()
+        .map(|it| it.join(format!("livecpp_objects-{}.txt", description.value("config"))));
+    let list = list.and_then(|file| std::fs::read_to_string(file).ok());
     let listed = list.iter().flat_map(|list| list.lines()).filter_map(|object| Path::new(object).parent());
     let others = listed
         .map(dependencies::normalised)
@@ -49,7 +49,7 @@ pub fn object_folders(description: &Description, targets: &[Target]) -> Vec<Path
 /// Refuses a host whose build has other flags by now, or may have.
 pub fn check_flags(description: &Description, linked_at: SystemTime) -> Result<(), UnknownFlags> {
     let build_dir = Path::new(description.value("build_dir"));
-    let Some(record) = description.generated("flags.inc") else {
+    let Some(records) = description.records() else {
         let configured = build_dir.join("CMakeFiles/cmake.check_cache");
         return match is_modified_since(&configured, linked_at) {
             true => Err(UnknownFlags(format!(
@@ -60,15 +60,13 @@ pub fn check_flags(description: &Description, linked_at: SystemTime) -> Result<(
             false => Ok(()),
         };
     };
-    let text = String::from_utf8_lossy(&std::fs::read(record).unwrap_or_default()).into_owned();
-    // `cmake/LiveCppRecord.cmake` writes them as raw string literals.
-    let literals = text.split(OPENING).skip(1).filter_map(|rest| rest.split(CLOSING).next());
-    let current = String::from_iter(literals);
-    match description.values("flags").any(|built| built == current) {
+    let current = std::fs::read_to_string(records.join("livecpp_flags.inc")).unwrap_or_default();
+    match current.contains(&format!("\"flags={}\"", description.value("flags"))) {
         true => Ok(()),
-        false => {
-            Err(UnknownFlags(format!("those of {} have changed since; build it again", build_dir.display())))
-        }
+        false => Err(UnknownFlags(format!(
+            "the settings of {} have changed since; build it again",
+            build_dir.display()
+        ))),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the description that `cmake/LiveCppHost.cmake` puts in a host's executable.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use goblin::container::Ctx;
@@ -51,11 +51,9 @@ impl Description {
         if self.value("exports") == "annotated" { Exports::Annotated } else { Exports::All }
     }
 
-    /// One of the files that `cmake/LiveCppRecord.cmake` writes for this configuration. Older copies write none.
-    pub fn generated(&self, name: &str) -> Option<PathBuf> {
-        let (folder, (stem, end)) = (self.values("records").last()?, name.split_once('.')?);
-        let config = if self.value("multi_config") == "1" { self.value("config") } else { "" };
-        Some(Path::new(folder).join(format!("livecpp_{stem}-{config}.{end}")))
+    /// The folder that `cmake/LiveCppRecord.cmake` writes to. An older copy of the module has none.
+    pub fn records(&self) -> Option<&Path> {
+        self.values("records").last().map(Path::new)
     }
 
     /// The last value of `key`, or nothing.

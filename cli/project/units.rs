@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -66,16 +65,20 @@ pub fn units(image: &Path, path: &Path) -> Result<Vec<Unit>> {
     let records: HashMap<_, _> = dependencies::records(&build_dir, config, &folders)?.into_iter().collect();
     // Those of one host seldom differ, and a folder that is taken for the project's costs only time.
     let system = units.first().map(|unit| SystemFolders::of(&unit.command)).transpose()?.unwrap_or_default();
-    let toolchain = LazyLock::new(|| Toolchain::as_built(&HostBuild::of(image)?));
-    units.par_iter_mut().for_each(|unit| {
+    let record_of = |unit: &Unit| {
         let names =
             [unit.object.clone(), unit.object.with_added_extension("d"), unit.object.with_extension("d")];
+        names.iter().find_map(|name| records.get(name))
+    };
+    let is_needed = units.iter().any(|unit| record_of(unit).is_none());
+    let toolchain = is_needed.then(|| Toolchain::as_built(&HostBuild::of(image)?)).transpose()?;
+    units.par_iter_mut().for_each(|unit| {
         let ask = || {
             let flags = unit.command.iter().skip_while(|word| !word.starts_with('-')).cloned().collect();
             Compile { source: unit.source.clone(), flags, folder: &unit.directory }
-                .files_read(toolchain.as_ref().ok()?)
+                .files_read(toolchain.as_ref()?)
         };
-        let files = names.iter().find_map(|name| records.get(name).cloned()).or_else(ask);
+        let files = record_of(unit).cloned().or_else(ask);
         unit.has_read(&files.unwrap_or_default(), &system);
     });
     Ok(units)

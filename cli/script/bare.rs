@@ -64,7 +64,7 @@ impl BareModules {
         if !succeeded {
             return Ok(None);
         }
-        let built = unit.outcome(&step, succeeded, source, Product::ModuleObject)?;
+        let built = unit.outcome(&step, true, source, Product::ModuleObject)?;
         let object = built.output.as_ref().map(fs_err::read).transpose()?;
         self.steps().spent = Some(step);
         Ok(object.and_then(|object| elf_link::link(&object, |_| None).ok()).map(|module| (built, module)))

@@ -143,8 +143,7 @@ impl<'a> Unit<'a> {
             Inputs::as_of_now(self.places_of(&Vec::from_iter(texts().flat_map(asked_headers::names_in)))?);
 
         let mut messages = step.messages()?;
-        // A linker's errors have no label, and so would pass for the silence of a crash.
-        if !succeeded && messages.contains("error: ") {
+        if !succeeded {
             check_for_crash(&messages)?;
         }
         let mut output = succeeded.then(|| step.file(Driver::OUTPUT));

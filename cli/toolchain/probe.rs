@@ -158,9 +158,14 @@ fn ask(driver: &[String], flags: &[String]) -> Result<Answer> {
 fn search_dirs(driver: &[String], flags: &[String]) -> Result<Vec<PathBuf>> {
     let list = ["-x", "c++", "-E", "-Wp,-v", crate::os::files::NULL];
     let output = run_compiler(tool(&driver[0]).args(&driver[1..]).args(flags).args(list), flags)?;
-    let text = String::from_utf8_lossy(&output.stderr);
+    Ok(listed_folders(&String::from_utf8_lossy(&output.stderr)).collect())
+}
+
+/// Those in what the preprocessor prints for `-v`.
+pub fn listed_folders(listing: &str) -> impl Iterator<Item = PathBuf> {
     let absent = |line| str::strip_prefix(line, "ignoring nonexistent directory \"")?.strip_suffix('"');
-    Ok(text.lines().filter_map(|line| line.strip_prefix(' ').or(absent(line))).map(PathBuf::from).collect())
+    let lines = listing.lines().filter_map(move |line| line.strip_prefix(' ').or(absent(line)));
+    lines.map(|line| line.trim().trim_end_matches(" (framework directory)").into())
 }
 
 /// `flags` are the part of `command` that the user can change.

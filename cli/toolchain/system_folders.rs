@@ -77,13 +77,9 @@ impl SystemFolders {
             let mut command = tool(compiler);
             ADDING.iter().for_each(|name| _ = command.env_remove(name));
             let output = command.args(flags).args(question).output()?;
-            for line in String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).lines() {
-                folders.extend(
-                    line.strip_prefix(' ')
-                        .map(|it| it.trim().trim_end_matches(" (framework directory)").into()),
-                );
-                folders.extend(line.strip_prefix("libraries: =").into_iter().flat_map(std::env::split_paths));
-            }
+            let listing = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+            let libraries = listing.lines().filter_map(|line| line.strip_prefix("libraries: ="));
+            folders.extend(probe::listed_folders(&listing).chain(libraries.flat_map(std::env::split_paths)));
         }
         Ok(Self::with_real_names(folders))
     }

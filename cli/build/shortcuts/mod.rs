@@ -118,8 +118,10 @@ impl Shortcuts {
                 explain(format_args!("proving the {}", shortcut.name()));
                 let verdict = proof().map_err(|error| format!("its proof failed: {error:#}"));
                 let program = verdict.iter().filter(|it| !it.is_empty()).map(Into::into);
+                let [if_proven, if_failed] = self.keys(shortcut);
+                let key = if verdict.is_ok() { if_proven } else { if_failed };
                 let entry = (&verdict, Inputs::as_of_now(program));
-                Cache::open().iter().for_each(|cache| cache.put(&self.key(shortcut), &entry, &[]));
+                Cache::open().iter().for_each(|cache| cache.put(&key, &entry, &[]));
                 verdict
             });
             if let (Err(reason), false) = (&verdict, self.is_plain) {
@@ -137,18 +139,24 @@ impl Shortcuts {
         if let Some(obstacle) = shortcut.obstacle(&self.prover.toolchain) {
             return Some(Err(obstacle.to_owned()));
         }
-        let ((verdict, program), _) = Cache::open().ok()?.get::<(Verdict, Inputs)>(&self.key(shortcut))?;
-        program.unchanged().then_some(verdict)
+        let cache = Cache::open().ok()?;
+        let kept =
+            |key: &Key| cache.get::<(Verdict, Inputs)>(key).filter(|((_, program), _)| program.unchanged());
+        self.keys(shortcut).iter().find_map(kept).map(|((verdict, _), _)| verdict)
     }
 
     /// Has each be proven again, as one must be that failed for want of a tool or of disk space.
     pub fn forget(&self) -> Result<()> {
         let cache = Cache::open()?;
-        Shortcut::ALL.into_iter().for_each(|shortcut| cache.remove(&self.key(shortcut)));
+        let shortcuts = Shortcut::ALL.into_iter().filter(|_| !self.is_plain);
+        shortcuts.flat_map(|shortcut| self.keys(shortcut)).for_each(|key| cache.remove(&key));
         Ok(())
     }
 
-    fn key(&self, shortcut: Shortcut) -> Key {
-        Key::of("proof", &(shortcut, self.prover.toolchain.identity_of_tools(), proof::SOURCES))
+    /// A proof holds for every project with these tools. A failure may be the doing of one project's macros.
+    fn keys(&self, shortcut: Shortcut) -> [Key; 2] {
+        let toolchain = &self.prover.toolchain;
+        let if_proven = Key::of("proof", &(shortcut, toolchain.identity_of_tools(), proof::SOURCES));
+        [if_proven.clone(), Key::of("proof", &(if_proven, toolchain.identity()))]
     }
 }

@@ -51,7 +51,10 @@ impl Prover {
                 let linker = linker.context("it needs a linker that can be called directly")?;
                 self.try_with(&[(Shortcut::QuickLinker, linker), (shortcut, "")])?;
             }
-            _ => self.try_with(&[(shortcut, "")])?,
+            Shortcut::Extension | Shortcut::ChainedHeaders | Shortcut::WaitingCompiler => {
+                self.try_with(&[(shortcut, "")])?
+            }
+            Shortcut::Narrowing | Shortcut::Batches => unreachable!("their proofs need a session"),
         }
         Ok(String::new())
     }
