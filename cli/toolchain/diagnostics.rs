@@ -103,7 +103,7 @@ pub fn check_for_crash(output: &str) -> anyhow::Result<()> {
     let output = &anstream::adapter::strip_str(output).to_string();
     let is_error = |line: &&str| labelled(&unnumbered(line)).is_some_and(|it| it.0 == Some(Severity::Error));
     let first = output.lines().find(is_error);
-    let has_crashed = first.map_or(!output.contains("error"), |line| {
+    let has_crashed = first.map_or(!output.to_lowercase().contains("error"), |line| {
         let (_, Note { location, message }) = labelled(&unnumbered(line)).expect("it has a label");
         let label = line.trim_end().strip_suffix(&message).unwrap_or_default();
         ["internal compiler error", "C1001"].iter().any(|it| label.contains(it))

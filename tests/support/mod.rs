@@ -42,6 +42,8 @@ pub fn livecpp(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_livecpp"));
     command.args(arguments).current_dir(SCRATCH).env_remove("CXX").env_remove("LIVECPP_PLAIN");
     command.env("LIVECPP_CACHE_DIR", Path::new(SCRATCH).join("cache"));
+    // Many tests share each precompiled header, and others must not crowd it out.
+    command.env("LIVECPP_CACHE_MB", "4096");
     with_own_wine(&mut command);
     command.env("XDG_STATE_HOME", Path::new(SCRATCH).join("state"));
     command
