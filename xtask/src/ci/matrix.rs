@@ -45,7 +45,8 @@ const ENTRIES: &[Entry] = &[
         // It takes a pipe for an empty file.
         traits: &[("LIVECPP_TEST_OFF", "waiting compiler")],
         too_new: &["cpp20", "cpp23"],
-        ..entry("clang-11", Origin::Conda(&["clangxx=11"]), CLANG)
+        // Without g++ beside it, it finds no C++ library.
+        ..entry("clang-11", Origin::Conda(&["clangxx=11", "gxx=11"]), CLANG)
     },
     Entry { traits: MODULES, ..entry("clang-23", Origin::Conda(&["clangxx=23", "cmake=4"]), CLANG) },
     entry("libc++", Origin::Conda(&["clangxx=22", LIBCXX]), CLANG),
