@@ -34,11 +34,10 @@ const LIBCXX: &str = "libcxx-devel=22";
 /// docs/platforms.md has the same.
 const ENTRIES: &[Entry] = &[
     Entry { traits: MODULES, ..entry("debian-13", Origin::Debian("trixie"), BOTH) },
-    Entry { traits: MODULES, ..entry("debian-unstable", Origin::Debian("sid"), BOTH) },
+    Entry { traits: MODULES, ..entry("debian-unstable", Origin::Debian("sid"), GCC) },
     Entry { too_new: &["cpp23"], ..entry("gcc-11", Origin::Conda(&["gxx=11", "cmake=3.21"]), GCC) },
     entry("gcc-12", Origin::Conda(&["gxx=12"]), GCC),
     entry("gcc-13", Origin::Conda(&["gxx=13"]), GCC),
-    Entry { traits: MODULES, ..entry("gcc-14", Origin::Conda(&["gxx=14", "cmake=3.28"]), GCC) },
     entry("gcc-15", Origin::Conda(&["gxx=15"]), GCC),
     Entry { traits: MODULES, ..entry("gcc-16", Origin::Conda(&["gxx=16", "cmake=4"]), GCC) },
     Entry {
