@@ -151,7 +151,7 @@ impl Builder {
     /// Keeps one compiler waiting for a source with this prefix. It does not wait for the compiler.
     pub fn warm(&self, prefix: &str) {
         self.compilers.warm(prefix, self.ready_made().and_then(|it| it.stock_for(prefix)));
-        let may_chain = || self.shortcuts().known(Shortcut::ChainedHeaders).is_none_or(|it| it.is_ok());
+        let may_chain = || self.shortcuts().may_allow(Shortcut::ChainedHeaders);
         if prefix.contains("include") && (self.head_maker.get().is_some() || may_chain()) {
             self.head_maker.get_or_init(|| HeadMaker::start(&self.compilers)).note_result();
         }

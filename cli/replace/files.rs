@@ -7,7 +7,7 @@ use super::{Refused, coff, elf, flags, initialise, refuse};
 use crate::binary::coff::file::is_object;
 use crate::binary::image;
 use crate::build::Cancel;
-use crate::project::Unit;
+use crate::project::{Unit, is_modified_since};
 use crate::reach::file_name;
 use crate::toolchain::SystemFolders;
 use anyhow::{Context, Result};
@@ -83,11 +83,8 @@ impl File {
 
     /// An input that is newer than the host's code.
     pub fn edited_input(&self) -> Option<&Path> {
-        // A time in the future tells of a wrong clock, not of an edit.
-        let is_newer = |time: SystemTime| {
-            self.history.as_of.is_some_and(|as_of| as_of < time) && time <= SystemTime::now()
-        };
-        self.unit.inputs.iter().map(|it| &**it).find(|input| modified(input).is_some_and(is_newer))
+        let as_of = self.history.as_of?;
+        self.unit.inputs.iter().map(|it| &**it).find(|input| is_modified_since(input, as_of))
     }
 
     pub fn load(&mut self, program: &Program, is_clang: bool) -> Result<(), Refused> {

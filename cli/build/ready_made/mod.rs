@@ -166,7 +166,7 @@ fn can_borrow(Compilers { toolchain, shortcuts, pch, .. }: &Compilers) -> bool {
     let command = toolchain.plugin_command();
     toolchain.uses_libstdcxx()
         && (toolchain.is_clang() || pch.is_extended)
-        && shortcuts.known(Shortcut::ChainedHeaders).is_none_or(|verdict| verdict.is_ok())
+        && shortcuts.may_allow(Shortcut::ChainedHeaders)
         && command.iter().any(|flag| flag == "-O0")
         && !command.iter().any(|flag| flag.starts_with("-fsanitize"))
 }

@@ -131,8 +131,13 @@ impl Shortcuts {
         })
     }
 
+    /// Whether it is on or yet to be proven. It runs no proof.
+    pub fn may_allow(&self, shortcut: Shortcut) -> bool {
+        self.known(shortcut).is_none_or(|verdict| verdict.is_ok())
+    }
+
     /// None if it takes a proof to tell.
-    pub fn known(&self, shortcut: Shortcut) -> Option<Verdict> {
+    fn known(&self, shortcut: Shortcut) -> Option<Verdict> {
         if self.is_plain {
             return Some(Err(format!("--plain or {PLAIN_VARIABLE} turns it off")));
         }
