@@ -25,6 +25,7 @@
 #include <string_view>
 #endif
 
+#include "marks.h"
 #include "reaching.h"
 #include "scaffolding.h"
 #include "show.h"

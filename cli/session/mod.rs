@@ -16,7 +16,7 @@ mod preprocess;
 pub mod readable;
 mod save;
 mod sketch;
-mod symbols;
+pub mod symbols;
 pub mod syntax;
 mod translate;
 

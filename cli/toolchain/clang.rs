@@ -12,6 +12,11 @@ pub const FAMILY: Family = Family {
         "-fno-delete-null-pointer-checks",
         "-fno-finite-loops",
         "-fno-optimize-sibling-calls",
+        // Each variable's initialiser stays a function of its own, which can be left out.
+        "-mllvm",
+        "-force-attribute=_GLOBAL__sub_I_plugin.cpp:noinline",
+        "-mllvm",
+        "-force-attribute=_GLOBAL__sub_I_plugin.cpp:optnone",
         "-fno-caret-diagnostics",
         "-fno-crash-diagnostics",
         "-fdiagnostics-show-note-include-stack",

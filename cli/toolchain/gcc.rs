@@ -8,6 +8,11 @@ pub const FAMILY: Family = Family {
         "-g1",
         // Unique symbols would tie a plugin's statics to those of every other plugin for good.
         "-fno-gnu-unique",
+        // Other plugins change a header's statics too.
+        "-fno-ipa-reference",
+        "-fno-ipa-reference-addressable",
+        // String literals get sections of their own, which tells them from other constants.
+        "-fmerge-constants",
         // The same source must give the same bytes, since links are cached by them.
         "-gno-record-gcc-switches",
         "-frandom-seed=livecpp",

@@ -1,6 +1,7 @@
 //! What the session remembers of one declaration.
 
 use crate::session::code::Code;
+use crate::session::syntax::token::Token;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -95,6 +96,14 @@ pub enum FunctionForm {
 }
 
 impl Part {
+    /// The directive, if the part is one `#include`.
+    pub fn include(&self) -> Option<&Token> {
+        match &self.code.0[..] {
+            [only] if only.is_directive(&["include", "include_next", "import"]) => Some(only),
+            _ => None,
+        }
+    }
+
     /// Whether later submissions see anything of it.
     pub fn is_kept(&self) -> bool {
         !self.code.is_empty() || !self.declares.is_empty() || !self.scope.opening.is_empty()

@@ -2,7 +2,7 @@
 
 use super::part::{Declared, Kind, Part};
 use super::{History, Retirement, retired_name};
-use crate::session::code::Code;
+use crate::session::code::{Code, code};
 use crate::session::syntax::token::{Token, TokenKind, words};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
@@ -118,10 +118,20 @@ impl<'a> Renderer<'a> {
         for (name, serial) in &behind_macros {
             let _ = writeln!(out, "#define {name} {}", retired_name(name, *serial));
         }
-        part.scope.wrap(&spelled).write(&part.origin, out);
+        self.marked(index, part.scope.wrap(&spelled)).write(&part.origin, out);
         for name in behind_macros.keys() {
             let _ = writeln!(out, "#undef {name}");
         }
+    }
+
+    /// Puts the marks of `pch/marks.h` around an `#include`. Of two in a row, the first ends where the second begins.
+    fn marked(&self, index: usize, code: Code) -> Code {
+        if self.history.parts[index].include().is_none() {
+            return code;
+        }
+        let follows_include = index > 0 && self.history.parts[index - 1].include().is_some();
+        let begin = if follows_include { String::new() } else { format!("LIVECPP_MARK(begin_{index})") };
+        code![begin, "LIVECPP_HEADERS", code, format!("LIVECPP_END_OF_HEADERS({index})")]
     }
 
     /// The retirements that give `name` an old meaning at part `index`, soonest first.
