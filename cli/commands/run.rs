@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::script::{self, Settings};
 
@@ -28,9 +28,18 @@ pub fn run(arguments: Arguments) -> Result<bool> {
     let (mut settings, mut words) = (Settings::default(), arguments.words.into_iter());
     let name = loop {
         let word = words.next().context("there is no script after the flags; name a C or C++ file")?;
-        let Some(flag) = word.to_str().filter(|it| it.starts_with('-') && *it != "-") else { break word };
-        let mut values = words.by_ref().map(|value| value.to_string_lossy().into_owned());
-        settings.take(flag, &mut values, Path::new("."))?;
+        if !word.as_encoded_bytes().starts_with(b"-") || word == "-" {
+            break word;
+        }
+        let mut is_text = word.to_str().is_some();
+        let values = words.by_ref().inspect(|value| is_text &= value.to_str().is_some());
+        let flag = word.to_string_lossy();
+        settings.take(
+            &flag,
+            &mut values.map(|value| value.to_string_lossy().into_owned()),
+            Path::new("."),
+        )?;
+        ensure!(is_text, "the flag {flag} holds bytes that are not UTF-8; write them as escapes");
     };
     let given = Path::new(&name);
     let (file, text) = if name == "-" {

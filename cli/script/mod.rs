@@ -1,12 +1,12 @@
 //! Builds one C or C++ file on its own: as a program for `livecpp run`, or as a module for a host.
 
 mod bare;
+mod c_main;
 mod functions;
 mod head;
 mod host_flags;
 mod module;
 mod pe;
-mod plain_c;
 mod program;
 mod service;
 mod settings;

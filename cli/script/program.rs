@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::unit::{Built, Origins, Unit};
-use super::{Settings, circumstances, plain_c, statements};
+use super::{Settings, circumstances, statements};
 use crate::build::cache::{Cache, Key};
 use crate::build::progress::{explain, with_spinner};
 use crate::build::{Cancel, Workspace};
-use crate::toolchain::{Driver, Language};
+use crate::toolchain::Driver;
 
 pub struct Program {
     /// None if the script does not compile.
@@ -49,23 +49,6 @@ pub fn program(file: &Path, text: &[u8], settings: &Settings) -> Result<Program>
 
 fn build(file: &Path, text: &[u8], settings: &Settings, workspace: &Workspace) -> Result<Built> {
     let (language, cancel) = (settings.language_of(file), Cancel::default());
-    let build_with = |driver: Driver| {
-        let unit = Unit::new(driver, file, Vec::new(), settings, workspace, &cancel)?;
-        statements::build(&unit, text)
-    };
-    if let Some(driver) = settings.driver(language)? {
-        return build_with(driver);
-    }
-    if language == Language::C
-        && plain_c::allows(settings, text)
-        && let Some(tcc) = Driver::quick()
-    {
-        let built = build_with(tcc)?;
-        if built.output.is_some() && built.messages.is_empty() && plain_c::allows_headers(&built.own_headers)
-        {
-            return Ok(built);
-        }
-        explain("script: this needs more than tcc");
-    }
-    build_with(Driver::default(language)?)
+    let driver = settings.driver(language)?.map_or_else(|| Driver::default(language), Ok)?;
+    statements::build(&Unit::new(driver, file, Vec::new(), settings, workspace, &cancel)?, text)
 }

@@ -93,7 +93,11 @@ impl Settings {
     pub fn with_comments(&self, file: &Path, text: &[u8]) -> Result<Settings> {
         let mut own = Settings::default();
         for (number, line) in comment_lines(&String::from_utf8_lossy(text)) {
-            let mut take = || own.take_all(shell_words::split(&line)?, file.parent().unwrap_or(file));
+            let mut take = || {
+                let is_changed = line.contains(char::REPLACEMENT_CHARACTER) && str::from_utf8(text).is_err();
+                ensure!(!is_changed, "they are not UTF-8; save the file as UTF-8");
+                own.take_all(shell_words::split(&line)?, file.parent().unwrap_or(file))
+            };
             take().with_context(|| format!("cannot use the flags at {}:{number}", file.display()))?;
         }
         Ok(Settings {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::unit::{Built, Unit};
-use super::{submission, without_shebang};
+use super::{c_main, submission, without_shebang};
 use crate::session::syntax::ending::one_branch_each;
 use crate::session::syntax::split::{self, Piece, Shape};
 use crate::session::syntax::tokens::Tokens;
@@ -12,8 +12,12 @@ use crate::toolchain::{Language, Product};
 
 pub fn build(unit: &Unit, text: &[u8]) -> Result<Built> {
     let as_written = || unit.build(&unit.located(text), Product::Program);
+    let bytes = without_shebang(text);
+    let text = normalise(&match unit.driver.language {
+        Language::C => c_main::decoded(bytes),
+        Language::Cpp => String::from_utf8_lossy(bytes).into_owned(),
+    });
     // What cannot be read here is left for the compiler to judge.
-    let Ok(text) = str::from_utf8(without_shebang(text)).map(normalise) else { return as_written() };
     let Some((tokens, pieces)) = pieces_of(&text).filter(|(tokens, _)| !defines_main(tokens)) else {
         return as_written();
     };
@@ -27,12 +31,23 @@ pub fn build(unit: &Unit, text: &[u8]) -> Result<Built> {
             return Ok(built);
         }
     }
-    match unit.driver.language {
-        Language::C => {
-            unit.build(&unit.located(with_c_main(&text, &tokens, &pieces).as_bytes()), Product::Program)
-        }
-        Language::Cpp => submission::build(unit, &text),
+    if unit.driver.language == Language::C {
+        return c_main::build(unit, &text, &tokens, &pieces);
     }
+    if let Some(line) = str::from_utf8(bytes).err().and_then(|_| first_changed_line(&text)) {
+        return Ok(Built::refused(format!(
+            "{}:{line}: error: this is not UTF-8, as a script with no `main` must be; save the file as UTF-8, \
+             or write the bytes as escapes\n",
+            unit.file.display()
+        )));
+    }
+    submission::build(unit, &text)
+}
+
+/// Where decoding has replaced a byte. In a comment that does no harm.
+fn first_changed_line(text: &str) -> Option<u32> {
+    let tokens = lexer::lex(text).ok()?.tokens;
+    Some(tokens.iter().find(|token| token.text.contains(char::REPLACEMENT_CHARACTER))?.at?.line)
 }
 
 fn pieces_of(text: &str) -> Option<(Tokens, Vec<Piece>)> {
@@ -45,27 +60,4 @@ fn pieces_of(text: &str) -> Option<(Tokens, Vec<Piece>)> {
 fn defines_main(tokens: &Tokens) -> bool {
     let is_main = |index: usize| tokens[index].is("main") && !tokens.before(index).is_any(&[".", "->", "::"]);
     tokens.outermost(0..tokens.len()).any(|index| is_main(index) && tokens[index + 1].is("("))
-}
-
-/// C runs no code between its declarations, so `main` is all that follows the last function or `#include`.
-fn with_c_main(text: &str, tokens: &Tokens, pieces: &[Piece]) -> String {
-    let (mut depth, mut is_outside, mut first) = (0, false, 0);
-    for piece in pieces {
-        let start = &tokens[piece.span.start];
-        depth += i32::from(start.is_directive(&["if", "ifdef", "ifndef"]))
-            - i32::from(start.is_directive(&["endif"]));
-        is_outside |= start.is_directive(&["include"])
-            || matches!(&piece.shape, Shape::Declaration(it) if it.body.is_some());
-        if depth == 0 && std::mem::take(&mut is_outside) {
-            first = piece.span.end;
-        }
-    }
-    let Some(at) = tokens[first].at else { return text.to_owned() };
-    let line_start: usize = text.split_inclusive('\n').take(at.line as usize - 1).map(str::len).sum();
-    let (before, body) = text.split_at(line_start + at.column as usize - 1);
-    let indent = " ".repeat(at.column as usize - 1);
-    format!(
-        "{before}\nint main(int argc, char** argv) {{ {{\n#line {}\n{indent}{body}\n}} return 0; }}",
-        at.line
-    )
 }

@@ -73,23 +73,14 @@ impl Driver {
         if language == Language::Cpp {
             return Ok(Driver { words: find::default()?, language });
         }
-        if let Some(name) = Self::in_cc() {
+        if let Some(name) = std::env::var("CC").ok().filter(|name| !name.trim().is_empty()) {
             return Self::named(&name, "CC", language);
         }
-        let compiler = ["cc", "gcc", "clang", tcc::NAME].into_iter().find_map(find::any_version).context(
+        let compiler = ["cc", "gcc", "clang"].into_iter().find_map(find::any_version).context(
             "no C compiler found on PATH; install one (Debian, Ubuntu: `sudo apt install gcc`) \
              or name one with --compiler",
         )?;
         Ok(Driver { words: vec![compiler.display().to_string()], language })
-    }
-
-    /// tcc, if it is installed and the user has chosen no C compiler.
-    pub fn quick() -> Option<Driver> {
-        Self::named(tcc::NAME, "PATH", Language::C).ok().filter(|_| Self::in_cc().is_none())
-    }
-
-    fn in_cc() -> Option<String> {
-        std::env::var("CC").ok().filter(|name| !name.trim().is_empty())
     }
 
     /// The flags that link the library at `path`, which would otherwise be taken for source.

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use regex_lite::Regex;
 
-pub const NAME: &str = "tcc";
+const NAME: &str = "tcc";
 pub const ONLY_C: &str = "tcc compiles only C, and this is C++; name g++ or clang++ with --compiler";
 
 const SHIMS: &str = "livecpp-shims";

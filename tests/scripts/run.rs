@@ -171,6 +171,55 @@ int never = puts("never");
 }
 
 #[test]
+fn every_statement_of_a_c_script_runs_in_its_turn() {
+    let scripts = Scripts::new();
+    scripts.write(
+        "a.c",
+        r#"#include <stdio.h>
+#define DEFINE(name) int name = 7
+#define SHOW() printf("%d ", n)
+typedef int Number;
+Number n, *p = &n;
+Number (*hook)(void);
+void one(void) { printf("%d ", ++n); }
+one(); n = 10; *p = 20; SHOW();
+DEFINE(seven);
+#if 0
+one();
+#else
+for (int i = 0; i < 2; ++i) one();
+#endif
+#include <stdlib.h>
+if (argc > 1) return 3;
+int two(void) { return seven + __LINE__; }
+hook = two;
+printf("%d", hook());
+void unused(void) {}
+"#,
+    );
+    for compiler in ["gcc", "clang", "tcc"] {
+        let finished = scripts.run(&["--compiler", compiler, "a.c"]);
+        assert_eq!((&*finished.stdout, &*finished.stderr), ("1 20 21 22 24", ""), "{compiler}");
+    }
+    assert_eq!(scripts.run(&["a.c", "leave"]).status, 3);
+    scripts.write("b.c", "int n;\n  n = nope;\nvoid f(void) {}\n").fails(&["b.c"], 1, "b.c:2:7");
+}
+
+#[test]
+fn latin1_bytes_are_kept_or_named() {
+    let scripts = Scripts::new();
+    scripts.write("a.c", b"/* \xe9 */ int f(void) { return 0; } return (unsigned char)\"\xe9\"[f()];");
+    assert_eq!(scripts.run(&["a.c"]).status, 0xe9);
+    assert_eq!(scripts.write("comment.cpp", b"// caf\xe9\nprintf(\"hi\");").output(&["comment.cpp"]), "hi");
+    scripts.write("text.cpp", b"\nputs(\"caf\xe9\");").fails(
+        &["text.cpp"],
+        1,
+        "text.cpp:2: error: this is not UTF-8",
+    );
+    scripts.write("flag.c", b"// livecpp: -DIT=\xe9\nint main(void) {}").fails(&["flag.c"], 2, "not UTF-8");
+}
+
+#[test]
 fn bad_input_gets_its_cause() {
     let scripts = Scripts::new();
     scripts.write("a.cpp", "#!x\nint main() {\n  nope();\n}").fails(&["a.cpp"], 1, "a.cpp:3:3: error");

@@ -8,26 +8,13 @@ fn program(top: &str, values: &str) -> String {
 }
 
 #[test]
-fn by_default_it_takes_only_what_it_cannot_change() {
+fn it_is_never_chosen_unasked() {
     let scripts = Scripts::new();
-    scripts.write("own.h", "#ifdef __GNUC__\n#define IT 1\n#else\n#define IT 2\n#endif\n");
-    let cases = [
-        (true, "int f(int n) { return n < 2 ? 1 : n * f(n - 1); }", r#""%d", f(5)"#),
-        (false, "int n; int next(void) { return ++n; }", r#""%d %d", next(), next()"#),
-        (false, "typedef int v4 __attribute__((vector_size(16)));", r#""%zu", sizeof(v4)"#),
-        (false, "#include \"own.h\"", r#""%d", IT"#),
-        (false, "#include <sys/epoll.h>", r#""%zu", sizeof(struct epoll_event)"#),
-        (false, "struct S { unsigned long a : 40; } s = {1};", r#""%d", s.a << 45 != 0"#),
-        (false, "", r#""%d", __builtin_clz(1)"#),
-        (false, "// livecpp: -O2", r#""1""#),
-    ];
-    for (number, (is_for_tcc, top, values)) in cases.into_iter().enumerate() {
-        let name = format!("{number}.c");
-        let log = scripts.write(&name, program(top, values)).log(&[&name]);
-        let last = log.lines().rfind(|line| line.contains("script.c")).unwrap();
-        assert_eq!(last.contains("tcc"), is_for_tcc, "{top}: {log}");
-        assert_eq!(scripts.output(&[&name]), scripts.output(&["--compiler", "cc", &name]), "{top}");
-    }
+    scripts.write(
+        "plain.c",
+        program("#if 0x7fffffff + 1 > 0\n#define IT 1\n#else\n#define IT 0\n#endif", r#""%d", IT"#),
+    );
+    assert_eq!(scripts.output(&["plain.c"]), "1");
 }
 
 #[test]
