@@ -54,6 +54,30 @@ fn init_shows_its_change_makes_it_once_and_takes_it_back() {
 }
 
 #[test]
+fn lines_that_the_user_added_to_the_block_stay() {
+    let project = Project::unpack("plain", "g++");
+    let original = project.read("CMakeLists.txt");
+    for (old, new, kept) in [
+        ("# livecpp: end", "set(MINE 1)\n# livecpp: end", "set(MINE 1)\n"),
+        (
+            "livecpp_prelude.h)",
+            "\n  livecpp_prelude.h)\n  set(MINE 1)",
+            "if(TARGET app)\n  set(MINE 1)\nendif()\n",
+        ),
+        ("LiveCpp.cmake)", "LiveCpp.cmake)# why\nif(A)\nendif()", "# why\nif(A)\nendif()\n"),
+    ] {
+        project.write("CMakeLists.txt", &original);
+        project.ok(&["init", "--yes"]);
+        let edited = project.read("CMakeLists.txt").replace(old, new);
+        project.write("CMakeLists.txt", &edited);
+        project.ok(&["init", "--yes"]);
+        assert_eq!(project.read("CMakeLists.txt"), edited);
+        project.ok(&["init", "--remove", "--yes"]);
+        assert_eq!(project.read("CMakeLists.txt"), format!("{original}\n{kept}"));
+    }
+}
+
+#[test]
 fn the_users_files_are_never_overwritten_or_removed() {
     let project = Project::unpack("plain", "g++");
     project.write("cmake/livecpp/LiveCpp.cmake", "# mine");

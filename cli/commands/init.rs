@@ -18,7 +18,7 @@ pub struct Arguments {
     /// Only show the change
     #[arg(long)]
     dry_run: bool,
-    /// Take out what init added, except the files that you have edited
+    /// Take out what init added, except the files that you have edited and the lines that you have added
     #[arg(long, conflicts_with = "target")]
     remove: bool,
     #[command(flatten)]

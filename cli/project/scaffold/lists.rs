@@ -62,22 +62,54 @@ impl Lists {
         self.insert(text.len(), &lines);
     }
 
+    /// Whatever the user has added inside a block stays where the block was.
     pub fn remove(&mut self) -> Result<()> {
         while let Some(mut start) = self.find(BEGIN, 0) {
             let end = self.find(END, start).with_context(|| {
                 format!("CMakeLists.txt has `{BEGIN}` with no `{END}`; put that line back, or remove the block yourself")
             })?;
-            let end = self.line_end(end);
+            let mut inside = Lists(self.0[self.next_line(start).min(end)..end].to_vec());
+            inside.remove_own_calls();
+            let kept = inside.0.trim_ascii_end();
             // The line break before the block and the empty line came with it.
-            for _ in 0..2 {
+            for _ in (0..2).filter(|_| kept.is_empty()) {
                 start -= [&b"\r\n"[..], b"\n"]
                     .iter()
                     .find(|it| self.0[..start].ends_with(it))
                     .map_or(0, |it| it.len());
             }
-            self.0.drain(start..end);
+            self.0.splice(start..self.line_end(end), kept.iter().copied());
         }
         Ok(())
+    }
+
+    /// The `if` stays if it guards something of the user's.
+    fn remove_own_calls(&mut self) {
+        while let Some(call) = self
+            .calls()
+            .into_iter()
+            .find(|call| self.is(call, "livecpp_enable", "") || self.is(call, "include", "LiveCpp.cmake"))
+        {
+            self.remove_text(call.name.start..call.arguments.end + 1);
+        }
+        let calls = self.calls();
+        let is_empty_guard = |pair: &&[Call]| {
+            self.is(&pair[0], "if", "TARGET ")
+                && self.is(&pair[1], "endif", "")
+                && self.0[pair[0].arguments.end + 1..pair[1].name.start].trim_ascii().is_empty()
+        };
+        if let Some(pair) = calls.windows(2).find(is_empty_guard) {
+            self.remove_text(pair[0].name.start..pair[1].arguments.end + 1);
+        }
+    }
+
+    /// With its line, if nothing else is on that.
+    fn remove_text(&mut self, text: Range<usize>) {
+        let lines =
+            memchr::memrchr(b'\n', &self.0[..text.start]).map_or(0, |at| at + 1)..self.next_line(text.end);
+        let mut around = self.0[lines.start..text.start].iter().chain(&self.0[text.end..lines.end]);
+        let is_alone = around.all(u8::is_ascii_whitespace);
+        self.0.drain(if is_alone { lines } else { text });
     }
 
     pub fn with_line_endings(&self, text: &str) -> String {
@@ -116,7 +148,13 @@ impl Lists {
     }
 
     fn call_of(&self, name: &str) -> Option<Call> {
-        self.calls().into_iter().find(|call| self.0[call.name.clone()].eq_ignore_ascii_case(name.as_bytes()))
+        self.calls().into_iter().find(|call| self.is(call, name, ""))
+    }
+
+    /// Whether it calls `name` with arguments that hold `words`.
+    fn is(&self, call: &Call, name: &str, words: &str) -> bool {
+        self.0[call.name.clone()].eq_ignore_ascii_case(name.as_bytes())
+            && memmem::find(&self.0[call.arguments.clone()], words.as_bytes()).is_some()
     }
 
     fn calls(&self) -> Vec<Call> {
@@ -163,6 +201,10 @@ impl Lists {
 
     fn line_end(&self, from: usize) -> usize {
         memchr::memchr2(b'\r', b'\n', &self.0[from..]).map_or(self.0.len(), |length| from + length)
+    }
+
+    fn next_line(&self, from: usize) -> usize {
+        memchr::memchr(b'\n', &self.0[from..]).map_or(self.0.len(), |length| from + length + 1)
     }
 
     fn find(&self, text: &str, from: usize) -> Option<usize> {
