@@ -1,6 +1,6 @@
-//! Reading a submission never panics, and takes time in proportion to its length.
+//! Reading a submission finds its end, never panics, and takes time in proportion to its length.
 
-use livecpp::session::syntax::ending::completeness;
+use livecpp::session::syntax::ending::{Completeness, completeness};
 use livecpp::session::syntax::normalise;
 use livecpp::session::{Draft, Session};
 use std::time::Duration;
@@ -104,4 +104,54 @@ fn time_grows_in_proportion() {
         slow.extend((long > short * 30).then(|| format!("{unit:?}: {short:?}, then {long:?}")));
     }
     assert!(slow.is_empty(), "{slow:#?}");
+}
+
+/// Each `@` stands for an expression. None of these needs a space to its left.
+const OPERANDS: &str = "x | p | MAX | 1 | 1. | \"s\" | 'c' | this | true | nullptr | ::x | a::b | Color::Red | f() | v<int> \
+    | std::is_same_v<A, B> | std::integral<int> | int() | T{} | sizeof(int) | this[0] | p++[1] | v<int>[0] | []{} | a.b | p->q";
+const FORMS: &str = "*@ | &@ | -@ | ~@ | !@ | ++@ | @++ | (@) | @(@) | f(@, @) | @[@] | a[@] | @.size() | @->q | @ * @ | @*@ \
+    | @ & @ | @&@ | @ && @ | @ + @ | @ < @ | @ > @ | @ >> @ | @ = @ | @, @ | @ ? @ : @ | int(@) | (long)@ | T{@} | sizeof @ \
+    | static_cast<int>(@) | [&](int n) { return @; } | std::max<int>(@, @) | decltype(@)(@) | @ and @ | new int[@] \
+    | operator+(@, @) | ::operator new(@)";
+const WHOLE: &str = "@ | @ | @ | @ | auto a = (@) | unsigned a = @, b | int a = @, *b, c[2] | T a(@) | std::vector<int> v(@, @) \
+    | T a{@} | if (@) @ | @; @ | delete @ | throw @ | @, new int | p = new (@) const T* | @, &A::operator+ | int a \
+    | std::string s | int (*f)(int) | T* p | int a[3] | extern int a[] | using P = int* | typedef int I | struct S { int a; } \
+    | enum { a } | using namespace std | template <class T> T pi = T(@) | A::A() = default | static const T t";
+const UNFINISHED: &str = "@ + | @ * | @ && | @, | @ . | @ -> | @ ? @ | @ ? @ : | @ = | @ + ++ | @ + sizeof | @, new | f(@ | a[@ \
+    | (@) > | bool b = (@) > | @ + static_cast<int> | auto f = [](int n) | int a = @, | for (;@;) | while (@) | int | static T \
+    | std::vector<int> | int f() | void f(int) | T f(T t) | T* f() | T& f(const T&) | T* f(T* p) | auto f(T) -> T | A::A(int n) \
+    | A::~A() | bool operator==(A a, A b) | struct S | struct S : T | typedef struct { int a; } | template <class T> \
+    | template <class T> T f(T) | auto a | int& r | int a[] | using P = | namespace n | extern \"C\" | [[nodiscard]]";
+
+fn generate(forms: &str, depth: u32, random: &mut fastrand::Rng) -> String {
+    let form = random.choice(Vec::from_iter(forms.split(" | "))).unwrap();
+    let mut parts = form.split('@');
+    let start = parts.next().unwrap().to_owned();
+    parts.fold(start, |text, part| {
+        let inner = generate(
+            if random.u32(..=depth) == 0 { OPERANDS } else { FORMS },
+            depth.saturating_sub(1),
+            random,
+        );
+        // A literal would take in what follows it, and two operators would run together.
+        let is_risky = part.starts_with(['.', '(', '[', '+', '-']) && !inner.ends_with(['x', 'p', ')', ']'])
+            || text.ends_with(['&', '-', '+']) && inner.starts_with(['&', '-', '+'])
+            || text.ends_with('[') && inner.starts_with('[')
+            || text.ends_with(['*', '&']) && inner.starts_with("new");
+        if is_risky { format!("{text}({inner}){part}") } else { format!("{text}{inner}{part}") }
+    })
+}
+
+#[test]
+fn what_is_complete_ends_at_enter_and_the_rest_waits() {
+    let (random, mut wrong) = (&mut fastrand::Rng::with_seed(1), Vec::new());
+    for round in 0..20_000 {
+        let is_whole = round % 4 != 0;
+        let text = generate(if is_whole { WHOLE } else { UNFINISHED }, round % 3 + 1, random);
+        let waits = matches!(completeness(&text), Completeness::Unfinished | Completeness::Open);
+        wrong.extend((waits == is_whole).then_some((text.len(), text)));
+    }
+    wrong.sort();
+    wrong.dedup();
+    assert!(wrong.is_empty(), "{} are misread: {:?}", wrong.len(), &wrong[..wrong.len().min(40)]);
 }

@@ -6,7 +6,9 @@ use super::reply::{Failure, Reply, Sink};
 use super::settings::Settings;
 use super::{debugger, edit, files, help, restart};
 use crate::build::Builder;
+use crate::session::syntax::lexer::spans::{Class, spans};
 use crate::session::{readable, string_literal};
+use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
@@ -67,7 +69,7 @@ pub fn is_command(text: &str) -> bool {
 pub fn code_in(text: &str) -> Option<&str> {
     match is_command(text).then(|| split(text)) {
         None => Some(text),
-        Some((".time" | ".type", code)) => Some(code),
+        Some((name, code)) if takes_code(name) => Some(code),
         Some(_) => None,
     }
 }
@@ -100,13 +102,52 @@ pub fn argument_of(name: &str) -> &'static str {
     COMMANDS.iter().find(|command| command.name == name).map_or("", |command| command.argument)
 }
 
-/// The command's name and its argument.
+/// The command's name and its argument, without a comment at the end unless the argument is code.
 pub fn split(text: &str) -> (&str, &str) {
     let text = text.trim();
-    if let Some(name) = text.strip_prefix('?') {
-        return ("?", name.trim_start_matches(['?', ' ']));
-    }
-    text.split_once(char::is_whitespace).map_or((text, ""), |(name, argument)| (name, argument.trim_start()))
+    let (name, rest) = match text.strip_prefix('?') {
+        Some(rest) => ("?", rest.trim_start_matches('?')),
+        None => {
+            let ends_name = |&(at, c): &(usize, char)| c.is_whitespace() || starts_comment(&text[at..]);
+            text.split_at(text.char_indices().find(ends_name).map_or(text.len(), |(at, _)| at))
+        }
+    };
+    let end = comment_in(rest, argument_of(name)).filter(|_| !takes_code(name));
+    (name, rest[..end.unwrap_or(rest.len())].trim())
+}
+
+fn takes_code(name: &str) -> bool {
+    matches!(argument_of(name), "CODE" | "EXPR")
+}
+
+/// Where the comments start that end the text after a command's name.
+fn comment_in(text: &str, argument: &str) -> Option<usize> {
+    // Without the slashes, so that those of a path hide no string.
+    let is_string = |span: &Range<usize>| text[span.clone()].ends_with('"');
+    let strings = Vec::from_iter(
+        spans(&text.replace('/', " ")).into_iter().filter(|it| it.0 == Class::Text && is_string(&it.1)),
+    );
+    // A path may hold `//`, and start with it.
+    let is_in_path = |at: usize| match text[..at].trim().is_empty() {
+        true => {
+            at > 0
+                && text[at..]
+                    .strip_prefix("//")
+                    .is_some_and(|it| it.starts_with(|c: char| !c.is_whitespace()))
+        }
+        false => !text[..at].ends_with(|c: char| c.is_whitespace() || c == '"' || c == ')'),
+    };
+    let takes_path = argument.contains("FILE") || argument.contains("DIR");
+    text.match_indices('/').map(|(at, _)| at).find(|&at| {
+        starts_comment(&text[at..])
+            && !(takes_path && is_in_path(at))
+            && !strings.iter().any(|(_, span)| span.contains(&at))
+            && spans(&text[at..]).iter().all(|(class, _)| *class == Class::Comment)
+    })
+}
+
+fn starts_comment(text: &str) -> bool {
+    text.starts_with("//") || text.starts_with("/*")
 }
 
 fn list(_: &mut Evaluator, _: &str, sink: &mut dyn Sink) -> Reply {

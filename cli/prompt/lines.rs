@@ -9,7 +9,7 @@ use crate::session::syntax::token::words;
 pub fn ends_here(text: &str) -> bool {
     let after_blank_line = text.rsplit_once('\n').is_some_and(|(_, last)| last.trim().is_empty());
     match state(text) {
-        Completeness::Whole | Completeness::Extensible => true,
+        Completeness::Whole | Completeness::Extensible | Completeness::Declared => true,
         Completeness::AwaitsClause | Completeness::Unfinished => after_blank_line,
         Completeness::Open => false,
     }
@@ -45,6 +45,9 @@ pub fn next_submission(lines: &mut dyn Lines) -> Option<String> {
         let continues = match state {
             Completeness::Whole => false,
             Completeness::Extensible => lines.peek(false).is_some_and(carries_on),
+            Completeness::Declared => lines.peek(false).is_some_and(|next| {
+                carries_on(next) || next.trim_start().starts_with(['{', '=', ':']) && !next.starts_with("::")
+            }),
             Completeness::AwaitsClause => lines.peek(true).is_some_and(|next| {
                 starts_clause(next) || next.trim_start().starts_with("//") && !is_section(next)
             }),
@@ -69,7 +72,8 @@ pub fn in_paste(text: &str) -> Vec<String> {
     let (mut submissions, mut joinable) = (Vec::<String>::new(), false);
     while let Some(next) = next_submission(&mut lines) {
         let is_command = commands::is_command(&next);
-        let is_value = state(&next) == Completeness::Extensible && !next.contains("catch");
+        let is_value = matches!(state(&next), Completeness::Extensible | Completeness::Declared)
+            && !next.contains("catch");
         match submissions.last_mut().filter(|_| joinable && !is_command) {
             Some(last) => last.extend(["\n", &next]),
             None => submissions.push(next),

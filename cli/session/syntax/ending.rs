@@ -1,10 +1,19 @@
 //! Decides whether the lines typed so far are a whole submission.
 
+use super::declaration::{self, Declaration, Declarator};
 use super::lexer::{self, Section};
 use super::split::{self, Ending, Piece, Shape};
 use super::token::{Token, TokenKind};
 use super::tokens::Tokens;
-use super::{Refusal, lambda};
+use super::{Refusal, Span, lambda};
+
+/// The keywords that can end an expression or a statement.
+const FINAL_WORDS: &[&str] = &["true", "false", "nullptr", "this", "throw", "break", "continue"];
+const CASTS: &[&str] = &["static_cast", "const_cast", "dynamic_cast", "reinterpret_cast"];
+/// The common ones of the standard library.
+const CONCEPTS: &str = "same_as derived_from convertible_to integral signed_integral unsigned_integral floating_point \
+                        constructible_from destructible movable copyable regular invocable predicate \
+                        equality_comparable totally_ordered range";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Completeness {
@@ -12,6 +21,8 @@ pub enum Completeness {
     Whole,
     /// Whole as it stands, though a next line may carry it on, as a file's would: `total` and then `  + 1;`.
     Extensible,
+    /// The same, and a brace on the next line is its initialiser or its body: `std::vector<int> v`.
+    Declared,
     /// Whole, but it waits for `else`, `catch` or a blank line.
     AwaitsClause,
     /// It waits for more, or for a blank line.
@@ -49,8 +60,11 @@ fn read(text: &str) -> Result<Completeness, Refusal> {
             if stands_apart { Completeness::AwaitsClause } else { Completeness::Extensible }
         }
         Ending::NoBody => Completeness::Unfinished,
-        Ending::NoSemicolon if needs_more(&tokens, piece) => Completeness::Unfinished,
-        Ending::NoSemicolon => Completeness::Extensible,
+        Ending::NoSemicolon if breaks_off(&tokens, piece) => Completeness::Unfinished,
+        Ending::NoSemicolon => match &piece.shape {
+            Shape::Declaration(declaration) => of_declaration(&tokens, declaration),
+            _ => Completeness::Extensible,
+        },
     })
 }
 
@@ -77,47 +91,156 @@ pub fn one_branch_each(mut tokens: Vec<Token>) -> Option<Vec<Token>> {
     (depth == 0).then_some(tokens)
 }
 
-fn needs_more(tokens: &Tokens, piece: &Piece) -> bool {
-    let last = tokens.before(piece.span.end);
+/// Whether the piece stops where neither an expression nor a declaration can.
+fn breaks_off(tokens: &Tokens, piece: &Piece) -> bool {
+    let (span, last) = (piece.span.clone(), tokens.before(piece.span.end));
+    let final_group = tokens.outside_angles(span.clone()).last().unwrap_or(span.start);
     let dangles = match last.kind {
-        TokenKind::Punctuation => !last.is_any(&[")", "]", "}", "++", "--", ">"]),
-        TokenKind::Word => !last.is_identifier() && !last.is_any(&["true", "false", "nullptr", "this"]),
+        TokenKind::Punctuation if last.is(">") => {
+            !tokens.opens_angles(final_group) || tokens.before(final_group).is_any(CASTS)
+        }
+        TokenKind::Punctuation if last.is_any(&["++", "--"]) => !follows_operand(tokens, final_group),
+        TokenKind::Punctuation => !last.is_any(&[")", "]", "}"]),
+        TokenKind::Word if last.is_any(&["default", "delete"]) => {
+            !(tokens.before(final_group).is("=") && is_function(piece))
+        }
+        TokenKind::Word => !last.is_identifier() && !last.is_any(FINAL_WORDS),
         _ => false,
     };
-    let mut lambdas = tokens.outermost(piece.span.clone()).filter_map(|index| lambda::at(tokens, index));
-    let is_head = split::after_reactor_head(tokens, piece.span.start) == Some(piece.span.end);
-    if dangles || is_head || lambdas.any(|lambda| lambda.body.is_none()) {
-        return true;
-    }
-    let Shape::Declaration(declaration) = &piece.shape else {
-        let closes_arguments = tokens.outside_angles(piece.span.clone()).last() != Some(piece.span.end - 1);
-        return matches!(piece.shape, Shape::Expression) && last.is(">") && !closes_arguments;
+    let count = |text: &str| tokens.outermost(span.clone()).filter(|&index| tokens[index].is(text)).count();
+    let is_bare_lambda = |index: usize| {
+        lambda::at(tokens, index).is_some_and(|it| it.body.is_none()) && !follows_operand(tokens, index)
     };
-    if !declaration.template_head.is_empty() {
+    dangles && !ends_in_type_or_operator(tokens, &span)
+        || count("?") > count(":")
+        || split::after_reactor_head(tokens, span.start) == Some(span.end)
+        || tokens.outermost(span.clone()).any(is_bare_lambda)
+}
+
+fn is_function(piece: &Piece) -> bool {
+    matches!(&piece.shape, Shape::Declaration(it) if it.declarators.iter().any(|it| it.parentheses.is_some()))
+}
+
+fn follows_operand(tokens: &Tokens, index: usize) -> bool {
+    let steps = (0..index).rev().take_while(|&it| tokens[it].is_any(&["++", "--"])).count();
+    let (end, last) = (index - steps, tokens.before(index - steps));
+    let closes_arguments =
+        || (0..end).any(|it| tokens.opens_angles(it) && tokens.skip_with_angles(it) == end);
+    last.is_identifier()
+        || last.kind == TokenKind::Literal
+        || last.is_any(&[")", "]", "}", "this", "const"])
+        || last.is(">") && closes_arguments()
+}
+
+/// As do `new int*`, `&Point::operator+` and `using Ref = int&`.
+fn ends_in_type_or_operator(tokens: &Tokens, span: &Span) -> bool {
+    let parts = Vec::from_iter(tokens.outside_angles(span.clone()));
+    let is_alias = parts.iter().any(|&index| tokens[index].is("using"));
+    let leads =
+        |&index: &usize| tokens[index].is_any(&["new", "operator"]) || is_alias && tokens[index].is("=");
+    let Some(lead) = parts.iter().rposition(leads) else { return false };
+    let (leader, mut rest) = (&tokens[parts[lead]], &parts[lead + 1..]);
+    if leader.is("operator")
+        && !rest.is_empty()
+        && (rest.len() == 1 || rest.iter().all(|&it| tokens[it].is(">")))
+    {
         return true;
     }
+    // The arguments of a placement.
+    if let [first, others @ ..] = rest
+        && tokens[*first].is("(")
+    {
+        rest = others;
+    }
+    let is_name = |&index: &usize| tokens[index].is_type_word() || tokens[index].is_identifier();
+    let is_of_type = |index: &usize| {
+        is_name(index)
+            || tokens.opens_angles(*index)
+            || tokens[*index].is_any(&["::", "*", "const", "volatile", "typename"])
+            || !leader.is("new") && tokens[*index].is_any(&["&", "&&"])
+    };
+    rest.iter().any(is_name) && rest.iter().all(is_of_type) && !tokens.before(span.end).is("::")
+}
+
+/// Much that is shaped like a declaration is an expression. Only what cannot be a whole one of either waits.
+fn of_declaration(tokens: &Tokens, declaration: &Declaration) -> Completeness {
+    use Completeness::{Declared, Extensible, Unfinished};
+    let has =
+        |word: &str| tokens.outside_angles(declaration.specifiers.clone()).any(|it| tokens[it].is(word));
     let only_a_name = declaration.type_name.as_ref().filter(|name| name.span == declaration.specifiers);
-    let Some(declarator) = declaration.declarators.last() else {
-        // `std::vector<int>` is a return type on a line of its own; `is_same_v<A, B>` is a value.
-        return only_a_name.is_none_or(|name| {
-            last.is(">") && tokens[name.components[0]].is("std") && !is_trait(&tokens[name.last()])
-        });
+    let is_template = !declaration.template_head.is_empty();
+    let (Some(first), Some(last)) = (declaration.declarators.first(), declaration.declarators.last()) else {
+        let is_whole = match (&declaration.class, only_a_name) {
+            (Some(class), _) => {
+                class.body.is_some() && (class.name.is_some() || has("enum")) && !has("typedef")
+            }
+            // `std::vector<int>` is a return type on a line of its own; `is_same_v<A, B>` is a value.
+            (_, Some(name)) => {
+                let (word, is_standard) = (&tokens[name.last()], tokens[name.components[0]].is("std"));
+                let is_value = word.text.ends_with("_v") || CONCEPTS.split(' ').any(|it| word.is(it));
+                !is_template && (is_value || !is_standard || !name.has_template_arguments(tokens))
+            }
+            _ => false,
+        };
+        return if is_whole { Extensible } else { Unfinished };
     };
-    let start = &tokens[declarator.span.start];
-    if !declarator.initialiser.is_empty() || start.is_any(&["(", "["]) && only_a_name.is_some() {
-        return false;
+    if !last.initialiser.is_empty() {
+        return Extensible;
     }
-    match declarator.parentheses {
-        // `a * f(x)` is a value and `A* f(X x)` a function's head: people space the two differently.
-        _ if only_a_name.is_some() && start.kind == TokenKind::Punctuation => {
-            let next = &tokens[declarator.span.start + 1];
-            declarator.parentheses.is_some() && start.spaced != next.spaced
+    let (start, next) = (&tokens[first.span.start], &tokens[first.span.start + 1]);
+    let parameters = last.parentheses.map(|open| tokens.elements(tokens.inside(open)));
+    let is_alone = declaration.declarators.len() == 1 && !has("typedef");
+    if is_template || is_alone && parameters.iter().flatten().any(|it| is_parameter(tokens, it)) {
+        return Unfinished;
+    }
+    let is_value = match () {
+        // Only a constructor and its kin are declared with no type, and their names are qualified.
+        () if declaration.specifiers.is_empty() => {
+            !start.is_identifier() || first.name.as_ref().is_none_or(|name| name.components.len() == 1)
         }
-        Some(open) => tokens[open + 1].kind != TokenKind::Literal,
-        None => true,
+        () if start.is_any(&["(", "["]) => !has("auto"),
+        // `a * f()` is a value and `A* f()` a function's head: people space the two differently.
+        () => only_a_name.is_some() && start.kind == TokenKind::Punctuation && start.spaced == next.spaced,
+    };
+    let is_head = |parameters: Vec<Span>| {
+        let has_suffix = last.parentheses.is_some_and(|open| tokens.skip(open) < last.span.end);
+        is_alone && (parameters.is_empty() || has_suffix)
+    };
+    let needs_initialiser = |last: &Declarator| {
+        let is_reference = only_a_name.is_none() && tokens[last.span.start].is_any(&["&", "&&"]);
+        let lacks_bound = |it: usize| tokens[it].is("[") && tokens[it + 1].is("]");
+        !has("extern")
+            && !has("typedef")
+            && (has("auto")
+                || has("constexpr")
+                || is_reference
+                || tokens.outermost(last.span.clone()).any(lacks_bound))
+    };
+    match () {
+        () if is_value => Extensible,
+        () if last.name.is_none() || parameters.map_or_else(|| needs_initialiser(last), is_head) => {
+            Unfinished
+        }
+        () => Declared,
     }
 }
 
-fn is_trait(name: &Token) -> bool {
-    name.text.ends_with("_v")
+/// Whether it could not be an argument. A name alone could be either.
+fn is_parameter(tokens: &Tokens, element: &Span) -> bool {
+    let parsed = declaration::parse(tokens, element.start).filter(|it| it.end >= element.end);
+    let Some(parsed) = parsed.filter(|it| !it.specifiers.is_empty()) else {
+        return tokens[element.start].is("...");
+    };
+    let only_a_name = parsed.type_name.is_some_and(|name| name.span == parsed.specifiers);
+    let (start, next) = (&tokens[parsed.specifiers.end], &tokens[parsed.specifiers.end + 1]);
+    match () {
+        () if parsed.specifiers.end >= element.end => !only_a_name,
+        // `int(x)` and `int(*p)` are values, and `int (*f)(int)` is none.
+        () if start.is("(") => !only_a_name && tokens.skip(parsed.specifiers.end) < element.end,
+        () if !only_a_name || start.kind == TokenKind::Word => true,
+        () => {
+            tokens.before(element.end).is_any(&["*", "&", "&&"])
+                || !start.is("[") && !start.spaced && next.spaced
+        }
+    }
 }
