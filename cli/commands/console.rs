@@ -18,7 +18,7 @@ pub fn run() -> Result<bool> {
         library_dirs: Vec::new(),
         terminal: false,
         merge_streams: true,
-        log: Arc::new(pipe::write),
+        log: Arc::new(pipe::streams::write),
     };
     console::run(parent, &options).map(|()| true)
 }

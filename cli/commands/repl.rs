@@ -54,7 +54,7 @@ pub fn run(arguments: Arguments) -> Result<bool> {
         library_dirs: arguments.library_dirs,
         terminal: false,
         merge_streams: pipe::streams_share_a_file(),
-        log: Arc::new(pipe::write),
+        log: Arc::new(pipe::streams::write),
     };
     if arguments.json {
         json::run(options).map(|()| true)

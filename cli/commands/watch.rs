@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<bool> {
         libraries: Vec::new(),
         library_dirs: Vec::new(),
         merge_streams: pipe::streams_share_a_file(),
-        log: Arc::new(pipe::write),
+        log: Arc::new(pipe::streams::write),
     };
     watching::run(&options, &files).map(|()| true)
 }

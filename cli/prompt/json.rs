@@ -1,13 +1,16 @@
 //! The front end for programs: one JSON object a line in, exactly one a line out.
 
+use super::pipe::{self, streams};
 use super::reply::{Failure, Sink};
-use super::{Evaluator, Options, pipe};
+use super::{Evaluator, Options};
 use crate::host::Stream;
+use crate::os::stdio;
 use crate::session::syntax::SIZE_LIMIT;
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::io::{BufRead, Read, Write};
+use std::io::{BufRead, ErrorKind, Read};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A submission at the size limit fits, even with every byte escaped.
 const LONGEST_LINE: usize = SIZE_LIMIT * 6 + 1024;
@@ -44,7 +47,7 @@ pub(super) struct Unrequested;
 
 impl Sink for Unrequested {
     fn output(&mut self, _: Stream, bytes: &[u8]) {
-        pipe::write(Stream::Stderr, bytes);
+        streams::write(Stream::Stderr, bytes);
     }
 
     fn notice(&mut self, text: &str) {
@@ -56,11 +59,18 @@ pub fn run(options: Options) -> Result<()> {
     let log = std::sync::Arc::new(|stream, bytes: &[u8]| Unrequested.output(stream, bytes));
     let mut evaluator =
         Evaluator::start(&Options { log, merge_streams: false, ..options }, &mut Unrequested)?;
-    let served = serve(&mut evaluator);
-    served.and(evaluator.leave(&mut Unrequested))
+    // Nothing is written while a submission runs, so no write would show that the reader has gone.
+    let owes_reply = AtomicBool::new(false);
+    let look = || {
+        if stdio::stdout_has_no_reader() && owes_reply.load(Ordering::SeqCst) {
+            streams::note(Stream::Stdout, Err(ErrorKind::BrokenPipe.into()));
+        }
+    };
+    let served = streams::while_writable(look, || serve(&mut evaluator, &owes_reply));
+    served.and(evaluator.leave(&mut Unrequested)).and(streams::check())
 }
 
-fn serve(evaluator: &mut Evaluator) -> Result<()> {
+fn serve(evaluator: &mut Evaluator, owes_reply: &AtomicBool) -> Result<()> {
     let mut stdin = pipe::stdin()?;
     while !evaluator.has_quit() {
         let mut line = Vec::new();
@@ -72,13 +82,19 @@ fn serve(evaluator: &mut Evaluator) -> Result<()> {
             Err(format!("the line is longer than {} MiB", LONGEST_LINE >> 20))
         } else if line.trim_ascii().is_empty() {
             continue;
+        } else if str::from_utf8(&line).is_err() {
+            Err("the line is not UTF-8".to_owned())
         } else {
             serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
                 .map_err(|error| error.to_string())
         };
         let upcoming = pipe::whole_lines(stdin.buffer());
         let upcoming = upcoming.map_while(|line| serde_json::from_slice::<Request>(line).ok()?.code);
-        writeln!(std::io::stdout(), "{}", respond(evaluator, request, upcoming))?;
+        owes_reply.store(true, Ordering::SeqCst);
+        let response = respond(evaluator, request, upcoming);
+        owes_reply.store(false, Ordering::SeqCst);
+        streams::write(Stream::Stdout, format!("{response}\n").as_bytes());
+        streams::check()?;
         if !pipe::has_ended(&mut stdin) {
             evaluator.get_ready();
         }

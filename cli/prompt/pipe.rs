@@ -1,15 +1,16 @@
 //! The front end for `-e` and for piped stdin: no banner, no prompt, and on after a failure.
 
+pub mod streams;
+
 use super::lines::{Lines, next_submission};
 use super::reply::{Reply, Sink, StandardStreams};
 use super::{Evaluator, Options};
-use crate::host::Stream;
 use crate::os::stdio;
 pub use crate::os::stdio::streams_share_a_file;
 use crate::session::syntax::{SIZE_LIMIT, normalise};
 use anyhow::{Context, Result};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read};
 
 const LOOK_AHEAD: usize = 1 << 20;
 
@@ -39,19 +40,26 @@ fn run(
     options: &Options,
     mut next: impl FnMut(&mut Evaluator, &mut dyn Sink) -> Option<(Reply, bool)>,
 ) -> Result<bool> {
-    let mut streams = StandardStreams::default();
-    let mut evaluator = Evaluator::start(options, &mut streams)?;
-    let mut succeeded = !evaluator.startup.has_failed;
-    while let Some((reply, is_last)) =
-        (!evaluator.has_quit()).then(|| next(&mut evaluator, &mut streams)).flatten()
-    {
-        succeeded &= streams.reply(&reply);
-        if !is_last {
-            evaluator.get_ready();
+    let mut sink = StandardStreams::default();
+    let evaluate_all = || {
+        let mut evaluator = Evaluator::start(options, &mut sink)?;
+        let mut succeeded = !evaluator.startup.has_failed;
+        while !evaluator.has_quit()
+            && streams::check().is_ok()
+            && let Some((reply, is_last)) = next(&mut evaluator, &mut sink)
+            && streams::check().is_ok()
+        {
+            succeeded &= sink.reply(&reply);
+            if !is_last {
+                evaluator.get_ready();
+            }
         }
-    }
-    evaluator.leave(&mut streams)?;
-    Ok(succeeded)
+        Ok((evaluator, succeeded))
+    };
+    // The destructors still run, and are not interrupted: they may have files to close.
+    let (evaluator, succeeded) = streams::while_writable(|| (), evaluate_all)?;
+    evaluator.leave(&mut sink)?;
+    streams::check().map(|()| succeeded)
 }
 
 /// Reads far ahead, so that what has arrived can be built in a batch.
@@ -68,17 +76,6 @@ pub fn has_ended(stdin: &mut BufReader<File>) -> bool {
 
 pub fn whole_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"))
-}
-
-/// A reader that has gone away loses the output; the submission and the host carry on.
-pub fn write(stream: Stream, bytes: &[u8]) {
-    let _ = match stream {
-        Stream::Stdout => {
-            let mut stdout = std::io::stdout().lock();
-            stdout.write_all(bytes).and_then(|()| stdout.flush())
-        }
-        Stream::Stderr => std::io::stderr().write_all(bytes),
-    };
 }
 
 struct StdinLines {

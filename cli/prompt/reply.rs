@@ -1,5 +1,6 @@
 //! What evaluating a submission yields. Broken user code is a value here; only a broken tool is an `Err`.
 
+use super::pipe::streams;
 use crate::host::Stream;
 use crate::session::syntax::token::Position;
 use serde::Serialize;
@@ -126,7 +127,7 @@ impl Sink for StandardStreams {
         if let (Stream::Stdout, Some(&last)) = (stream, bytes.last()) {
             self.mid_line = last != b'\n';
         }
-        super::pipe::write(stream, bytes);
+        streams::write(stream, bytes);
     }
 
     fn notice(&mut self, text: &str) {
@@ -136,12 +137,12 @@ impl Sink for StandardStreams {
             self.output(Stream::Stdout, b"\r");
             self.mid_line = false;
         }
-        let _ = writeln!(anstream::stderr(), "{text}");
+        streams::note(Stream::Stderr, writeln!(anstream::stderr(), "{text}"));
     }
 
     fn styled(&mut self, text: &str) {
         self.end_line();
-        let _ = writeln!(anstream::stdout(), "{text}");
+        streams::note(Stream::Stdout, writeln!(anstream::stdout(), "{text}"));
     }
 
     fn value(&mut self, value: &Value) {

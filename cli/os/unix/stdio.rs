@@ -21,6 +21,14 @@ pub fn has_input(stdin: &File, wait: bool) -> bool {
     )
 }
 
+/// Whether a write is sure to fail, as far as that can be told without one.
+pub fn stdout_has_no_reader() -> bool {
+    let stdout = io::stdout();
+    let mut asked = [PollFd::new(stdout.as_fd(), PollFlags::POLLOUT)];
+    poll(&mut asked, PollTimeout::ZERO).is_ok()
+        && asked[0].revents().is_some_and(|it| it.intersects(PollFlags::POLLERR | PollFlags::POLLHUP))
+}
+
 /// Whether stdout and stderr lead to one place, where their order shows.
 pub fn streams_share_a_file() -> bool {
     let identity = |stream: BorrowedFd| fstat(stream).map(|file| (file.st_dev, file.st_ino));

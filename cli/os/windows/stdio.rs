@@ -40,6 +40,11 @@ pub(super) fn stop_waiting() {
     }
 }
 
+/// Only a write tells here, and even an empty one may look like the end to the reader.
+pub fn stdout_has_no_reader() -> bool {
+    false
+}
+
 pub fn streams_share_a_file() -> bool {
     let (stdout, stderr) = (io::stdout(), io::stderr());
     // SAFETY: it accepts any handles.
