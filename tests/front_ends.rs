@@ -20,6 +20,85 @@ fn piped_lines_are_read_as_if_typed() {
 }
 
 #[test]
+fn a_complete_line_does_not_swallow_the_next() {
+    let input = "int i = 4, *p = &i;\n*p\n(i)\n(*p)\nint(i)\n*&i\nunsigned a = 45, b\nlong zero\nstd::vector<int> v(i, i)\n\
+                 struct S { int n; }\nstd::vector<int> w\n{\n  1\n};\nint twice(S)\n{\n  return 2;\n}\nw[0] + twice({})\n";
+    for compiler in COMPILERS {
+        let finished = finish(&mut livecpp(&["repl", "--compiler", compiler]), input);
+        let last = "(unsigned int) 0\n(long) 0\n(std::vector<int>) { 4, 4, 4, 4 }\n(int) 3\n";
+        assert_eq!(finished.stdout, "(int) 4\n".repeat(5) + last, "{}", finished.stderr);
+    }
+}
+
+#[test]
+fn a_command_may_end_in_a_comment() {
+    let folder = folder();
+    fs_err::create_dir(folder.path().join("sub")).unwrap();
+    fs_err::write(folder.path().join("sub/say.cpp"), "void say(const char* text) { puts(text); }").unwrap();
+    let input = "int a;\n.undo // it's a slip\nint b;\n.undo 1/* one */ // more\n.O 1 /* a */\n.O//which\n\
+                 .x sub//say.cpp(\"a // b\" /* c */) // d\n.L \"sub//say.cpp\"// e\n.I sub /* f */\n.type 6 /* g */ / 2. // h\n\
+                 .time \"//\"[0] // i\n.reset /**/\n.vars // j\n.q // k\nputs(\"too late\");\n";
+    let finished = finish(livecpp(&["repl"]).current_dir(&folder), input);
+    assert_eq!(
+        (finished.status, &*finished.stdout),
+        (0, "1\na // b\ndouble\n(char) '/'\n"),
+        "{}",
+        finished.stderr
+    );
+}
+
+#[test]
+fn errno_lasts_from_line_to_line_in_a_batch() {
+    let finished =
+        piped("#include <cerrno>\nerrno = 71;\nint kept = errno;\nkept\n+errno\nerrno = 0;\n+errno\n");
+    assert_eq!(finished.stdout, "(int) 71\n(int) 71\n(int) 0\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_ends_the_session_with_2() {
+    use std::io::Write;
+    use std::process::Stdio;
+    let endless = "for (;;) puts(\"y\");";
+    let cases = [
+        (vec!["-e", "1"], String::new()),
+        (vec!["-e", endless, "-e", "for (;;);"], String::new()),
+        (vec![], format!("{endless}\nfor (;;);\n")),
+        (vec!["--json"], "{\"code\": \"1\"}\n".to_owned()),
+        (vec!["--json"], "{\"code\": \"for (;;) std::cin.clear();\"}\n".to_owned()),
+    ];
+    for (number, (arguments, input)) in cases.into_iter().enumerate() {
+        let full = || std::fs::File::create("/dev/full").unwrap().into();
+        let stdout = if number % 2 == 0 { std::io::pipe().unwrap().1.into() } else { full() };
+        let mut command = livecpp(&["repl"]);
+        command.args(arguments).stdin(Stdio::piped()).stdout::<Stdio>(stdout).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        // The input stays open.
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(2) && stderr.contains("cannot write to stdout"),
+            "{number}: {stderr}"
+        );
+    }
+}
+
+#[test]
+fn text_that_is_not_utf8_is_refused_by_name() {
+    let (folder, latin) = (folder(), b"puts(\"caf\xe9\");\n");
+    fs_err::write(folder.path().join("latin.cpp"), latin).unwrap();
+    let loaded = finish(livecpp(&["repl"]).current_dir(&folder), ".L latin.cpp\n.x latin.cpp\n");
+    assert_eq!((&*loaded.stdout, loaded.stderr.matches("is not UTF-8").count()), ("", 2));
+    let finished = piped(latin);
+    assert!(finished.status == 2 && finished.stdout.is_empty() && finished.stderr.contains("UTF-8"));
+    assert!(
+        finish(&mut livecpp(&["repl", "--json"]), b"{\"code\": \"'\xe9'\"}\n").stdout.contains("not UTF-8")
+    );
+}
+
+#[test]
 fn a_pipe_carries_on_after_a_failure_and_exits_1() {
     let finished =
         piped("int n = 1;\nnope();\nfputs(\"aside\\n\", stderr);\nprintf(\"%d\", n)\nint open() {\n");
@@ -99,6 +178,7 @@ fn a_terminal_waits_for_the_end_of_a_submission() {
     assert_eq!(terminal.enter("for (int n : {1, 2})\ntotal += n;"), "");
     assert_eq!(terminal.enter("if (total == 1) { puts(\"one\"); }\nelse { puts(\"more\"); }"), "more\n");
     assert_eq!(terminal.enter("if (total) { puts(\"some\"); }\n"), "some\n");
+    assert_eq!(terminal.enter("*&total"), "(int) 3\n");
     assert_eq!(terminal.enter("printf(\"open\");"), "open\n");
     assert_eq!(terminal.enter("tot\t"), "(int) 3\n");
     terminal.press("half a line\x03");

@@ -5,13 +5,12 @@
 #include "channel.h"
 #include "guard.h"
 #include "interrupt.h"
+#include "last_errors.h"
 #include "lasting.h"
 #include "modules.h"
 #include "threads.h"
 
 #include <livecpp/livecpp.h>
-
-#include <cerrno>
 
 namespace livecpp {
 namespace detail {
@@ -51,6 +50,7 @@ void post_outcome(Mailbox& box, Lock& lock, Outcome outcome) {
 
 /// Takes the lock held, and returns with it released.
 Ending run_job(Mailbox& box, Lock& lock) {
+    const LastErrors of_host = last_errors();
     set_waiting(false);
     forget_stop();
     const Job job = std::move(box.job);
@@ -64,6 +64,7 @@ Ending run_job(Mailbox& box, Lock& lock) {
     const Ending ending = outcome.ending;
     lock.lock();
     post_outcome(box, lock, std::move(outcome));
+    set_last_errors(of_host);
     return ending;
 }
 
@@ -98,13 +99,13 @@ void queue_job(Job job, Sender sender) {
 }
 
 LIVECPP_EXPORT void run_waiting_job() {
-    const int host_errno = errno;
+    const LastErrors of_host = last_errors();
     swap_waiting_scripts();
+    set_last_errors(of_host);
     Mailbox& box = lasting<Mailbox>();
     Lock lock(box.mutex);
     if (has_job_for(box, nullptr))
         run_job(box, lock);
-    errno = host_errno;
 }
 
 Ending run_console_job(const void* console, const OutputPipes* output) {

@@ -2,6 +2,7 @@
 #include "../loader.h"
 
 #include "../posix/system.h"
+#include "mappings.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -10,8 +11,14 @@ namespace livecpp {
 namespace detail {
 namespace {
 
+struct Measured {
+    Plugin* plugin;
+    std::vector<Range> segments;
+};
+
 int measure_segments(dl_phdr_info* module, size_t, void* argument) {
-    Plugin& plugin = *static_cast<Plugin*>(argument);
+    Measured& measured = *static_cast<Measured*>(argument);
+    Plugin& plugin = *measured.plugin;
     if (module->dlpi_addr != plugin.base)
         return 0;
     for (size_t index = 0; index < module->dlpi_phnum; ++index) {
@@ -19,6 +26,7 @@ int measure_segments(dl_phdr_info* module, size_t, void* argument) {
         if (header.p_type != PT_LOAD)
             continue;
         const Range segment = {plugin.base + header.p_vaddr, plugin.base + header.p_vaddr + header.p_memsz};
+        measured.segments.push_back(segment);
         widen(plugin.image, segment);
         if ((header.p_flags & PF_X) != 0)
             widen(plugin.code, segment);
@@ -31,12 +39,16 @@ int measure_segments(dl_phdr_info* module, size_t, void* argument) {
 } // namespace
 
 bool open_plugin(const std::string& path, Plugin& plugin, std::string& error) {
-    void* handle = open_globally(path, error);
+    void* handle = has_mappings_to_spare(error) ? open_globally(path, error) : nullptr;
     link_map* module = nullptr;
     if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&module)) != 0)
         return false;
     plugin.base = module->l_addr;
-    dl_iterate_phdr(measure_segments, &plugin);
+    Measured measured = {&plugin, {}};
+    dl_iterate_phdr(measure_segments, &measured);
+    // The submissions of a batch load one file again and again.
+    if (!plugin_at(plugin.image.begin))
+        economise_mappings(plugin.image, measured.segments);
     return true;
 }
 
