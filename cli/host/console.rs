@@ -12,7 +12,7 @@ use crate::os::connection::Connection;
 const SECTIONS: [Option<&str>; 4] = [None, Some("// global"), Some("// vars"), Some("// once")];
 
 pub enum Order {
-    Compile { section: Option<&'static str>, code: String },
+    Compile { section: Option<&'static str>, code: Vec<u8> },
     Load,
     CleanUp,
 }
@@ -47,7 +47,7 @@ impl Console {
         Ok(Some(match order.kind()? {
             Reply::Compile => Order::Compile {
                 section: *SECTIONS.get(order.number()? as usize).context(MALFORMED)?,
-                code: order.text()?,
+                code: order.bytes()?,
             },
             Reply::Load => Order::Load,
             Reply::CleanUp => Order::CleanUp,

@@ -7,17 +7,18 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::job::{read_outcome, write_redirect};
+use super::link::Link;
 use super::wire::{MALFORMED, Reader, Reply, Request, Writer};
 use super::{Host, Outcome, Redirect, output, take_turn};
 use crate::build::Cancel;
-use crate::os::connection::Connection;
 
 const GONE: &str = "the host has ended";
 const CANCEL_CHECK: Duration = Duration::from_millis(20);
+const BUSY_PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
 pub struct Installer {
-    socket: Arc<Mutex<Connection>>,
+    socket: Arc<Mutex<Link>>,
     executable: PathBuf,
 }
 
@@ -106,7 +107,12 @@ impl Installer {
             .list(&install.initialisers, |request, &address| request.number(address))
             .list(&install.functions, |request, function| request.number(function.start).number(function.end))
             .list(&install.redirects, write_redirect);
-        let socket = take_turn(&self.socket);
+        let mut socket = take_turn(&self.socket);
+        if socket.is_busy() {
+            drop(socket);
+            std::thread::sleep(BUSY_PAUSE);
+            return Ok(Outcome::Withdrawn);
+        }
         let interrupt = |force: bool| -> Result<()> {
             socket.send(&Writer::new(Request::Interrupt).number(force).framed()?, &[]).context(GONE)
         };

@@ -1,5 +1,6 @@
 //! The requests that run code in the host: each streams output, can be interrupted, and has an outcome.
 
+use std::collections::VecDeque;
 use std::io::{self, PipeWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -7,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
+use super::link::Link;
 use super::wire::{MALFORMED, Reader, Reply, Request, Writer};
 use super::{Event, Frame, Host, Load, Outcome, Place, PluginId, Redirect, take_turn};
-use crate::os::connection::Connection;
 use crate::os::pipe;
 
 /// A host that has ignored a forced interrupt this long is stuck, and one more interrupt gives it up.
@@ -25,7 +26,7 @@ impl Host {
             .list(load.initialisers, |request, &offset| request.number(offset))
             .list(load.bindings, |request, binding| request.place(binding.slot).place(binding.value))
             .list(load.redirects, write_redirect);
-        self.perform(&request, events)
+        self.perform(&request, None, events)
     }
 
     /// Opens a shared library for later plugins to use. A bare file name is searched for, as by `dlopen`.
@@ -33,16 +34,22 @@ impl Host {
         self.forget_interrupts();
         // The host may have changed its working folder.
         let path = if path.components().count() > 1 { std::path::absolute(path)? } else { path.to_owned() };
-        self.perform(Writer::new(Request::OpenLibrary).bytes(path.as_os_str().as_encoded_bytes()), events)
+        self.perform(
+            Writer::new(Request::OpenLibrary).bytes(path.as_os_str().as_encoded_bytes()),
+            None,
+            events,
+        )
     }
 
     /// Runs the plugins' destructors, latest first, then applies the redirects. Objects inside `keep`
     /// (start and size) stay alive and registered. The outcome is the first failure, which stops no other.
+    /// After `patience` the job is left to end by itself and counts as done. The next job waits for it.
     pub fn retract(
         &mut self,
         plugins: &[PluginId],
         keep: &[(Place, u64)],
         redirects: &[Redirect],
+        patience: Option<Duration>,
         events: &mut dyn FnMut(Event),
     ) -> Result<Outcome> {
         self.forget_interrupts();
@@ -51,7 +58,7 @@ impl Host {
             .list(plugins, |request, plugin| request.number(plugin.0))
             .list(keep, |request, &(start, size)| request.place(start).number(size))
             .list(redirects, write_redirect);
-        self.perform(&request, events)
+        self.perform(&request, patience, events)
     }
 
     pub fn interrupter(&self) -> Interrupter {
@@ -63,26 +70,64 @@ impl Host {
         self.interrupts.take();
     }
 
-    fn perform(&mut self, request: &Writer, events: &mut dyn FnMut(Event)) -> Result<Outcome> {
+    /// Waits for the job that [`Host::retract`] left, if there is one.
+    pub fn finish_left_job(&mut self, events: &mut dyn FnMut(Event)) -> Result<Option<Outcome>> {
+        let shared = self.socket.clone();
+        let mut socket = take_turn(&shared);
+        let Some(news) = socket.left_job.take() else { return Ok(None) };
+        let outcome = self.follow(&mut socket, news, None, events)?;
+        drop(socket);
+        if let Some(Outcome::Exception { .. } | Outcome::Fault { .. }) = outcome {
+            events(Event::LeftJobFailed);
+        }
+        Ok(Some(self.conclude(outcome, events)))
+    }
+
+    fn perform(
+        &mut self,
+        request: &Writer,
+        patience: Option<Duration>,
+        events: &mut dyn FnMut(Event),
+    ) -> Result<Outcome> {
+        if let Some(Outcome::Withdrawn | Outcome::Interrupted { .. }) = self.finish_left_job(events)? {
+            return Ok(Outcome::Withdrawn);
+        }
         let shared = self.socket.clone();
         let mut socket = take_turn(&shared);
         let outcome = match socket.send(&request.framed()?, &[]) {
-            Ok(()) => self.follow(&mut socket, events)?,
+            Ok(()) => self.follow(&mut socket, VecDeque::new(), patience, events)?,
             Err(_) => None,
         };
         drop(socket);
-        self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
-        Ok(outcome.unwrap_or_else(|| Outcome::HostExited(self.note_ending())))
+        Ok(self.conclude(outcome, events))
     }
 
-    /// None when the host is lost.
-    fn follow(&mut self, socket: &mut Connection, events: &mut dyn FnMut(Event)) -> Result<Option<Outcome>> {
-        let mut interrupts = 0;
-        let mut forced_at = None;
+    fn conclude(&mut self, outcome: Option<Outcome>, events: &mut dyn FnMut(Event)) -> Outcome {
+        self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
+        outcome.unwrap_or_else(|| Outcome::HostExited(self.note_ending()))
+    }
+
+    /// `news` is what the host has said of the job already. None when the host is lost.
+    fn follow(
+        &mut self,
+        socket: &mut Link,
+        mut news: VecDeque<Reader>,
+        patience: Option<Duration>,
+        events: &mut dyn FnMut(Event),
+    ) -> Result<Option<Outcome>> {
+        let (started, mut interrupts, mut forced_at) = (Instant::now(), 0, None);
+        // That the job was waiting is no news once it has ended.
+        news.drain(..news.len().saturating_sub(1));
         loop {
-            let [replied, interrupted] = self.output.wait([socket.end(), self.interrupts.receiver.end()])?;
+            let left = patience.map(|patience| patience.saturating_sub(started.elapsed()));
+            let [replied, interrupted] = match news.is_empty() {
+                true => self.output.wait([socket.end(), self.interrupts.receiver.end()], left)?,
+                false => [true, false],
+            };
             if replied {
-                let Ok(mut reply) = Reader::receive(socket) else { return Ok(None) };
+                let Ok(mut reply) = news.pop_front().map_or_else(|| Reader::receive(socket), Ok) else {
+                    return Ok(None);
+                };
                 match reply.kind()? {
                     Reply::Waiting => events(Event::Waiting),
                     Reply::InterruptPending => events(Event::InterruptPending),
@@ -99,6 +144,9 @@ impl Host {
                 }
                 // If the host is gone, the next read says so.
                 let _ = socket.send(&Writer::new(Request::Interrupt).number(force).framed()?, &[]);
+            } else if left.is_some_and(|left| left.is_zero()) {
+                socket.left_job = Some(VecDeque::new());
+                return Ok(Some(Outcome::Done { value: None, took: started.elapsed() }));
             } else {
                 self.output.deliver(|stream, bytes| events(Event::Output(stream, bytes)));
             }

@@ -6,6 +6,7 @@ pub mod console;
 mod installer;
 mod job;
 mod launch;
+mod link;
 pub mod modules;
 mod output;
 mod wire;
@@ -22,6 +23,7 @@ use crate::os::connection::Connection;
 pub use installer::{Image, Install, Installer, UnderWay};
 pub use job::Interrupter;
 use launch::Process;
+use link::Link;
 use output::Pipes;
 use wire::{Reader, Reply, Request, Writer};
 
@@ -95,6 +97,8 @@ pub struct Exposed {
     pub name: String,
     /// As the host's compiler spells it.
     pub type_name: String,
+    /// Some mangled name that holds the type. Empty if the compiler gave none, and None from an older runtime.
+    pub mangled: Option<String>,
     /// The source that exposed it.
     pub file: String,
     pub size: u64,
@@ -137,6 +141,8 @@ pub enum Event<'a> {
     Waiting,
     /// The first interrupt is waiting for frames of the host or a library. A second one forces it.
     InterruptPending,
+    /// The job that was left to end by itself has met an exception or a fault.
+    LeftJobFailed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -176,7 +182,7 @@ pub enum Outcome {
 /// Dropping one is the same as [`Host::leave`].
 pub struct Host {
     /// Locked from a request to its answer.
-    socket: Arc<Mutex<Connection>>,
+    socket: Arc<Mutex<Link>>,
     pid: u32,
     executable: PathBuf,
     first_free_id: PluginId,
@@ -203,8 +209,7 @@ impl Host {
 
     /// How the host ended, as words to follow "the host", if it has.
     pub fn exited(&mut self) -> Option<String> {
-        // Between requests the host sends nothing, so only the end of the connection is readable.
-        if self.ending.is_none() && output::is_readable(&take_turn(&self.socket), Duration::ZERO) {
+        if self.ending.is_none() && take_turn(&self.socket).has_closed() {
             self.note_ending();
         }
         self.ending.clone()
@@ -241,11 +246,14 @@ impl Host {
             Ok(Exposed {
                 name: answer.text()?,
                 type_name: answer.text()?,
+                mangled: None,
                 file: answer.text()?,
                 size: answer.number()?,
             })
         };
-        (0..count).map(|_| next()).collect()
+        let mut locals = (0..count).map(|_| next()).collect::<Result<Vec<_>>>()?;
+        locals.iter_mut().for_each(|local| local.mangled = answer.text().ok());
+        Ok(locals)
     }
 
     /// Ends a host that we launched, and detaches from any other.
@@ -267,7 +275,7 @@ impl Host {
             pid: hello.number()?.try_into()?,
             executable: hello.path()?,
             first_free_id: PluginId(0),
-            socket: Arc::new(Mutex::new(socket)),
+            socket: Arc::new(Mutex::new(Link::new(socket))),
             output,
             interrupts: job::Interrupts::new()?,
             process: None,
@@ -302,15 +310,15 @@ impl Host {
 }
 
 /// The answer, or None when the host is gone.
-fn exchange(socket: &Mutex<Connection>, request: &Writer) -> Result<Option<Reader>> {
-    let socket = take_turn(socket);
+fn exchange(socket: &Mutex<Link>, request: &Writer) -> Result<Option<Reader>> {
+    let mut socket = take_turn(socket);
     let sent = socket.send(&request.framed()?, &[]);
-    let Ok(mut answer) = sent.and_then(|()| Reader::receive(&socket)) else { return Ok(None) };
+    let Ok(mut answer) = sent.and_then(|()| socket.answer()) else { return Ok(None) };
     answer.expect(Reply::Answer)?;
     Ok(Some(answer))
 }
 
-fn take_turn(socket: &Mutex<Connection>) -> MutexGuard<'_, Connection> {
+fn take_turn(socket: &Mutex<Link>) -> MutexGuard<'_, Link> {
     socket.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -36,8 +36,12 @@ impl Pipes {
     }
 
     /// Waits for output or for one of `others`, and says which of those are readable.
-    pub fn wait<const N: usize>(&self, others: [End; N]) -> io::Result<[bool; N]> {
-        let ready = pipe::wait(&Vec::from_iter(others.into_iter().chain(self.read_ends())), None)?;
+    pub fn wait<const N: usize>(
+        &self,
+        others: [End; N],
+        patience: Option<Duration>,
+    ) -> io::Result<[bool; N]> {
+        let ready = pipe::wait(&Vec::from_iter(others.into_iter().chain(self.read_ends())), patience)?;
         Ok(std::array::from_fn(|index| ready[index]))
     }
 
@@ -64,7 +68,7 @@ impl Logger {
     pub fn start(mut pipes: Pipes, log: Log) -> io::Result<Logger> {
         let (stop, running) = pipe::new()?;
         let thread = thread::Builder::new().name("host-log".into()).spawn(move || {
-            while let Ok([false]) = pipes.wait([stop.end()]) {
+            while let Ok([false]) = pipes.wait([stop.end()], None) {
                 pipes.deliver(&*log);
             }
             pipes.deliver(&*log);

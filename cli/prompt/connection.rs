@@ -223,13 +223,35 @@ impl Connection {
         self.host.open_library(path, &mut |event| relay(event, sink))
     }
 
-    pub fn retract(&mut self, retraction: &Retraction, sink: &mut dyn Sink) -> Result<Outcome> {
-        let interrupter = self.host.interrupter();
+    /// After `patience`, the host finishes it alone.
+    pub fn retract(
+        &mut self,
+        retraction: &Retraction,
+        patience: Option<Duration>,
+        sink: &mut dyn Sink,
+    ) -> Result<Outcome> {
         let Retraction { plugins, keep, redirects } = retraction;
-        self.host.retract(plugins, keep, redirects, &mut |event| match event {
-            Event::Waiting if self.is_ending => interrupter.interrupt(),
+        let mut relay = self.relay_unless_ending(sink);
+        self.host.retract(plugins, keep, redirects, patience, &mut relay)
+    }
+
+    /// How long the report of a failure waits for the submission's destructors. The host may never run them, as
+    /// when a fault has left one of its locks held. A console's own calls both run them and fetch the report.
+    pub fn patience_after_failure(&self) -> Option<Duration> {
+        (!matches!(self.again.target, Target::Console)).then_some(Duration::from_millis(500))
+    }
+
+    pub fn finish_retracting(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        let mut relay = self.relay_unless_ending(sink);
+        self.host.finish_left_job(&mut relay).map(drop)
+    }
+
+    fn relay_unless_ending<'a>(&self, sink: &'a mut dyn Sink) -> impl FnMut(Event) + use<'a> {
+        let (interrupter, is_ending) = (self.host.interrupter(), self.is_ending);
+        move |event| match event {
+            Event::Waiting if is_ending => interrupter.interrupt(),
             event => relay(event, sink),
-        })
+        }
     }
 
     /// The code stays mapped in the host.
@@ -282,6 +304,9 @@ fn relay(event: Event, sink: &mut dyn Sink) {
     match event {
         Event::Output(stream, bytes) => sink.output(stream, bytes),
         Event::Waiting => sink.notice("waiting for the host to call livecpp::poll(); Ctrl-C gives up"),
+        Event::LeftJobFailed => {
+            sink.notice("note: a destructor of the submission that failed has failed too")
+        }
         Event::InterruptPending => {
             sink.notice("waiting for a call into the host or a library to return; Ctrl-C again abandons it")
         }

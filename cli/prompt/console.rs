@@ -51,9 +51,10 @@ pub fn run(console: Console, options: &Options) -> Result<()> {
 fn compile(
     evaluator: &mut Evaluator,
     section: Option<&str>,
-    code: &str,
+    code: &[u8],
 ) -> Result<Option<Prepared>, Failure> {
-    let code = normalise(code);
+    let not_text = |_| Failure::new(FailureKind::Compile, "the code is not UTF-8 text; convert it first");
+    let code = normalise(str::from_utf8(code).map_err(not_text)?);
     if commands::is_command(&code) {
         evaluator.evaluate(&code, &mut Unrequested)?.iter().for_each(|value| Unrequested.value(value));
         return match std::mem::take(&mut evaluator.has_quit) {

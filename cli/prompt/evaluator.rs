@@ -258,7 +258,7 @@ impl Evaluator {
             return Err(failure);
         }
         drop(engine);
-        if let Err(second) = self.take_back(1, sink) {
+        if let Err(second) = self.take_back_within(1, self.connection.patience_after_failure(), sink) {
             sink.notice(&second.report);
         }
         Err(failure)
@@ -266,12 +266,21 @@ impl Evaluator {
 
     /// Takes back the last submissions, and destroys their variables.
     pub(super) fn take_back(&mut self, count: usize, sink: &mut dyn Sink) -> Result<(), Failure> {
+        self.take_back_within(count, None, sink)
+    }
+
+    fn take_back_within(
+        &mut self,
+        count: usize,
+        patience: Option<Duration>,
+        sink: &mut dyn Sink,
+    ) -> Result<(), Failure> {
         self.connection.ensure_alive()?;
         let retraction = self.engine.write().session.undo(count);
         // First, so that the host stops using the variables that are about to go.
         self.restore_host_functions(&retraction.plugins, sink)?;
         let engine = self.engine.read();
-        match self.connection.retract(&retraction, sink)? {
+        match self.connection.retract(&retraction, patience, sink)? {
             Outcome::Done { .. } => Ok(()),
             outcome => Err(backtrace::failure_of(&outcome, &engine.session)),
         }
@@ -304,9 +313,12 @@ impl Evaluator {
     pub(super) fn end_host(&mut self, sink: &mut dyn Sink) -> Result<()> {
         self.connection.watch = None;
         let has_submissions = !self.engine.read().session.submissions().is_empty();
-        if self.connection.is_launched && has_submissions && self.connection.host.exited().is_none() {
+        if self.connection.is_launched && self.connection.host.exited().is_none() {
             self.connection.is_ending = true;
-            self.take_back(usize::MAX, sink).unwrap_or_else(|failure| sink.notice(&failure.report));
+            self.connection.finish_retracting(sink)?;
+            if has_submissions {
+                self.take_back(usize::MAX, sink).unwrap_or_else(|failure| sink.notice(&failure.report));
+            }
         }
         self.connection.host.leave()
     }

@@ -61,10 +61,11 @@ impl Evaluator {
         if redirects.is_empty() {
             return Ok(());
         }
-        match self
-            .connection
-            .retract(&Retraction { plugins: Vec::new(), keep: Vec::new(), redirects }, sink)?
-        {
+        match self.connection.retract(
+            &Retraction { plugins: Vec::new(), keep: Vec::new(), redirects },
+            None,
+            sink,
+        )? {
             Outcome::NotLoaded(cause) => Err(Failure::new(FailureKind::Link, cause)),
             _ => Ok(()),
         }

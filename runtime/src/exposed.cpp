@@ -15,6 +15,8 @@ namespace {
 struct ExposedLocal {
     std::string name;
     std::string type;
+    /// Some mangled name that holds the type, or nothing.
+    std::string mangled;
     std::string file;
     void* address;
     uint64_t size;
@@ -35,13 +37,17 @@ std::string type_in(const std::string& signature) {
 
 } // namespace
 
-void* add_exposed(const char* name, const volatile void* address, unsigned long size, const char* signature,
+void* add_exposed(const char* name, const volatile void* address, unsigned long size, const char* spellings,
                   const char* file) {
+    const std::string lines = spellings;
+    const size_t end = lines.find('\n');
+    const std::string signature = lines.substr(0, end);
+    const std::string mangled = end == std::string::npos ? "" : lines.substr(end + 1);
     auto& locals = lasting<ExposedLocals>();
     const Lock lock(locals.mutex);
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the prompt puts the qualifiers back with the
     // type.
-    locals.all.push_front({name, type_in(signature), file, const_cast<void*>(address), size});
+    locals.all.push_front({name, type_in(signature), mangled, file, const_cast<void*>(address), size});
     return &locals.all.front();
 }
 
@@ -58,6 +64,9 @@ Writer list_exposed() {
     answer.number(locals.all.size());
     for (const ExposedLocal& local : locals.all)
         answer.text(local.name).text(local.type).text(local.file).number(local.size);
+    // Last, where a prompt that does not expect them does not look.
+    for (const ExposedLocal& local : locals.all)
+        answer.text(local.mangled);
     return answer;
 }
 
@@ -65,7 +74,7 @@ extern "C" LIVECPP_EXPORT void* livecpp_find_exposed(const char* name, const cha
     auto& locals = lasting<ExposedLocals>();
     const Lock lock(locals.mutex);
     for (const ExposedLocal& local : locals.all)
-        if (local.name == name && local.type == type)
+        if (local.name == name && (local.type == type || local.mangled == type))
             return local.address;
     return nullptr;
 }

@@ -91,6 +91,26 @@ fn abandoned_frames_of_the_host_are_named() {
 }
 
 #[test]
+fn a_fault_is_reported_though_its_destructors_must_wait() {
+    const FAULT: &str = "with_ledger([] { read_through(nullptr); });";
+    const LOCKER: &str = "struct Locker { ~Locker() { update_ledger(); std::printf(\"late \"); } } locker;";
+    let unlock_on_signal = "std::signal(SIGUSR2, [](int) { ledger_mutex.unlock(); }); getpid()";
+    // The one host never polls again, and in the other the destructor waits for the lock.
+    for (compiler, flags) in COMPILERS.into_iter().zip([POLLING, THREADED]) {
+        let prompt = &mut Prompt::of(&mut repl(compiler, flags));
+        prompt.ok("#include <csignal>\n#include <unistd.h>");
+        let host = prompt.value(unlock_on_signal).parse().unwrap();
+        assert_has(&prompt.fails(&format!("{LOCKER} {FAULT}"), "signal").error.message, "segmentation fault");
+        prompt.fails("locker", "compile");
+        signal(host, Signal::SIGUSR2);
+        assert_eq!(prompt.ok("std::printf(\"next\");").stdout, "late next");
+    }
+    let mut command = livecpp(&["repl", "-e", &format!("Noisy stranded(\"\"); {FAULT}")]);
+    let finished = crate::support::finish(command.arg(survivor("g++", POLLING)), "");
+    assert!(finished.status == 1 && finished.stderr.contains("segmentation fault"), "{finished:?}");
+}
+
+#[test]
 fn the_hosts_handlers_and_other_threads_behave_as_without_livecpp() {
     each_compiler(THREADED, |prompt| {
         assert_host_runs(prompt);

@@ -13,6 +13,17 @@ fn submissions_run_in_poll_or_else_on_one_thread_of_their_own() {
 }
 
 #[test]
+fn the_session_and_the_host_each_keep_their_errno() {
+    each_compiler(POLLING, |prompt| {
+        prompt.ok("errno = 71;");
+        assert_eq!(prompt.value("+errno"), "71");
+        prompt.fails("errno = 72; throw 1;", "exception");
+        assert_eq!(prompt.value("+errno"), "72");
+        assert_eq!(prompt.value("lost_errno.load()"), "false");
+    });
+}
+
+#[test]
 fn the_prompt_says_when_the_host_does_not_poll() {
     let prompt = &mut Prompt::of(&mut repl("g++", POLLING));
     prompt.ok("std::puts(\"ran\");");

@@ -2,10 +2,12 @@
 #![cfg(target_os = "linux")]
 
 mod attach;
+mod exposed;
 mod faults;
 mod interrupts;
 mod leftovers;
 mod life;
+mod mappings;
 
 use crate::support::{COMPILERS, Prompt, build_project, eventually, livecpp};
 use nix::sys::signal::{Signal, kill};

@@ -26,8 +26,13 @@ impl Attempt<'_> {
         if let Some(local) = local.filter(|_| !self.exposed.contains_key(&index)) {
             self.exposed.extend(exposed::uses(typed, index).into_iter().map(|it| (it, local.clone())));
             if is_new {
-                let file =
-                    self.context.reach.program()?.named(&local.file).first().map(|(_, it)| it.tag.clone());
+                let program = self.context.reach.program()?;
+                let file = program.named(&local.file).first().map(|(_, it)| it.tag.clone());
+                if self.context.builder.toolchain().is_clang()
+                    && let Err(reason) = exposed::check_spelling(&local, &program)
+                {
+                    return refused(reason);
+                }
                 let borrowed = match exposed::declare(&local, file.as_deref(), self.context.session) {
                     Ok(borrowed) => borrowed,
                     Err(reason) => return refused(reason),

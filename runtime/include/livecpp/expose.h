@@ -6,12 +6,20 @@
 
 #if defined(LIVECPP_ENABLED) || defined(LIVECPP_LINKED)
 
+#include <string>
+
+#if defined(__clang__) && defined(__GXX_RTTI) && !defined(_MSC_VER)
+#define LIVECPP_ASKS_TYPEID
+#include <typeinfo>
+#endif
+
 namespace livecpp {
 namespace detail {
 
-// Weak, since programs with no runtime link the host's libraries too.
+// Weak, since programs with no runtime link the host's libraries too. `spellings` has two lines: what
+// signature_of and mangled_with give.
 LIVECPP_OPTIONAL void* add_exposed(const char* name, const volatile void* address, unsigned long size,
-                                   const char* signature, const char* file);
+                                   const char* spellings, const char* file);
 LIVECPP_OPTIONAL void remove_exposed(void* entry);
 
 // Its symbol tells the prompt to let the host start before it calls a name unknown.
@@ -22,6 +30,18 @@ template <typename T> LIVECPP_ATTRIBUTE(used) const bool Exposing<T>::noted = tr
 
 // Spells T even with no RTTI and no symbols.
 template <typename T> const char* signature_of() { return LIVECPP_SIGNATURE; }
+
+// clang spells a function's own type as if it were global, and only a mangled name tells the two apart.
+// Where this gives none, the prompt reads the symbol of signature_of.
+template <typename T> const char* mangled_with() {
+#if defined(LIVECPP_ASKS_TYPEID)
+    return typeid(Exposing<T>).name();
+#elif defined(__clang__) && defined(_MSC_VER)
+    return __FUNCDNAME__;
+#else
+    return "";
+#endif
+}
 
 } // namespace detail
 
@@ -50,8 +70,11 @@ template <typename T>
 LIVECPP_ATTRIBUTE(warn_unused_result)
 Exposure expose(const char* name, T& object, const char* file = __builtin_FILE()) {
     static_cast<void>(&detail::Exposing<decltype(void(sizeof(T)))>::noted);
+    // Volatile, so that the function keeps its symbol under any optimiser.
+    const char* (*const volatile signature)() = &detail::signature_of<T>;
+    const std::string spellings = signature() + std::string("\n") + detail::mangled_with<T>();
     const auto add = LIVECPP_FIND(add_exposed);
-    return Exposure(add ? add(name, __builtin_addressof(object), sizeof(T), detail::signature_of<T>(), file)
+    return Exposure(add ? add(name, __builtin_addressof(object), sizeof(T), spellings.c_str(), file)
                         : nullptr);
 }
 
