@@ -97,9 +97,11 @@ void economise_mappings(Range image, const std::vector<Range>& segments) {
         return syscall(SYS_pwrite64, mappings.file, part.begin, length, part.begin) ==
                static_cast<long>(length);
     };
-    if (std::all_of(segments.begin(), segments.end(), copy))
-        static_cast<void>(mmap(pointer_to<void>(start), size, any_access, MAP_PRIVATE | MAP_FIXED,
-                               mappings.file, static_cast<off_t>(start)));
+    if (!std::all_of(segments.begin(), segments.end(), copy))
+        return;
+    // NOLINTNEXTLINE(bugprone-unused-return-value): if it is refused, the loader's mappings stay.
+    mmap(pointer_to<void>(start), size, any_access, MAP_PRIVATE | MAP_FIXED, mappings.file,
+         static_cast<off_t>(start));
 }
 
 } // namespace detail
