@@ -2,6 +2,7 @@
 
 use crate::support::{COMPILERS, Prompt, VerboseLog, folder, livecpp, on_path, succeed};
 use fastrand::Rng;
+use std::path::Path;
 use std::process::Command;
 
 const PIECES: usize = 45;
@@ -51,6 +52,12 @@ const CONSTRUCTS: &[&str] = &[
     "auto next@ = [n = #]() mutable { return ++n; }; => next@()",
     "unsigned cap@ = #; ;; auto copy@ = [cap@] { return cap@; }; ||| auto copy@ = [cap@ = cap@] { return cap@; }; ;; \
      auto by@ = [&] { return cap@++; }; ||| auto by@ = [] { return cap@++; }; => &cap@ => copy@() => by@()",
+    "static std::vector<unsigned> g@(# % 3 + 2); => &g@[1] => unsigned(g@.size())",
+    "static const unsigned id@ = ++seed; => id@",
+    "static const unsigned table@[] = {@, 2, 3}; ;; const unsigned* end@ = table@ + 3; => unsigned(end@ - table@)",
+    "template <class T> static unsigned st@() { static T n = #; return ++n; } => st@<unsigned>() => st@<char>()",
+    "struct R@ { R@() { printf(\"R@ %u\\n\", ++seed); } ~R@() { puts(\"~R@\"); } }; ;; static const R@ r@;",
+    "constexpr const char* key@ = \"key@\"; ;; const char* kept@ = key@; => unsigned(kept@ == key@)",
     "std::function<unsigned(unsigned)> fn@ = [](unsigned n) { return n * #; }; => fn@(3)",
 ];
 
@@ -70,6 +77,8 @@ const STATEMENTS: &[&str] = &[
 struct Program {
     /// As typed, and as in an ordinary program.
     pieces: Vec<(String, String)>,
+    /// The text of `h0.h` and the further headers.
+    headers: Vec<String>,
     readable: Vec<String>,
     assignable: Vec<String>,
 }
@@ -98,6 +107,7 @@ impl Program {
                 _ => letter.to_string(),
             };
             let piece = piece.chars().map(&mut choose).collect::<String>().replace("\n%", "\n#");
+            let is_statement = piece.starts_with('!');
             self.pieces.push(match (piece.strip_prefix('!'), piece.split_once(" ||| ")) {
                 (Some(statement), _) => (
                     statement.into(),
@@ -106,11 +116,33 @@ impl Program {
                 (_, Some((typed, ordinary))) => (typed.into(), ordinary.into()),
                 _ => (piece.clone(), piece),
             });
+            if !is_statement {
+                self.hide_last(random);
+            }
         }
         for expression in sections {
             self.assignable.extend(expression.strip_prefix('&').map(String::from));
             self.readable.push(expression.trim_start_matches('&').to_owned());
         }
+    }
+
+    /// Now and then moves the last piece to a header, to a macro, or to both.
+    fn hide_last(&mut self, random: &mut Rng) {
+        let (name, ordinary) =
+            (format!("DEFINE{}", self.pieces.len()), self.pieces.last().unwrap().1.clone());
+        let mut included = |text: String| {
+            self.headers.push(text);
+            format!("\n#include \"h{}.h\"\n", self.headers.len() - 1)
+        };
+        let definition = format!("\n#define {name}() {ordinary}\n");
+        let hidden = match random.u32(..8) {
+            0 | 1 => included(ordinary),
+            _ if ordinary.contains('\n') => return,
+            2 => included(format!("{definition}{name}()")),
+            3 => included(definition) + &name + "()\n",
+            _ => return,
+        };
+        *self.pieces.last_mut().unwrap() = (hidden.clone(), hidden);
     }
 }
 
@@ -127,20 +159,24 @@ fn check(seed: u64, compiler: &str, ways: &[Way]) {
     let program = Program::generate(&mut random);
 
     let folder = folder();
+    for (number, text) in program.headers.iter().enumerate() {
+        fs_err::write(folder.path().join(format!("h{number}.h")), text).unwrap();
+    }
     let whole: String = program.pieces.iter().map(|(_, ordinary)| format!("{ordinary}\n")).collect();
     fs_err::write(folder.path().join("whole.cpp"), format!("{INCLUDES}{whole}int main() {{}}\n")).unwrap();
     succeed(Command::new(on_path(compiler)).args(["-std=c++17", "-w", "whole.cpp"]).current_dir(&folder));
     let expected = succeed(&mut Command::new(folder.path().join("a.out")));
 
     for &way in ways {
-        let (printed, typed) = play(&program, compiler, way, &mut random.clone());
-        assert_eq!(printed, expected, "seed {seed}, {compiler}, {way:?}:\n{typed}");
+        let (printed, typed) = play(&program, folder.path(), compiler, way, &mut random.clone());
+        assert_eq!(printed, expected, "seed {seed}, {compiler}, {way:?}:\n{typed}\n{:#?}", program.headers);
     }
 }
 
 /// Returns what the session printed, and its transcript.
-fn play(program: &Program, compiler: &str, way: Way, random: &mut Rng) -> (String, String) {
+fn play(program: &Program, folder: &Path, compiler: &str, way: Way, random: &mut Rng) -> (String, String) {
     let mut command = livecpp(&["repl", "--json", "--compiler", compiler]);
+    command.current_dir(folder);
     let log = VerboseLog::of(command.env("LIVECPP_PLAIN", if way == Way::Plain { "1" } else { "0" }));
     let mut prompt = Prompt::of(&mut command);
     let (mut printed, mut typed) = (prompt.ok(INCLUDES).stdout, String::new());
@@ -155,7 +191,7 @@ fn play(program: &Program, compiler: &str, way: Way, random: &mut Rng) -> (Strin
             log.wait_for_background();
         }
         let reply = prompt.submit(&submission);
-        assert!(reply.ok, "{compiler}, {way:?}:\n{typed}\n{}", reply.error.message);
+        assert!(reply.ok, "{compiler}, {way:?}:\n{typed}\n{}\n{:#?}", reply.error.message, program.headers);
         printed += &reply.stdout;
     }
     (printed + &prompt.ok(".reset").stdout, typed)

@@ -12,6 +12,7 @@ mod example;
 mod exports;
 mod front_ends;
 mod generated_programs;
+mod headers;
 mod init;
 mod interactive;
 mod linking;

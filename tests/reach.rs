@@ -140,25 +140,6 @@ fn a_header_static_is_the_hosts_or_a_question() {
 }
 
 #[test]
-fn a_header_that_cannot_be_rewritten_costs_only_its_statics() {
-    let project = Project::empty(COMPILERS[1]);
-    project.write(
-        "CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.21)\nproject(app CXX)\nadd_executable(app main.cpp)\n",
-    );
-    project.write(
-        "odd.h",
-        "#pragma once\nstatic int hits = 0;\nextern int hits;\ninline int one() { return &hits ? 1 : 0; }\n",
-    );
-    project.write(
-        "main.cpp",
-        "#include \"odd.h\"\n#include <unistd.h>\nint main() { hits = 7; for (;;) pause(); }\n",
-    );
-    project.ok(&["init", "--yes"]);
-    check(&mut project.prompt(&[]), "1 + 1 => 2\nhits !! cannot bind to the copy in main.cpp");
-}
-
-#[test]
 fn an_exposed_local_lasts_as_long_as_its_guard() {
     with_each_compiler(
         r#"

@@ -63,6 +63,13 @@ pub fn entity(symbol: &str) -> Option<Entity> {
     })
 }
 
+/// How source at global scope names a variable. None for one in a function or a template, or one of the compiler's.
+pub fn source_name(symbol: &str) -> Option<String> {
+    let name = abi::of(symbol).name(symbol)?.replace("(anonymous namespace)::", "");
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "_:".contains(c));
+    (is_plain && abi::role(symbol) != abi::Role::LocalStatic).then(|| format!("::{name}"))
+}
+
 /// Whether a C++ symbol is `static` or in an unnamed namespace.
 pub fn is_file_local(symbol: &str) -> bool {
     let mut rest = symbol.strip_prefix("_Z").unwrap_or_default();

@@ -132,15 +132,8 @@ impl Builder {
         self.compilers.pch.reason.as_deref()
     }
 
-    pub fn has_precompiled(&self, header: &Path) -> bool {
-        self.compilers.pch.holds(header)
-    }
-
-    /// The path by which a plugin must include one of the host's headers, where its own would give another text.
-    pub fn entrance(&self, header: PathBuf) -> PathBuf {
-        let mirror =
-            self.compilers.mirror().ok().flatten().filter(|_| self.toolchain().snapshot().rewrites_any());
-        mirror.map_or(header.clone(), |mirror| mirror.entrance(&header))
+    pub fn precompiled_headers(&self) -> impl Iterator<Item = &Path> {
+        self.compilers.pch.headers()
     }
 
     /// The source of the support plugin, which holds what need not be compiled for each line.
@@ -216,9 +209,11 @@ impl Builder {
                 *self.replacing.lock().unwrap_or_else(PoisonError::into_inner) = replacing;
             }
         };
-        let run = |stock: Option<&_>| self.compilers.run(source, stock, cancel, meanwhile);
+        let run = |stock: Option<&_>| self.compilers.run(source, flags, stock, cancel, meanwhile);
         let (mut compiled, borrowed) = match self.ready_made() {
-            _ if !flags.is_empty() => (self.compilers.run_alone(source, flags, cancel)?, Vec::new()),
+            _ if !flags.is_empty() && flags != self.toolchain().keep_statics_flags() => {
+                (self.compilers.run_alone(source, flags, cancel)?, Vec::new())
+            }
             Some(ready_made) => ready_made.compile(source, run)?,
             None => (run(None)?, Vec::new()),
         };
@@ -266,6 +261,11 @@ impl Compiled {
 }
 
 impl Source {
+    /// With no body.
+    pub fn after(prefix: &str) -> Self {
+        Self { prefix: prefix.to_owned(), body: String::new() }
+    }
+
     pub(super) fn mentions(&self, word: &str) -> bool {
         self.prefix.contains(word) || self.body.contains(word)
     }

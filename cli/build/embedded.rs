@@ -24,6 +24,7 @@ pub const RUNTIME_SOURCE: &str = "livecpp_runtime.cpp";
 pub const HOST_LINK_FLAGS: [&str; 4] = ["-rdynamic", "-Wl,--wrap=main", "-pthread", "-ldl"];
 
 pub const PRELUDE: &str = "livecpp-pch/prelude.h";
+pub const MARKS: &str = "livecpp-pch/marks.h";
 pub const EMPTY_HOST: &str = "livecpp-runtime/empty_host.cpp";
 
 /// The unpacked sources, in a folder named by their content.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +19,10 @@ pub struct Inputs {
     /// The result may not match `files`: one was edited while it was read, or the list is incomplete.
     doubtful: bool,
 }
+
+/// The state in which each header was first read.
+#[derive(Default)]
+pub struct FirstReadings(Mutex<BTreeMap<PathBuf, Option<Stamp>>>);
 
 /// Unlike the time of modification, the time of change cannot be set back.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,6 +107,18 @@ impl Inputs {
 
     pub(super) fn predate(&self, moment: Moment) -> bool {
         self.files.values().chain(self.rivals.values()).flatten().all(|stamp| stamp.changed < moment)
+    }
+}
+
+impl FirstReadings {
+    /// Empty until one of the files has been edited, and then another text after each edit.
+    pub fn edition(&self, inputs: &Inputs) -> String {
+        let mut first = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let edited = inputs.files.iter().filter(|&(path, stamp)| match first.get(path) {
+            Some(first) => first != stamp,
+            None => first.insert(path.clone(), *stamp).is_some(),
+        });
+        String::from_iter(edited.map(|(_, stamp)| format!("{:?}", stamp.map(|it| it.changed))))
     }
 }
 

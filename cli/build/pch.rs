@@ -9,8 +9,9 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::cache::{Cache, Key};
-use super::embedded::{self, Embedded};
+use super::embedded::Embedded;
 use super::precompiling::Recipe;
+use super::prelude::header_text;
 use super::progress::{explain, with_spinner};
 use super::shortcuts::{Shortcut, Shortcuts};
 use super::step::{LIST_INPUTS, Step};
@@ -48,11 +49,13 @@ impl Pch {
         let entrance = |header: &Path| mirror.map_or_else(|| header.to_owned(), |it| it.entrance(header));
         let header = header_text(toolchain, prelude, entrance)?;
         let recipe = Recipe { toolchain, header: &header, extends: shortcuts.allows(Shortcut::Extension) };
-        let pch = Self::reuse_or_build(&recipe, workspace, cancel)?;
+        let lists = Inputs::as_of_now(prelude.iter().filter(|header| header.is_absolute()).cloned());
+        let mut pch = Self::reuse_or_build(&recipe, workspace, cancel)?;
         let own = pch.inputs.files().filter(|file| !embedded.holds(file));
         if let Some(objection) = toolchain.snapshot().objection(own, mirror) {
             bail!(objection);
         }
+        pch.inputs = lists.and(pch.inputs);
         Ok(pch)
     }
 
@@ -87,6 +90,10 @@ impl Pch {
     /// reads the real file when a header with no include guard is included again.
     pub fn freezes(&self, header: &Path, toolchain: &Toolchain) -> bool {
         self.inputs.contains(header) && (toolchain.is_clang() || toolchain.system_folders().hold(header))
+    }
+
+    pub fn headers(&self) -> impl Iterator<Item = &Path> {
+        self.inputs.files()
     }
 
     pub fn holds(&self, header: &Path) -> bool {
@@ -244,25 +251,4 @@ fn change_of_recipe(cache: &Cache, header: &str, command: &[String]) -> String {
 
 fn last_command_key(header: &str) -> Key {
     Key::of("pch-command", &header)
-}
-
-/// A relative path, such as `vector` or `fmt/core.h`, is looked up in the include folders.
-pub fn header_text(
-    toolchain: &Toolchain,
-    prelude: &[PathBuf],
-    path_to: impl Fn(&Path) -> PathBuf,
-) -> Result<String> {
-    let own = [PathBuf::from(embedded::PRELUDE)];
-    let headers = toolchain.forced_includes().iter().chain(&own).chain(prelude);
-    headers.map(|header| include_line(&path_to(header))).collect()
-}
-
-/// A header name has no escapes, only a choice of delimiters.
-pub fn include_line(header: &Path) -> Result<String> {
-    let header = header.to_string_lossy();
-    if !header.contains(['"', '\n']) {
-        return Ok(format!("#include \"{header}\"\n"));
-    }
-    ensure!(!header.contains(['>', '\n']), "C++ cannot include a header named {header:?}; rename it");
-    Ok(format!("#include <{header}>\n"))
 }

@@ -1,13 +1,12 @@
 //! Keeps the headers that a host was built with, so that no plugin sees a later edit of them.
 //!
 //! Plugins read the real files until one differs. From then on they read a mirror of the kept ones.
-//! They read it from the start if a header has statics, since its kept text then only declares them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -16,9 +15,8 @@ use serde_json::json;
 use super::cache::{Cache, Key};
 use super::{Inputs, Workspace};
 use crate::project::{HostBuild, PRELUDE_FILE, is_modified_since, normalised};
-use crate::session::outline;
 use crate::toolchain::SystemFolders;
-use crate::{reach, whole_file};
+use crate::whole_file;
 
 #[derive(Default)]
 pub struct Snapshot {
@@ -35,20 +33,16 @@ struct Index {
     /// Where each header's text lies. `None` for one that was edited before livecpp first saw the host.
     headers: BTreeMap<PathBuf, Option<Range<usize>>>,
     stamps: Inputs,
-    /// The text that plugins read in place of a header that gives each file its own variable.
-    rewritten: BTreeMap<PathBuf, String>,
 }
 
 /// A folder that holds each kept header under its absolute path.
 pub struct Mirror {
     folder: PathBuf,
-    /// None for a folder that lasts, so that the precompiled header does too.
-    workspace: Option<Workspace>,
+    /// Holds the folder.
+    _workspace: Workspace,
     is_clang: bool,
-    system_folders: SystemFolders,
 }
 
-const MONTH: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const OVERLAY: &str = "overlay.json";
 const SEARCH_OPTIONS: &[&str] = &["-iquote", "-isystem", "-idirafter"];
 
@@ -66,12 +60,6 @@ impl Snapshot {
         for header in &host.headers {
             let Ok(text) = std::fs::read(header) else { continue };
             let is_newer = host.linked_at.is_none_or(|time| is_modified_since(header, time));
-            let (path, tag) = (header.to_string_lossy(), reach::tag(&reach::file_name(header)));
-            let rewritten = str::from_utf8(&text).ok().and_then(|text| outline::of_header(text, &path, &tag));
-            snapshot
-                .index
-                .rewritten
-                .extend(rewritten.filter(|_| !is_newer).map(|text| (header.clone(), text)));
             let start = snapshot.texts.len();
             snapshot.texts.extend(text);
             snapshot.index.headers.insert(header.clone(), (!is_newer).then_some(start..snapshot.texts.len()));
@@ -80,31 +68,16 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    /// `None` for as long as no kept header has been edited or rewritten.
+    /// `None` for as long as no kept header has been edited.
     pub fn mirror(&self, is_clang: bool) -> Result<Option<&Mirror>> {
-        if self.mirror.get().is_none() && (self.rewrites_any() || self.edited().next().is_some()) {
+        if self.mirror.get().is_none() && self.edited().next().is_some() {
             let _ = self.mirror.set(self.write_mirror(is_clang)?);
         }
         Ok(self.mirror.get())
     }
 
-    /// With each header as the host read it.
-    pub fn as_written(host: &HostBuild) -> Result<Snapshot> {
-        let mut snapshot = Self::of(host)?;
-        snapshot.index.rewritten.clear();
-        Ok(snapshot)
-    }
-
     pub fn keeps(&self, header: &Path) -> bool {
         self.index.headers.get(&normalised(header)).is_some_and(Option::is_some)
-    }
-
-    pub fn rewrites(&self, header: &Path) -> bool {
-        self.index.rewritten.contains_key(header)
-    }
-
-    pub fn rewrites_any(&self) -> bool {
-        !self.index.rewritten.is_empty()
     }
 
     /// The error for a compile that `read` a header which is no longer the host's.
@@ -161,42 +134,18 @@ impl Snapshot {
     }
 
     fn write_mirror(&self, is_clang: bool) -> Result<Mirror> {
-        let workspace = (!self.rewrites_any()).then(Workspace::create).transpose()?;
-        let folder =
-            workspace.as_ref().map_or_else(|| self.lasting_folder(), |it| Ok(it.path().join("mirror")))?;
-        let done = Mirror { folder, workspace, is_clang, system_folders: self.system_folders.clone() };
+        let workspace = Workspace::create()?;
+        let done = Mirror { folder: workspace.path().join("mirror"), _workspace: workspace, is_clang };
         let mut copies = Vec::new();
         for (header, range) in &self.index.headers {
             if let Some(range) = range {
-                let rewritten = self.index.rewritten.get(header).map(String::as_bytes);
-                let copy = done.write(header, rewritten.unwrap_or(&self.texts[range.clone()]))?;
+                let copy = done.write(header, &self.texts[range.clone()])?;
                 copies.push(json!({"type": "file", "name": header, "external-contents": copy}));
             }
         }
         let overlay = json!({"version": 0, "use-external-names": false, "roots": copies});
         whole_file::mend(&done.folder.join(OVERLAY), overlay.to_string().as_bytes())?;
-        if done.workspace.is_none() && !is_clang {
-            let folders: BTreeSet<_> =
-                self.index.headers.keys().filter_map(|header| header.parent()).collect();
-            folders.into_iter().for_each(|folder| done.link_the_rest(folder));
-        }
         Ok(done)
-    }
-
-    /// Named by its content. Those that no prompt has started with for a month are removed.
-    fn lasting_folder(&self) -> Result<PathBuf> {
-        let parent = Cache::open()?.sources().join("mirrors");
-        let content = (&self.index.headers, &self.index.rewritten, blake3::hash(&self.texts).to_string());
-        let folder = parent.join(Key::of("mirror", &content).to_string());
-        fs_err::create_dir_all(&parent)?;
-        let _ = crate::os::files::set_modified(&folder, SystemTime::now());
-        for other in fs_err::read_dir(&parent)?.flatten() {
-            let age = other.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
-            if age > Some(MONTH) {
-                let _ = std::fs::remove_dir_all(other.path());
-            }
-        }
-        Ok(folder)
     }
 }
 
@@ -223,13 +172,6 @@ impl Mirror {
     /// The path by which to include `header`, so that it and the headers beside it are the kept ones.
     pub fn entrance(&self, header: &Path) -> PathBuf {
         let copy = self.place(&normalised(header));
-        if let Some(folder) = header.parent().filter(|_| self.workspace.is_none() && !self.is_clang) {
-            let is_outside = header.is_absolute()
-                && !header.starts_with(&self.folder)
-                && !self.system_folders.hold(header);
-            is_outside.then(|| self.link_the_rest(&normalised(folder)));
-            return if is_outside && copy.is_file() { copy } else { header.to_owned() };
-        }
         let copied = || self.write(&normalised(header), &std::fs::read(header)?);
         let is_usable = !self.is_clang && header.is_absolute() && (copy.is_file() || copied().is_ok());
         if is_usable { copy } else { header.to_owned() }
@@ -245,15 +187,6 @@ impl Mirror {
         let is_mirror = |folder: &str| folder.rsplit('/').next().is_some_and(|it| it.starts_with("mirror"));
         let root = path.match_indices("/kept/").find(|(at, _)| is_mirror(&path[..*at]));
         root.map_or(path, |(at, _)| &path[at + "/kept".len()..])
-    }
-
-    /// GCC looks beside a header first, so the neighbours of a kept one must be entered through the mirror too.
-    fn link_the_rest(&self, folder: &Path) {
-        let _ = std::fs::create_dir_all(self.place(folder));
-        for file in folder.read_dir().into_iter().flatten().flatten().filter(|file| file.path().is_file()) {
-            // This fails, as it should, for one that is kept.
-            let _ = crate::os::files::link(&file.path(), &self.place(&file.path()));
-        }
     }
 
     fn place(&self, path: &Path) -> PathBuf {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::embedded::Embedded;
+use super::prelude::header_text;
 use super::step::Step;
-use super::{Cancel, Workspace, pch};
+use super::{Cancel, Workspace};
 use crate::binary::{Object, names};
 use crate::toolchain::{Severity, Toolchain, parse_diagnostics};
 
@@ -33,7 +34,7 @@ impl Trial {
         let mut command = toolchain.compile_command();
         command.extend(Embedded::in_cache()?.include_flags());
         command.extend(["-w", "-Wfatal-errors", "-c", "trial.cpp", "-o", "trial.o"].map(String::from));
-        let start = pch::header_text(&toolchain, prelude, Path::to_owned)?;
+        let start = header_text(&toolchain, prelude, Path::to_owned)?;
         Ok(Trial { toolchain, command, start, workspace })
     }
 

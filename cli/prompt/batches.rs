@@ -5,11 +5,12 @@ use super::compiling::Way;
 use super::diagnostics::is_about_scaffolding;
 use super::prepare::Engine;
 use super::reply::{Reply, Sink};
-use super::{Evaluator, proofs};
+use super::{Evaluator, proofs, sharing};
 use crate::binary::{Object, Plugin};
 use crate::build::progress::explain;
 use crate::build::shortcuts::Shortcut;
-use crate::build::{Cancel, Compiled, Inputs};
+use crate::build::{Cancel, Compiled, Inputs, Source};
+use crate::session::symbols::headers::{Circumstances, Sharing};
 use crate::session::syntax::{lexer, normalise};
 use crate::session::{Batch, Turn, Unit, takes_lock};
 use crate::toolchain::Severity;
@@ -127,7 +128,7 @@ impl Evaluator {
     fn link_next(&mut self, batches: &mut Batches, sink: &mut dyn Sink) -> bool {
         let Some((unit, object, inputs)) = batches.compiled.pop_front() else { return false };
         let (count, is_optimised) = (unit.origins().count(), self.engine.read().optimises(unit.is_hot()));
-        let linked = self.engine.read().link_unit(unit, object, &self.cancel());
+        let linked = self.engine.read().link_unit(unit, object, &inputs, &self.cancel());
         batches.running = linked.ok().flatten().and_then(|(turns, mut plugin)| {
             let lacks_nothing =
                 self.bind(&mut plugin, is_optimised, sink).is_ok_and(|missing| missing.is_empty());
@@ -184,7 +185,7 @@ impl Engine {
         let headers = self.headers_if_long(cancel)?;
         let compile = |unit: &Unit| {
             let source = unit.source(&self.session, headers.as_deref(), self.optimiser.is_some());
-            self.builder_for(unit.is_hot(), cancel)?.compile(&source, cancel)
+            self.builder_for(unit.is_hot(), cancel)?.compile_with(&source, self.flags_for(&source), cancel)
         };
         thread::scope(|scope| {
             let threads: Vec<_> = units.iter().map(|unit| scope.spawn(|| compile(unit))).collect();
@@ -192,12 +193,13 @@ impl Engine {
         })
     }
 
-    /// None if loading the plugin would initialise a template's variable, ahead of the submission that uses it,
-    /// or if a member should not have been optimised.
+    /// None if loading the plugin would initialise a variable of a template or a header, ahead of the submission that
+    /// brings it, or if a member should not have been optimised.
     fn link_unit(
         &self,
         unit: Unit,
         mut object: Object,
+        inputs: &Inputs,
         cancel: &Cancel,
     ) -> Result<Option<(Vec<Turn>, Plugin)>> {
         if self.optimises(unit.is_hot()) && takes_lock(&object) {
@@ -207,8 +209,18 @@ impl Engine {
         if guards > 0 && self.empty_object(cancel)?.is_none_or(|empty| guards > count_load_guards(&empty)) {
             return Ok(None);
         }
-        let turns = unit.turns(&self.session, &mut object, self.builder.toolchain().uses_libstdcxx());
-        Ok(Some((turns, self.link(object, Way::first(&self.builder, cancel))?)))
+        let (way, source) = (Way::first(&self.builder, cancel), Source::after(self.session.prefix()));
+        let share =
+            |circumstances: Circumstances| unit.share_headers(&self.session, &mut object, circumstances);
+        let sharing = self.share_headers((&source, inputs), unit.is_hot(), way, share).ok();
+        let is_plain =
+            |it: &Sharing| !it.runs_initialisers && self.addresses_to_take(it, unit.is_hot()).is_none();
+        let Some(mut sharing) = sharing.filter(is_plain) else { return Ok(None) };
+        let turns =
+            unit.turns(&self.session, &mut object, &mut sharing, self.builder.toolchain().uses_libstdcxx());
+        let mut plugin = self.link(object, way)?;
+        sharing::pin(&mut plugin, &sharing.pins)?;
+        Ok(Some((turns, plugin)))
     }
 }
 

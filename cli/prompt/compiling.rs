@@ -8,13 +8,16 @@ use crate::binary::import_library::Flavor;
 use crate::binary::{LinkedFile, Linking, Object, Plugin};
 use crate::build::progress::explain;
 use crate::build::shortcuts::Shortcut;
-use crate::build::{Builder, Cancel, Compiled, Inputs, Libraries, Source};
+use crate::build::{Builder, Cancel, Compiled, FirstReadings, Inputs, Libraries, Source};
 use crate::session::{HeaderWords, LAST_STATEMENTS, Reading};
 use anyhow::Result;
 use std::sync::{Arc, Mutex, PoisonError};
 
 #[derive(Default)]
-pub struct KnownHeaders(Mutex<Option<Known>>);
+pub struct KnownHeaders {
+    words: Mutex<Option<Known>>,
+    pub(super) first_readings: FirstReadings,
+}
 
 /// The words of the headers that some directives bring in.
 struct Known {
@@ -89,6 +92,7 @@ impl Engine {
         flags: &[&str],
         Way { builder, cancel, is_last_resort }: Way,
     ) -> Result<Compiled> {
+        let flags = &[flags, self.flags_for(&reading.source)].concat();
         if is_last_resort {
             return builder.compile_with(&reading.source, flags, cancel);
         }
@@ -131,9 +135,9 @@ impl Engine {
     /// None if the compiler cannot list them.
     pub(super) fn headers(&self, cancel: &Cancel) -> Result<Option<Arc<HeaderWords>>> {
         let directives = self.session.directives();
-        let mut known = self.known_headers.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.known_headers.words.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.as_ref().is_some_and(|known| known.directives == directives && known.inputs.unchanged()) {
-            let source = Source { prefix: directives.to_owned(), body: String::new() };
+            let source = Source::after(directives);
             let Compiled { object, inputs, .. } =
                 self.builder.compile_with(&source, &["-E", "-P", "-dD"], cancel)?;
             let words = object.map(|text| Arc::new(HeaderWords::of(&String::from_utf8_lossy(&text))));

@@ -10,13 +10,10 @@ impl Headers for Builder {
         let mut folders = nearby.chain(self.toolchain().include_dirs().iter().map(PathBuf::as_path));
         let found = folders
             .find_map(|folder| dunce::canonicalize(folder.join(name)).ok().filter(|path| path.is_file()))?;
-        found.to_str().is_some_and(|path| !path.contains(['"', '\n'])).then(|| self.entrance(found))
+        found.to_str().is_some_and(|path| !path.contains(['"', '\n'])).then_some(found)
     }
 
-    fn read(&self, path: &Path) -> Option<String> {
-        let bytes = std::fs::read(path)
-            .ok()
-            .filter(|_| !self.has_precompiled(path) && !self.toolchain().snapshot().rewrites(path))?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+    fn read(&self, _: &Path) -> Option<String> {
+        None
     }
 }

@@ -28,6 +28,7 @@ mod replacing;
 mod reply;
 mod restart;
 mod settings;
+mod sharing;
 mod standard_headers;
 mod start;
 mod startup;

@@ -3,9 +3,11 @@
 use super::compiling::{KnownHeaders, Way};
 use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
+use super::sharing;
 use crate::binary::{Object, Plugin};
 use crate::build::{Builder, Cancel, Compiled, Inputs, LateBuilder, Libraries, Source};
 use crate::reach::{Attempt, Context, Lesson, Reach};
+use crate::session::symbols::headers::{Circumstances, Obstacle};
 use crate::session::syntax::Refusal;
 use crate::session::{self, Borrowed, Draft, Plan, Session, takes_lock};
 use anyhow::Context as _;
@@ -102,18 +104,7 @@ impl Engine {
         if way.is_last_resort {
             draft = draft.kept_cold();
         }
-        if !draft.splice_includes(way.builder) {
-            return self.build(draft, Vec::new(), way);
-        }
-        match self.build(draft, vec![Inputs::unknown()], way) {
-            // Only the compiler's own reading of the file can say where in it the error lies.
-            Err(mut failure) if failure.kind == FailureKind::Compile => {
-                failure.report += "\nnote: livecpp could not take over the variables that an included file defines; \
-                                   make them inline, or precompile the file in the host's prelude";
-                self.build(self.draft(text, file)?, Vec::new(), way).and(Err(failure))
-            }
-            built => built,
-        }
+        self.build(draft, Vec::new(), way)
     }
 
     fn build(
@@ -133,11 +124,13 @@ impl Engine {
         // The errors of the likelier reading of the piece that is now being read the other way.
         let mut likelier: Option<(std::ops::RangeInclusive<_>, Failure)> = None;
         let mut attempt = Attempt::new(self.context(way), false);
-        let (reading, mut object, compiled) = loop {
-            let reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
+        let mut addresses: Option<String> = None;
+        let (reading, mut object, compiled, mut sharing) = loop {
+            let mut reading = draft.read().map_err(|refusal| self.refused(&draft, &refusal))?;
+            reading.source.body.extend(addresses.as_deref());
             let mut compiled = self.compile_reading(&reading, attempt.flags(), way)?;
             if let Some(object) = compiled.object.take() {
-                let object = Object::parse(object)?;
+                let mut object = Object::parse(object)?;
                 if self.optimises(reading.is_hot) && takes_lock(&object) {
                     draft = draft.kept_cold();
                     continue;
@@ -145,7 +138,21 @@ impl Engine {
                 if draft.learn_members(&reading, &object) || attempt.describe(&mut draft, &object)? {
                     continue;
                 }
-                break (reading, object, compiled);
+                let share =
+                    |circumstances: Circumstances| draft.share_headers(&reading, &mut object, circumstances);
+                match self.share_headers((&reading.source, &compiled.inputs), reading.is_hot, way, share) {
+                    Ok(sharing) => {
+                        match self.addresses_to_take(&sharing, reading.is_hot).filter(|_| addresses.is_none())
+                        {
+                            None => break (reading, object, compiled, sharing),
+                            some => addresses = some,
+                        }
+                    }
+                    Err(Obstacle::Optimised) => draft = draft.kept_cold(),
+                    Err(Obstacle::Refused(reason)) => return Err(Failure::new(FailureKind::Link, reason)),
+                    Err(Obstacle::Failed(error)) => return Err(error.into()),
+                }
+                continue;
             }
             let reporter = self.reporter(&draft);
             let (mut failure, clashes) = (
@@ -173,9 +180,11 @@ impl Engine {
                 None => return Err(failure),
             }
         };
-        let plan = draft.plan(reading, &mut object, self.builder.toolchain().uses_libstdcxx());
+        let plan =
+            draft.plan(reading, &mut object, self.builder.toolchain().uses_libstdcxx()).with(&mut sharing);
         self.check(&attempt, &draft, &object, Some(&plan))?;
-        let plugin = self.link(object, way)?;
+        let mut plugin = self.link(object, way)?;
+        sharing::pin(&mut plugin, &sharing.pins)?;
         inputs.push(compiled.inputs);
         let warnings = self.reporter(&draft).warnings(&compiled.diagnostics);
         let is_plain =
@@ -228,10 +237,10 @@ impl Engine {
         object: &Object,
         plan: Option<&Plan>,
     ) -> Result<(), Failure> {
-        attempt.check(draft, object, plan)?.map_or(Ok(()), |refusal| Err(self.refused(draft, &refusal)))
+        attempt.check(object, plan)?.map_or(Ok(()), |refusal| Err(self.refused(draft, &refusal)))
     }
 
-    fn context<'a>(&'a self, Way { builder, cancel, .. }: Way<'a>) -> Context<'a> {
+    pub(super) fn context<'a>(&'a self, Way { builder, cancel, .. }: Way<'a>) -> Context<'a> {
         Context { reach: &self.reach, session: &self.session, builder, cancel }
     }
 
@@ -240,7 +249,7 @@ impl Engine {
         let build = |way: Way| {
             let object = way.builder.compile(&Builder::support_source(), cancel)?.object_or_error();
             let object = object.context("livecpp's own support code does not compile with these flags")?;
-            Ok(self.link_with(Object::parse(object)?, Libraries::All, way)?)
+            Ok(self.link_with(Object::parse(object)?.without_prelude()?, Libraries::All, way)?)
         };
         self.or_plainly(cancel, build).map_err(Failure::into_error)
     }

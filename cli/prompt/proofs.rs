@@ -62,7 +62,8 @@ fn batches(way: Way) -> Result<()> {
     ensure!(BATCH.iter().all(|text| batch.add(text, way.builder, || None)), "the sample is no batch");
     let unit = batch.into_units(1).remove(0);
     let mut object = compile(way, &unit.source(&session, None, false))?;
-    let turns = unit.turns(&session, &mut object, way.builder.toolchain().uses_libstdcxx());
+    let turns =
+        unit.turns(&session, &mut object, &mut Default::default(), way.builder.toolchain().uses_libstdcxx());
     ensure!(turns.len() == BATCH.len(), "a variable has another symbol than expected");
     let plugin = link(way, object)?;
     let mut steps = turns.iter().flat_map(|turn| &turn.steps);

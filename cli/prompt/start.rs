@@ -102,14 +102,7 @@ fn builder_for(
 ) -> Result<(Builder, Vec<PathBuf>)> {
     let toolchain = Toolchain::for_host(build, &options.toolchain)?;
     toolchain.check_prompt()?;
-    let builder = match Builder::new(toolchain.clone(), &build.prelude, workspace, cancel) {
-        // A line that uses such a static is then refused, and all others work.
-        Err(_) if toolchain.snapshot().rewrites_any() && !cancel.is_cancelled() => {
-            Builder::new(toolchain.with_headers_as_written(build)?, &build.prelude, workspace, cancel)
-        }
-        builder => builder,
-    };
-    Ok((builder?, build.prelude.clone()))
+    Ok((Builder::new(toolchain, &build.prelude, workspace, cancel)?, build.prelude.clone()))
 }
 
 fn launch(program: PathBuf, toolchain: &Toolchain, options: &Options) -> Result<Host> {

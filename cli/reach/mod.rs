@@ -7,7 +7,7 @@ mod binding;
 mod dwarf;
 mod exposed;
 mod fields;
-mod fresh_copies;
+mod header_objects;
 mod members;
 mod operands;
 mod pe_files;
@@ -18,6 +18,7 @@ mod statics;
 mod unchecked;
 
 pub use attempt::{Attempt, Lesson};
+pub use header_objects::HeaderObjects;
 pub use source_files::{file_name, tag};
 
 use crate::binary::Module;
@@ -110,6 +111,14 @@ impl Reach {
             program.extend(files.get(&key).cloned());
         }
         Ok(Program(program))
+    }
+
+    /// The address and size of a variable with external linkage, in a module that `program` has read.
+    fn global(&self, name: &str) -> Option<(u64, usize)> {
+        let Read { modules, files, .. } = &*lock(&self.read);
+        let mut own =
+            modules.iter().filter(|it| files.contains_key(&(it.path.clone(), it.base, it.linked_at)));
+        own.find_map(|module| module.definition(name).map(|it| (module.base + it.value, it.size as usize)))
     }
 
     fn exports_all(&self) -> bool {

@@ -67,8 +67,9 @@ impl Context<'_> {
             let unreadable = |refusal: crate::session::syntax::Refusal| {
                 anyhow!("cannot read {origin}: {}", refusal.message)
             };
-            let borrowed = outline::of_source(tokens.clone(), &origin, &file.tag, &rejected, &sizes)
-                .map_err(unreadable)?;
+            let borrowed =
+                outline::of_source(self.session, tokens.clone(), &origin, &file.tag, &rejected, &sizes)
+                    .map_err(unreadable)?;
             let mut draft = Draft::of_command(self.session, "");
             // As a scope, it takes its names from the session.
             let mut scope = borrowed.clone();

@@ -1,11 +1,12 @@
 //! The source files of one module, each with its private symbols and what the debug information says of them.
 
 use super::dwarf::{DebugInfo, Entry, UnitIndex};
-use crate::binary::{Module, image};
+use crate::binary::{Module, image, names};
 use anyhow::Result;
 use goblin::elf::{Elf, sym};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 pub struct SourceFiles {
@@ -27,6 +28,14 @@ pub struct SourceFile {
     pub tag: String,
     pub symbols: Vec<Local>,
     pub unit: Option<UnitIndex>,
+    /// Made at the first look-up by name, since each line may ask about many.
+    pub(super) index: OnceLock<Index>,
+}
+
+/// Positions among a file's symbols and entries.
+pub(super) struct Index {
+    symbols: HashMap<String, Vec<usize>>,
+    entries: HashMap<Arc<str>, Vec<usize>>,
 }
 
 pub struct Local {
@@ -79,9 +88,38 @@ impl SourceFile {
         self.unit.as_ref().map_or(&[], |unit| &unit.entries)
     }
 
+    pub fn entries_named(&self, name: &str) -> impl Iterator<Item = &Entry> {
+        self.index().entries.get(name).into_iter().flatten().map(|&at| &self.entries()[at])
+    }
+
+    /// The symbols that have this [`symbol_key`].
+    pub fn symbols_like(&self, key: &str) -> impl Iterator<Item = &Local> {
+        self.index().symbols.get(key).into_iter().flatten().map(|&at| &self.symbols[at])
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index { symbols: HashMap::new(), entries: HashMap::new() };
+            for (at, symbol) in self.symbols.iter().enumerate() {
+                index.symbols.entry(symbol_key(&symbol.name)).or_default().push(at);
+            }
+            for (at, entry) in self.entries().iter().enumerate() {
+                index.entries.entry(entry.name.clone()).or_default().push(at);
+            }
+            index
+        })
+    }
+
     pub fn path(&self) -> PathBuf {
         self.unit.as_ref().map_or_else(|| self.name.clone().into(), |unit| unit.path.clone())
     }
+}
+
+/// The same for each file's copy of a static, and for the parts that an optimiser has made of it.
+pub fn symbol_key(symbol: &str) -> String {
+    let whole = symbol.split('.').next().unwrap_or_default();
+    // Microsoft's ABI gives the unnamed namespace of each file another name.
+    whole.contains("?A0x").then(|| names::demangle(whole)).flatten().unwrap_or_else(|| whole.to_owned())
 }
 
 pub fn tag(text: &str) -> String {

@@ -51,7 +51,7 @@ impl HostFlags {
             return Self::new(toolchain, &executable);
         }
         let build = HostBuild::of(&executable)?;
-        let toolchain = Toolchain::for_host(&build, &request)?.with_headers_as_written(&build)?;
+        let toolchain = Toolchain::for_host(&build, &request)?;
         Self::new(toolchain, &executable)
     }
 

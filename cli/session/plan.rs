@@ -8,7 +8,10 @@ use super::history::hide::Clash;
 use super::history::part::{FunctionForm, Kind};
 use super::history::redefine::Replacement;
 use super::history::render::Renderer;
-use super::symbols::{self, Ended, Naming};
+use super::symbols::headers::{Circumstances, Obstacle, Sharing};
+use super::symbols::{self, Ended, Naming, Typed};
+use super::syntax::lambda;
+use super::syntax::tokens::Tokens;
 use crate::binary::Object;
 use std::sync::Arc;
 
@@ -43,6 +46,11 @@ impl super::Session {
 }
 
 impl Plan {
+    pub fn with(mut self, sharing: &mut Sharing) -> Self {
+        sharing.add_to(&mut self.naming);
+        self
+    }
+
     pub fn definitions(&self) -> Vec<Defined> {
         self.naming.definitions()
     }
@@ -77,6 +85,21 @@ impl Plan {
 }
 
 impl Draft<'_> {
+    /// Comes before `plan`, whose result must be given what this returns.
+    pub fn share_headers(
+        &self,
+        Reading { history, translation, .. }: &Reading,
+        object: &mut Object,
+        circumstances: Circumstances,
+    ) -> Result<Sharing, Obstacle> {
+        let typed = Typed { functions: &translation.function_names, variables: &translation.variable_names };
+        let has_lambda = Tokens::new(self.tokens().to_vec())
+            .is_ok_and(|tokens| (0..tokens.len()).any(|index| lambda::at(&tokens, index).is_some()));
+        let has_priority = self.tokens().iter().any(|token| token.text.contains("init_priority"));
+        let circumstances = Circumstances { has_lambda, has_priority, ..circumstances };
+        self.session.symbols.share_headers(object, history, typed, &circumstances)
+    }
+
     /// Takes the compiler's answers from the object, and gives its symbols the session's names.
     pub fn plan(&self, reading: Reading, object: &mut Object, compares_type_names: bool) -> Plan {
         let Reading { mut history, translation, replacements, is_hot, .. } = reading;
@@ -105,8 +128,7 @@ impl Draft<'_> {
         let redefines = history.rewrites(serial);
         let change = symbols::Change {
             serial,
-            functions: &translation.function_names,
-            variables: &translation.variable_names,
+            typed: Typed { functions: &translation.function_names, variables: &translation.variable_names },
             has_inline_variables: translation.has_inline_variables,
             ended,
             redefines,

@@ -164,11 +164,6 @@ impl Toolchain {
         })
     }
 
-    /// For a host whose headers do not compile once their statics are only declared.
-    pub fn with_headers_as_written(self, host: &HostBuild) -> Result<Toolchain> {
-        Ok(Toolchain { snapshot: Arc::new(Snapshot::as_written(host)?), ..self })
-    }
-
     /// The host's own standard, with the definitions of its libraries.
     pub(crate) fn as_built(host: &HostBuild) -> Result<Toolchain> {
         let mut toolchain = Self::like(host, &Request::default())?;
@@ -256,6 +251,16 @@ impl Toolchain {
             OPTIMISATION_LEVELS.join(", ")
         );
         Ok(Toolchain { optimisation: level.to_owned(), ..self.clone() })
+    }
+
+    /// Have the compiler emit the statics that nothing uses. GCC does so unasked, and clang before 17 cannot.
+    pub fn keep_statics_flags(&self) -> &'static [&'static str] {
+        let can = self.is_clang() && !self.probe.is_apple && self.probe.version >= (17, 0);
+        if can { &["-Xclang", "-fkeep-persistent-storage-variables"] } else { &[] }
+    }
+
+    pub fn optimises(&self) -> bool {
+        self.optimisation != "0"
     }
 
     /// For example "g++ 12.2, C++17".

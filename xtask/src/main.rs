@@ -8,6 +8,7 @@ mod bench;
 mod ci;
 mod demo;
 mod dist;
+mod libraries;
 mod picture;
 mod real_projects;
 mod setup;
@@ -35,6 +36,8 @@ enum Task {
     Picture,
     /// Try init and repl on Debian's sources of box2d, yaml-cpp, leveldb and ninja
     RealProjects(real_projects::Options),
+    /// Compare sessions that use packaged libraries with the same programs compiled whole
+    Libraries(libraries::Options),
 }
 
 fn main() -> ExitCode {
@@ -58,5 +61,6 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Picture => picture::run(),
         Task::RealProjects(options) => real_projects::run(&options),
+        Task::Libraries(options) => libraries::run(&options),
     }
 }

@@ -10,7 +10,9 @@ use super::file::{Coff, Entry, Place, Relocation, Section};
 use super::{libraries, links, microsoft, plugin};
 use crate::binary::Plugin;
 use crate::binary::abi::{self, Role};
-use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
+use crate::binary::code::Processor;
+use crate::binary::object::{Format, Linkage, Linking, Object, Share, Symbol, SymbolKind};
+use crate::binary::sites::Site;
 
 /// Before the name of a word that holds a symbol's address, for what is declared `dllimport`.
 pub const POINTER: &str = "__imp_";
@@ -50,7 +52,7 @@ impl File {
             entry.name = "livecpp_plain_atexit".to_owned();
         }
         let mut symbols: Vec<_> = coff.symbols.iter().map(|entry| symbol(&coff, entry)).collect();
-        let mut references = vec![Vec::new(); coff.sections.len()];
+        let mut sites = Vec::new();
         let tables = symbols.iter().filter(|it| abi::role(&it.name) == Role::VirtualTable);
         let tables: HashSet<_> = tables.filter_map(|it| it.section).collect();
         for (index, section) in coff.sections.iter().enumerate() {
@@ -60,17 +62,34 @@ impl File {
             }
             let is_vtable = tables.contains(&index);
             for relocation in &section.relocations {
-                references[index].push(relocation.symbol);
-                symbols[relocation.symbol].address_taken |= !is_vtable && !is_call(section, relocation);
+                let (Relocation { offset, symbol, .. }, is_call) =
+                    (*relocation, is_call(section, relocation));
+                let addend = if is_address(relocation) { section.addend(relocation) } else { 0 };
+                let aim = symbols[symbol].offset as i64 + i64::from(addend);
+                sites.push(Site { section: index, offset: offset as usize, symbol, aim, is_call });
+                symbols[symbol].address_taken |= !is_vtable && !is_call;
             }
         }
         let initialisers =
             (0..coff.sections.len()).filter(|&it| lists_initialisers(&coff.sections[it])).collect();
-        Ok(Object::new(symbols, references, initialisers, File(coff)))
+        Ok(Object::new(symbols, coff.sections.len(), sites, initialisers, File(coff)))
+    }
+
+    /// The site keeps its addend unless it is given one.
+    fn retarget(&mut self, site: &Site, symbol: usize, addend: Option<i32>) {
+        let section = &mut self.0.sections[site.section];
+        for relocation in section.relocations.iter_mut().filter(|it| it.offset as usize == site.offset) {
+            relocation.symbol = symbol;
+            addend.inspect(|it| section.contents[site.offset..][..4].copy_from_slice(&it.to_le_bytes()));
+        }
     }
 }
 
 impl Format for File {
+    fn processor(&self) -> Processor {
+        Processor::X86_64
+    }
+
     fn is_writable(&self, section: usize) -> bool {
         self.0.sections[section].is_writable()
     }
@@ -94,7 +113,34 @@ impl Format for File {
         self.0.sections[section].contents = contents.to_vec();
     }
 
-    fn link(mut self: Box<Self>, symbols: &[Symbol], linking: &Linking) -> Result<Plugin> {
+    fn overwrite(&mut self, section: usize, offset: usize, code: &[u8]) -> Result<()> {
+        let (section, part) = (&mut self.0.sections[section], offset..offset + code.len());
+        section.relocations.retain(|it| !part.contains(&(it.offset as usize)));
+        section.contents[part].copy_from_slice(code);
+        Ok(())
+    }
+
+    fn divert(&mut self, site: &Site, function: usize) -> Result<()> {
+        self.retarget(site, function, Some(0));
+        Ok(())
+    }
+
+    /// The runtime fills in every use of a symbol that is not private, so no code has to change.
+    fn share(&mut self, symbols: &[Symbol], shares: &[Share]) -> Result<()> {
+        for Share { symbol, name, sites, .. } in shares {
+            let old = self.0.symbols[*symbol].clone();
+            let mark =
+                if old.name.starts_with(THREAD_LOCAL) && !name.contains('.') { THREAD_LOCAL } else { "" };
+            let new = self.0.add_symbol(Entry { name: [mark, name].concat(), is_external: true, ..old });
+            for site in sites {
+                let addend = site.aim - symbols[*symbol].offset as i64;
+                self.retarget(site, new, (site.symbol != *symbol).then_some(addend as i32));
+            }
+        }
+        Ok(())
+    }
+
+    fn link(mut self: Box<Self>, symbols: &[Symbol], _: &[Site], linking: &Linking) -> Result<Plugin> {
         let links = links::add(&mut self.0, symbols, linking)?;
         let dll = (linking.run)(&self.0.write()?, &libraries::for_links(&links, linking.flavor)?)?;
         plugin::parse(dll, links, linking.flavor)
@@ -139,6 +185,9 @@ fn symbol(coff: &Coff, entry: &Entry) -> Symbol {
         kind: if holder.is_some_and(Section::is_code) { SymbolKind::Code } else { SymbolKind::Data },
         section,
         address_taken: false,
+        is_thread_local: entry.name.starts_with(THREAD_LOCAL)
+            || holder.is_some_and(|it| it.name.starts_with(".tls")),
+        size: None,
         is_hidden_copy: false,
         is_hidden_original: false,
         offset: entry.offset as usize,

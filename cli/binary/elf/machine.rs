@@ -3,7 +3,10 @@
 use anyhow::{Result, bail};
 use goblin::elf::{Elf, header, reloc};
 
+use crate::binary::code::Processor;
+
 pub struct Machine {
+    pub processor: Processor,
     /// Each is a call or a jump, which does not take the function's address.
     pub calls: &'static [u32],
     /// The number of the module that holds a thread-local.
@@ -13,12 +16,14 @@ pub struct Machine {
 }
 
 const X86_64: Machine = Machine {
+    processor: Processor::X86_64,
     calls: &[reloc::R_X86_64_PLT32],
     tls_module: reloc::R_X86_64_DTPMOD64,
     address: reloc::R_X86_64_64,
 };
 
 const AARCH64: Machine = Machine {
+    processor: Processor::Aarch64,
     calls: &[reloc::R_AARCH64_CALL26, reloc::R_AARCH64_JUMP26],
     tls_module: reloc::R_AARCH64_TLS_DTPMOD,
     address: reloc::R_AARCH64_ABS64,

@@ -2,23 +2,44 @@
 
 use super::machine::Machine;
 use super::plugin;
+use super::sharing::Rerouting;
 use crate::binary::Plugin;
-use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
+use crate::binary::code::{Processor, x86_64};
+use crate::binary::object::{Format, Linkage, Linking, Object, Share, Symbol, SymbolKind};
+use crate::binary::sites::Site;
 use anyhow::{Context, Result};
+use goblin::container::{Container, Ctx, Endian};
+use goblin::elf::reloc::{self, Reloc, RelocSection};
 use goblin::elf::section_header::{
-    SHF_ALLOC, SHF_GROUP, SHN_LORESERVE, SHT_INIT_ARRAY, SHT_SYMTAB, SHT_SYMTAB_SHNDX,
+    SHF_ALLOC, SHF_GROUP, SHN_LORESERVE, SHN_XINDEX, SHT_INIT_ARRAY, SHT_RELA, SHT_SYMTAB, SHT_SYMTAB_SHNDX,
 };
 use goblin::elf::{Elf, SectionHeader, sym};
 use goblin::elf64::{section_header::SectionHeader as RawSection, sym::Sym as RawSymbol};
+use std::collections::BTreeMap;
 use std::mem::offset_of;
+
+/// An optimiser may align a static to this, and then relies on it in whichever plugin holds the instance.
+const WIDEST_ALIGNMENT: u64 = 64;
 
 pub struct File {
     bytes: Vec<u8>,
-    sections: Vec<SectionHeader>,
+    pub(super) processor: Processor,
+    pub(super) sections: Vec<SectionHeader>,
+    /// For each section, whether code may change it.
+    writable: Vec<bool>,
     section_table: usize,
     symbol_table: usize,
     /// The symbols' names, with new ones at the end.
     names: Vec<u8>,
+}
+
+pub struct NewSymbol {
+    pub name: String,
+    pub bind: u8,
+    pub kind: u8,
+    pub section: usize,
+    pub offset: usize,
+    pub size: usize,
 }
 
 impl Object {
@@ -37,15 +58,15 @@ impl Object {
 
 impl File {
     pub fn parse(bytes: Vec<u8>) -> Result<Object> {
-        let (mut file, mut symbols, references) = Self::read(bytes)?;
-        file.import_hidden_callees(&mut symbols, &references);
+        let (mut file, mut symbols, sites) = Self::read(bytes)?;
+        file.import_hidden_callees(&mut symbols, &sites);
         let is_initialiser = |index: &usize| file.sections[*index].sh_type == SHT_INIT_ARRAY;
         let initialisers = (0..file.sections.len()).filter(is_initialiser).collect();
-        Ok(Object::new(symbols, references, initialisers, file))
+        Ok(Object::new(symbols, file.sections.len(), sites, initialisers, file))
     }
 
-    /// Also returns its symbols, and those that each section refers to.
-    fn read(bytes: Vec<u8>) -> Result<(File, Vec<Symbol>, Vec<Vec<usize>>)> {
+    /// Also returns its symbols and sites.
+    fn read(bytes: Vec<u8>) -> Result<(File, Vec<Symbol>, Vec<Site>)> {
         let elf = Elf::parse(&bytes).context("the compiler's output is not an ELF object")?;
         let machine = Machine::of(&elf)?;
         let sections = elf.section_headers.clone();
@@ -77,6 +98,8 @@ impl File {
                     _ => Some(long_indices.map_or(0, |indices| u32::from_le_bytes(indices[index]) as usize)),
                 },
                 address_taken: false,
+                is_thread_local: raw.st_type() == sym::STT_TLS,
+                size: Some(raw.st_size as usize),
                 is_hidden_original: raw.st_bind() == sym::STB_GLOBAL
                     && raw.st_visibility() == sym::STV_HIDDEN,
                 is_hidden_copy: raw.st_bind() == sym::STB_WEAK
@@ -84,23 +107,46 @@ impl File {
                 offset: raw.st_value as usize,
             })
             .collect();
-        let mut references = vec![Vec::new(); sections.len()];
+        let section_name = |index: usize| elf.shdr_strtab.get_at(sections[index].sh_name).unwrap_or_default();
+        let mut sites = Vec::new();
         for (index, relocations) in &elf.shdr_relocs {
-            let target = sections[*index].sh_info as usize;
-            let name = elf.shdr_strtab.get_at(sections[target].sh_name).unwrap_or_default();
-            if sections[target].sh_flags & u64::from(SHF_ALLOC) == 0 || name == ".eh_frame" {
+            let section = sections[*index].sh_info as usize;
+            let name = section_name(section);
+            if sections[section].sh_flags & u64::from(SHF_ALLOC) == 0 || name == ".eh_frame" {
                 continue;
             }
             let is_vtable = name.contains("._ZTV") || name.contains("._ZTC");
+            let is_x86_code = machine.processor == Processor::X86_64 && sections[section].is_executable();
+            let instructions = std::cell::LazyCell::new(|| x86_64::Instructions::of(contents(section)));
             for relocation in relocations {
-                references[target].push(relocation.r_sym);
-                symbols[relocation.r_sym].address_taken |=
-                    !is_vtable && !machine.calls.contains(&relocation.r_type);
+                let (offset, symbol) = (relocation.r_offset as usize, &mut symbols[relocation.r_sym]);
+                let mut is_call = machine.calls.contains(&relocation.r_type);
+                symbol.address_taken |= !is_vtable && !is_call;
+                let mut aim = symbol.offset as i64 + relocation.r_addend.unwrap_or(0);
+                // A distance counts from the end of its instruction, and only a store has more after it.
+                if is_x86_code && (is_call || relocation.r_type == reloc::R_X86_64_PC32) {
+                    let target = symbol.section.and_then(|it| sections.get(it));
+                    aim += match target.is_some_and(SectionHeader::is_writable) {
+                        true => {
+                            instructions.around(offset).map_or(4, |it| it.next_ip() as i64 - offset as i64)
+                        }
+                        false => 4,
+                    };
+                    is_call |= matches!(contents(section)[offset - 1], 0xe8 | 0xe9);
+                }
+                sites.push(Site { section, offset, symbol: relocation.r_sym, aim, is_call });
             }
         }
         let names = contents(sections[symbol_table].sh_link as usize).to_vec();
-        let section_table = elf.header.e_shoff as usize;
-        Ok((Self { bytes, sections, section_table, symbol_table, names }, symbols, references))
+        let is_writable =
+            |it: usize| sections[it].is_writable() && !section_name(it).starts_with(".data.rel.ro");
+        let writable = (0..sections.len()).map(is_writable).collect();
+        let (processor, section_table) = (machine.processor, elf.header.e_shoff as usize);
+        Ok((
+            Self { bytes, processor, sections, writable, section_table, symbol_table, names },
+            symbols,
+            sites,
+        ))
     }
 
     fn into_bytes(mut self) -> Vec<u8> {
@@ -110,8 +156,8 @@ impl File {
     }
 
     /// The linker would refuse a call to a function that a header declares hidden.
-    fn import_hidden_callees(&mut self, symbols: &mut [Symbol], references: &[Vec<usize>]) {
-        for &index in references.iter().flatten() {
+    fn import_hidden_callees(&mut self, symbols: &mut [Symbol], sites: &[Site]) {
+        for &Site { symbol: index, .. } in sites {
             let symbol = &mut symbols[index];
             if index > 0
                 && symbol.linkage == Linkage::Private
@@ -124,13 +170,79 @@ impl File {
         }
     }
 
+    pub(super) fn bytes_of(&self, section: usize) -> &[u8] {
+        self.contents(section).unwrap_or_default()
+    }
+
     /// The new contents go at the end of the file, so that nothing else moves.
-    fn replace_section(&mut self, section: usize, contents: &[u8]) {
-        let header = self.section_table + section * size_of::<RawSection>();
+    pub(super) fn replace_section(&mut self, section: usize, contents: &[u8]) {
         self.bytes.resize(self.bytes.len().next_multiple_of(64), 0);
-        self.set(header + offset_of!(RawSection, sh_offset), &(self.bytes.len() as u64).to_le_bytes());
-        self.set(header + offset_of!(RawSection, sh_size), &(contents.len() as u64).to_le_bytes());
+        let (offset, size) = (self.bytes.len() as u64, contents.len() as u64);
+        (self.sections[section].sh_offset, self.sections[section].sh_size) = (offset, size);
+        self.set(self.section_field(section, offset_of!(RawSection, sh_offset)), &offset.to_le_bytes());
+        self.set(self.section_field(section, offset_of!(RawSection, sh_size)), &size.to_le_bytes());
         self.bytes.extend_from_slice(contents);
+    }
+
+    /// By their offsets.
+    pub(super) fn relocations(&self, section: usize) -> Result<BTreeMap<usize, Reloc>> {
+        let table = self.bytes_of(self.relocation_table(section)?);
+        let table =
+            RelocSection::parse(table, 0, table.len(), true, Ctx::new(Container::Big, Endian::Little))?;
+        Ok(table.iter().map(|it| (it.r_offset as usize, it)).collect())
+    }
+
+    pub(super) fn replace_relocations(
+        &mut self,
+        section: usize,
+        relocations: BTreeMap<usize, Reloc>,
+    ) -> Result<()> {
+        let words = relocations.values().flat_map(|it| {
+            [
+                it.r_offset,
+                (it.r_sym as u64) << 32 | u64::from(it.r_type),
+                it.r_addend.unwrap_or(0).cast_unsigned(),
+            ]
+        });
+        self.replace_section(
+            self.relocation_table(section)?,
+            &Vec::from_iter(words.flat_map(u64::to_le_bytes)),
+        );
+        Ok(())
+    }
+
+    fn relocation_table(&self, section: usize) -> Result<usize> {
+        let is_its = |&it: &usize| {
+            self.sections[it].sh_type == SHT_RELA && self.sections[it].sh_info as usize == section
+        };
+        // As a rule it follows its section.
+        (section..self.sections.len()).chain(0..section).find(is_its).context("a section has no relocations")
+    }
+
+    /// They go at the end of the table, after all local ones.
+    pub(super) fn add_symbols(&mut self, symbols: &[NewSymbol]) {
+        if symbols.is_empty() {
+            return;
+        }
+        let mut table = self.bytes_of(self.symbol_table).to_vec();
+        for symbol in symbols {
+            let index =
+                if symbol.section < SHN_LORESERVE as usize { symbol.section } else { SHN_XINDEX as usize };
+            table.extend((self.names.len() as u32).to_le_bytes());
+            table.extend([symbol.bind << 4 | symbol.kind, sym::STV_DEFAULT]);
+            table.extend((index as u16).to_le_bytes());
+            table.extend([symbol.offset as u64, symbol.size as u64].into_iter().flat_map(u64::to_le_bytes));
+            self.names.extend(symbol.name.bytes().chain([0]));
+        }
+        self.replace_section(self.symbol_table, &table);
+        if let Some(long) = self.sections.iter().position(|it| it.sh_type == SHT_SYMTAB_SHNDX) {
+            let more = symbols.iter().flat_map(|it| (it.section as u32).to_le_bytes());
+            self.replace_section(long, &Vec::from_iter(self.bytes_of(long).iter().copied().chain(more)));
+        }
+    }
+
+    fn section_field(&self, section: usize, field: usize) -> usize {
+        self.section_table + section * size_of::<RawSection>() + field
     }
 
     fn symbol_field(&self, symbol: usize, field: usize) -> usize {
@@ -143,8 +255,16 @@ impl File {
 }
 
 impl Format for File {
+    fn processor(&self) -> Processor {
+        self.processor
+    }
+
     fn is_writable(&self, section: usize) -> bool {
-        self.sections[section].is_writable()
+        self.writable.get(section) == Some(&true)
+    }
+
+    fn shape(&self, section: usize) -> Option<(usize, u64)> {
+        self.sections.get(section).map(|it| (it.sh_size as usize, it.sh_addralign))
     }
 
     fn contents(&self, section: usize) -> Option<&[u8]> {
@@ -171,7 +291,51 @@ impl Format for File {
         self.replace_section(section, contents);
     }
 
-    fn link(self: Box<Self>, _: &[Symbol], linking: &Linking) -> Result<Plugin> {
+    fn overwrite(&mut self, section: usize, offset: usize, code: &[u8]) -> Result<()> {
+        self.set(self.sections[section].sh_offset as usize + offset, code);
+        let mut relocations = self.relocations(section)?;
+        match relocations.extract_if(offset..offset + code.len(), |_, _| true).count() {
+            0 => Ok(()),
+            _ => self.replace_relocations(section, relocations),
+        }
+    }
+
+    fn divert(&mut self, site: &Site, function: usize) -> Result<()> {
+        let mut relocations = self.relocations(site.section)?;
+        let addend = if site.is_call && self.processor == Processor::X86_64 { -4 } else { 0 };
+        relocations.entry(site.offset).and_modify(|it| (it.r_sym, it.r_addend) = (function, Some(addend)));
+        self.replace_relocations(site.section, relocations)
+    }
+
+    fn share(&mut self, symbols: &[Symbol], shares: &[Share]) -> Result<()> {
+        let (mut new, mut reroutings) = (Vec::new(), Vec::new());
+        for Share { symbol: old, name, linkage, sites } in shares {
+            let Symbol { section, offset, size, kind, .. } = symbols[*old];
+            let section = section.context("only a definition can be shared")?;
+            if kind == SymbolKind::Data && self.shape(section).is_some_and(|(whole, _)| size == Some(whole)) {
+                let alignment = self.sections[section].sh_addralign.max(WIDEST_ALIGNMENT);
+                self.set(
+                    self.section_field(section, offset_of!(RawSection, sh_addralign)),
+                    &alignment.to_le_bytes(),
+                );
+            }
+            let (symbol, is_constant) = (symbols.len() + new.len(), !self.is_writable(section));
+            reroutings.extend(sites.iter().map(|&site| Rerouting {
+                site,
+                symbol,
+                start: offset,
+                is_constant,
+            }));
+            let bind = if *linkage == Linkage::Strong { sym::STB_GLOBAL } else { sym::STB_WEAK };
+            let kind = sym::st_type(self.bytes[self.symbol_field(*old, offset_of!(RawSymbol, st_info))]);
+            new.push(NewSymbol { name: name.clone(), bind, kind, section, offset, size: size.unwrap_or(0) });
+        }
+        self.add_symbols(&new);
+        self.reroute(reroutings)
+    }
+
+    fn link(mut self: Box<Self>, symbols: &[Symbol], sites: &[Site], linking: &Linking) -> Result<Plugin> {
+        self.share_literals(symbols, sites)?;
         plugin::parse((linking.run)(&self.into_bytes(), &[])?, linking.last)
     }
 }

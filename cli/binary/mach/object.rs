@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use goblin::mach::MachO;
 use goblin::mach::constants::{self, cputype};
 use goblin::mach::relocation::{self, RelocationInfo};
@@ -12,7 +12,9 @@ use goblin::mach::symbols::{N_EXT, N_PEXT, N_SECT, N_WEAK_DEF, Nlist};
 
 use super::{plugin, rewrite, stubs};
 use crate::binary::Plugin;
-use crate::binary::object::{Format, Linkage, Linking, Object, Symbol, SymbolKind};
+use crate::binary::code::Processor;
+use crate::binary::object::{Format, Linkage, Linking, Object, Share, Symbol, SymbolKind};
+use crate::binary::sites::Site;
 
 pub struct File {
     pub(super) bytes: Vec<u8>,
@@ -55,16 +57,19 @@ impl File {
 
         let is_table = |symbol: &&Symbol| ["_ZTV", "_ZTC"].iter().any(|it| symbol.name.starts_with(it));
         let virtual_tables: Vec<_> = symbols.iter().filter(is_table).filter_map(|it| it.section).collect();
-        let mut references = vec![Vec::new(); file.atoms.len()];
+        let mut sites = Vec::new();
         for (index, section) in file.sections.iter().enumerate().filter(|(_, it)| is_program(it)) {
             let mut has_addend = false;
             for (number, info) in section.iter_relocations(&bytes, Default::default()).enumerate() {
                 let info = info?;
                 if info.is_extern() {
                     let from = file.atom_at(index, section.addr + info.r_address as u64);
-                    references[from].push(info.r_symbolnum());
-                    symbols[info.r_symbolnum()].address_taken |=
-                        info.r_type() != relocation::ARM64_RELOC_BRANCH26 && !virtual_tables.contains(&from);
+                    let (symbol, is_call) =
+                        (info.r_symbolnum(), info.r_type() == relocation::ARM64_RELOC_BRANCH26);
+                    let offset =
+                        (section.addr + info.r_address as u64 - file.atoms[from].addresses.start) as usize;
+                    sites.push(Site { section: from, offset, symbol, aim: 0, is_call });
+                    symbols[symbol].address_taken |= !is_call && !virtual_tables.contains(&from);
                     let record = section.reloff as usize + number * relocation::SIZEOF_RELOCATION_INFO;
                     let place = section.offset as usize + info.r_address as usize;
                     file.references.push(Reference { info, record, place, has_addend });
@@ -74,7 +79,7 @@ impl File {
         }
         let lists_initialisers = |&atom: &usize| is_initialisers(&file.sections[file.atoms[atom].section]);
         let initialisers = (0..file.atoms.len()).filter(lists_initialisers).collect();
-        Ok(Object::new(symbols, references, initialisers, File { bytes, ..file }))
+        Ok(Object::new(symbols, file.atoms.len(), sites, initialisers, File { bytes, ..file }))
     }
 
     fn symbol(&self, name: &str, raw: &Nlist) -> Symbol {
@@ -94,6 +99,9 @@ impl File {
             kind: if is_code { SymbolKind::Code } else { SymbolKind::Data },
             section: section.map(|index| self.atom_at(index, raw.n_value)),
             address_taken: false,
+            is_thread_local: section
+                .is_some_and(|it| self.sections[it].sectname.starts_with(b"__thread_vars")),
+            size: None,
             is_hidden_copy: is_weak && is_hidden,
             is_hidden_original: section.is_some() && !is_weak && is_hidden,
             offset: 0,
@@ -110,6 +118,10 @@ impl File {
 }
 
 impl Format for File {
+    fn processor(&self) -> Processor {
+        Processor::Aarch64
+    }
+
     fn is_writable(&self, atom: usize) -> bool {
         let section = &self.sections[self.atoms[atom].section];
         section.segname.starts_with(b"__DATA\0") && !section.sectname.starts_with(b"__const\0")
@@ -129,7 +141,29 @@ impl Format for File {
         unreachable!("only libstdc++ needs this, and the toolchain refuses it for macOS");
     }
 
-    fn link(self: Box<Self>, symbols: &[Symbol], linking: &Linking) -> Result<Plugin> {
+    fn overwrite(&mut self, _: usize, _: usize, _: &[u8]) -> Result<()> {
+        bail!("the compiler has mixed the initialisers of a header with others");
+    }
+
+    fn divert(&mut self, site: &Site, function: usize) -> Result<()> {
+        let Atom { section, addresses } = &self.atoms[site.section];
+        let section = &self.sections[*section];
+        let place = (u64::from(section.offset) + addresses.start - section.addr) as usize + site.offset;
+        for reference in self.references.iter_mut().filter(|it| it.place == place) {
+            reference.info = rewrite::changed(reference.info, function, reference.info.r_type());
+        }
+        Ok(())
+    }
+
+    fn can_share(&self) -> bool {
+        false
+    }
+
+    fn share(&mut self, _: &[Symbol], _: &[Share]) -> Result<()> {
+        bail!("on macOS, code can reach only its own plugin's copy");
+    }
+
+    fn link(self: Box<Self>, symbols: &[Symbol], _: &[Site], linking: &Linking) -> Result<Plugin> {
         let stubs = stubs::object(symbols)?;
         let bundle = (linking.run)(&rewrite::object(&self, symbols)?, &[(stubs::FILE.to_owned(), stubs)])?;
         plugin::parse(bundle, &self, symbols, linking.last)

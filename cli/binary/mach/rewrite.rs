@@ -143,7 +143,7 @@ fn sorted(entries: Vec<(String, Nlist)>) -> (Vec<(String, Nlist)>, Vec<usize>) {
     (table, numbers)
 }
 
-fn changed(info: RelocationInfo, symbol: usize, kind: u8) -> RelocationInfo {
+pub(super) fn changed(info: RelocationInfo, symbol: usize, kind: u8) -> RelocationInfo {
     RelocationInfo { r_info: u32::from(kind) << 28 | info.r_info & 0x0f00_0000 | symbol as u32, ..info }
 }
 

@@ -58,13 +58,7 @@ impl Head {
     fn make(text: &str, stock: Option<Arc<Stock>>, compilers: &Compilers, cancel: &Cancel) -> Result<Head> {
         let is_clang = compilers.toolchain.is_clang();
         ensure!(is_clang || !text.contains("pragma"), "GCC would forget a pragma");
-        let preprocess = |prefix: &str| {
-            compilers.run_alone(
-                &Source { prefix: prefix.to_owned(), body: String::new() },
-                &["-E", "-P"],
-                cancel,
-            )
-        };
+        let preprocess = |prefix: &str| compilers.run_alone(&Source::after(prefix), &["-E", "-P"], cancel);
         let Compiled { object, diagnostics, inputs } = preprocess(text)?;
         ensure!(inputs.unchanged(), "its headers are being edited");
         ensure!(!diagnostics.iter().any(|it| it.message.contains(CLOCK_WARNING)), "it reads the clock");

@@ -98,16 +98,20 @@ impl Compilers {
     }
 
     /// Runs `meanwhile` once the compiler has its input, with the job that replaces a waiting compiler.
+    /// `flags` must not change what the source means.
     pub fn run(
         self: &Arc<Self>,
         source: &Source,
+        flags: &[&str],
         stock: Option<&Arc<Stock>>,
         cancel: &Cancel,
         meanwhile: impl Fn(Option<Delayed>),
     ) -> Result<Compiled> {
         cancel.wait_for_free_core();
         ensure!(!cancel.is_cancelled(), Cancelled);
-        let suits = |it: &mut Waiting| it.prefix == source.prefix && it.stock.is_some() == stock.is_some();
+        let suits = |it: &mut Waiting| {
+            flags.is_empty() && it.prefix == source.prefix && it.stock.is_some() == stock.is_some()
+        };
         let (warm, stock) = (self.waiting().take_if(suits), stock.cloned());
         if let Some(warm) = warm {
             let is_hurried = warm.since.elapsed() < HURRY;
@@ -129,7 +133,7 @@ impl Compilers {
         }
         let head = self.head_for(&source.prefix, &stock).filter(|head| head.inputs.unchanged());
         self.feed(
-            self.start(&source.prefix, Body::Given(&source.body), &[], stock, head)?,
+            self.start(&source.prefix, Body::Given(&source.body), flags, stock, head)?,
             source,
             cancel,
             || meanwhile(None),

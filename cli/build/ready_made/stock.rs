@@ -88,8 +88,12 @@ impl Stock {
         if let Some(plugin) = self.plugin.lock().unwrap_or_else(PoisonError::into_inner).take() {
             return Ok(plugin);
         }
-        let mut plugin = linker.link_alone(Object::parse(self.object.clone())?, Libraries::All, cancel)?;
-        // They are the prelude's, which the support plugin has run.
+        let mut plugin = linker.link_alone(
+            Object::parse(self.object.clone())?.without_prelude()?,
+            Libraries::All,
+            cancel,
+        )?;
+        // They are the prelude's, which other plugins run.
         plugin.initialisers.clear();
         Ok(plugin)
     }

@@ -71,7 +71,7 @@ impl Prover {
         }
         compilers.warm(head, None);
         let source = Source { prefix: head.to_owned(), body: body.to_owned() };
-        let compiled = compilers.run(&source, None, &cancel, |_| ())?;
+        let compiled = compilers.run(&source, &[], None, &cancel, |_| ())?;
         let object = Object::parse(compiled.object_or_error().context("the sample does not compile")?)?;
         let is_answer =
             |symbol: &crate::binary::Symbol| symbol.name == "sample_answer" && symbol.is_defined_once();

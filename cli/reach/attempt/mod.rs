@@ -114,13 +114,13 @@ impl<'a> Attempt<'a> {
     }
 
     /// Refuses a compiled submission whose result could differ from the host's.
-    pub fn check(&self, draft: &Draft, object: &Object, plan: Option<&Plan>) -> Result<Option<Refusal>> {
+    pub fn check(&self, object: &Object, plan: Option<&Plan>) -> Result<Option<Refusal>> {
         if let (Some(index), Some(typed)) = (self.unchecked_at, &self.typed)
             && let Some(objection) = self.context.objection_to_unchecked(typed, object, plan)?
         {
             return Ok(Some(Refusal::new(objection, typed[index].at)));
         }
-        Ok(self.context.fresh_copy(object, draft.text())?.map(|message| Refusal::new(message, None)))
+        Ok(None)
     }
 
     fn study(&mut self, typed: &Tokens, origin: &str, errors: &[&Diagnostic]) -> Result<Lesson> {

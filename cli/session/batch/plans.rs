@@ -5,7 +5,8 @@ use crate::binary::{Object, Symbol};
 use crate::host::PluginId;
 use crate::session::history::History;
 use crate::session::history::part::{Kind, Part};
-use crate::session::symbols::Change;
+use crate::session::symbols::headers::{Circumstances, Obstacle, Sharing};
+use crate::session::symbols::{Change, Typed};
 use crate::session::{Plan, Session, Submission, facts};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -18,9 +19,33 @@ pub struct Turn {
 }
 
 impl Unit {
+    /// Comes before `turns`.
+    pub fn share_headers(
+        &self,
+        session: &Session,
+        object: &mut Object,
+        circumstances: Circumstances,
+    ) -> Result<Sharing, Obstacle> {
+        let (mut history, mut functions) = (session.history.clone(), Vec::new());
+        for member in &self.members {
+            let declares = member.parts.iter().any(|part| part.is_kept());
+            history.parts.extend(member.parts.iter().filter(|_| declares).cloned());
+            functions.extend_from_slice(&member.translation.function_names);
+        }
+        // Its variables and their lambdas lie in steps.
+        let typed = Typed { functions: &functions, variables: &[] };
+        session.symbols.share_headers(object, &history, typed, &circumstances)
+    }
+
     /// The units before it must have run in `session`. Stops before a member whose variable turned out other than
     /// the later ones were told.
-    pub fn turns(self, session: &Session, object: &mut Object, compares_type_names: bool) -> Vec<Turn> {
+    pub fn turns(
+        self,
+        session: &Session,
+        object: &mut Object,
+        sharing: &mut Sharing,
+        compares_type_names: bool,
+    ) -> Vec<Turn> {
         let answers = facts::answers(object);
         let indices: HashMap<_, _> = object.symbols.iter().map(|it| it.name.clone()).zip(0..).collect();
         let (mut history, mut turns, mut is_as_expected) = (session.history.clone(), Vec::new(), true);
@@ -57,8 +82,7 @@ impl Unit {
         }
         let change = Change {
             serial: history.next_serial(),
-            functions: &functions,
-            variables: &variables,
+            typed: Typed { functions: &functions, variables: &variables },
             has_inline_variables: true,
             ended: Vec::new(),
             redefines: false,
@@ -66,6 +90,7 @@ impl Unit {
         };
         let mut naming = session.symbols.name(object, &history, change);
         naming.date_definitions(&history);
+        sharing.add_to(&mut naming);
         for (position, Turn { plan, .. }) in turns.iter_mut().enumerate() {
             let serial = plan.submission.serial;
             plan.naming = naming.deal(serial, serial + u32::from(plan.history.is_some()), position > 0);

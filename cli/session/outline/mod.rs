@@ -3,10 +3,8 @@
 //! What is private to a file moves into an inline namespace with a tag in its name. That gives it a symbol,
 //! which `reach` binds to the file's own.
 
-mod header;
 mod source;
 
-pub use header::of_header;
 pub use source::of_source;
 
 use super::Borrowed;
@@ -19,11 +17,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub const FILE_NAMESPACE: &str = "livecpp_file_";
-pub const HEADER_NAMESPACE: &str = "livecpp_header_";
 
 struct Outline<'a> {
     tokens: &'a Tokens,
     namespace: String,
+    /// Tells the marks around its includes from all others in the session.
+    mark: String,
     path: Vec<Arc<str>>,
     variables: HashSet<Arc<str>>,
     /// A later declaration of one of these need not say `static` again.
@@ -31,12 +30,7 @@ struct Outline<'a> {
     out: Borrowed,
 }
 
-impl<'a> Outline<'a> {
-    fn new(tokens: &'a Tokens, namespace: String, out: Borrowed) -> Self {
-        let (variables, static_functions) = Default::default();
-        Self { tokens, namespace, path: Vec::new(), variables, static_functions, out }
-    }
-
+impl Outline<'_> {
     fn tagged(&self, code: Code, is_tagged_already: bool) -> Code {
         match is_tagged_already {
             true => code,

@@ -1,18 +1,20 @@
 //! A source file keeps its types, templates and constants. Its variables and functions are only declared.
 
 use super::{FILE_NAMESPACE, Outline};
-use crate::session::Borrowed;
+use crate::binary::OF_THE_HOST;
 use crate::session::code::{Code, code};
 use crate::session::syntax::declaration::{Declaration, Declarator};
 use crate::session::syntax::split::{self, Piece, Shape};
 use crate::session::syntax::token::{Token, TokenKind};
 use crate::session::syntax::tokens::Tokens;
 use crate::session::syntax::{Refusal, Span};
+use crate::session::{Borrowed, Session};
 use std::collections::HashMap;
 
 /// A source file with no conditionals left. A declaration that holds one of the `rejected` lines is read
 /// the other way, and one that holds two is left out. `sizes` has the bytes of the host's variables.
 pub fn of_source(
+    session: &Session,
     tokens: Vec<Token>,
     origin: &str,
     tag: &str,
@@ -20,8 +22,15 @@ pub fn of_source(
     sizes: &HashMap<String, u64>,
 ) -> Result<Borrowed, Refusal> {
     let tokens = Tokens::new(tokens)?;
-    let mut outline =
-        Outline::new(&tokens, format!("{FILE_NAMESPACE}{tag}"), Borrowed::new(origin, Vec::new()));
+    let mut outline = Outline {
+        tokens: &tokens,
+        namespace: format!("{FILE_NAMESPACE}{tag}"),
+        mark: format!("{tag}_{}", session.history.next_serial()),
+        path: Vec::new(),
+        variables: Default::default(),
+        static_functions: Default::default(),
+        out: Borrowed::new(origin, Vec::new()),
+    };
     let code = outline.source(0..tokens.len(), false, rejected, sizes)?;
     Ok(Borrowed { tokens: code.0, ..outline.out })
 }
@@ -63,6 +72,12 @@ impl Outline<'_> {
                         self.out.declare(&self.path, &text[1].text, true);
                     }
                     out.push(text);
+                }
+                Shape::Directive if strikes == 0 && text[0].is_directive(&["include"]) => {
+                    let name = format!("{OF_THE_HOST}_{}_{}", self.mark, piece.span.start);
+                    let [begin, end] =
+                        [format!("LIVECPP_MARK(begin_{name})"), format!("LIVECPP_END_OF_HEADERS({name})")];
+                    out.push(&code![begin, "LIVECPP_HEADERS", text, end]);
                 }
                 Shape::Directive if strikes == 0 => out.push(text),
                 _ => {}

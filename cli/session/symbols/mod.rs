@@ -1,11 +1,12 @@
 //! The session's symbols. Whatever a submission defines is renamed, in its object, to a name that no module has
 //! had before. So it never binds to the host's symbol of that name, or to an earlier definition's.
 
+pub mod headers;
 mod meaning;
 mod naming;
 mod reach;
 
-pub use naming::{Change, Naming};
+pub use naming::{Change, Naming, Typed};
 
 use crate::binary::Plugin;
 use crate::binary::names::Entity;
@@ -27,6 +28,9 @@ pub struct Symbols {
     /// For each function that has been redefined, where its first body now jumps.
     jumps: BTreeMap<String, Option<Place>>,
     plugins: BTreeMap<u32, Loaded>,
+    /// The stretches of headers' initialisers that a plugin has dealt with: the serial that brought each, and that plugin.
+    #[serde(default)]
+    met: HashMap<String, (u32, PluginId)>,
     /// The version that new symbols get. Never goes back.
     generation: u32,
 }
@@ -146,6 +150,7 @@ impl Symbols {
         {
             self.versions.entry(key.clone()).or_default().push(version.clone());
         }
+        self.met.extend(naming.met.iter().map(|(name, born)| (name.clone(), (*born, id))));
         self.generation += u32::from(!naming.bodies.is_empty());
         let awaited = plugin.imports.iter().filter_map(|import| {
             let missing = missing.contains(&import.name);
@@ -168,6 +173,7 @@ impl Symbols {
 
     /// Forgets what depends on submission `serial` or a later one.
     pub fn cut_back(&mut self, serial: u32) {
+        self.met.retain(|_, (born, _)| *born < serial);
         self.versions.retain(|_, versions| {
             versions.retain(|version| version.born < serial);
             versions.iter_mut().for_each(|version| version.stale = version.stateless);
@@ -184,6 +190,7 @@ impl Symbols {
     /// Forgets a plugin that was added and never loaded.
     pub fn forget(&mut self, id: PluginId) {
         self.plugins.remove(&id.0);
+        self.met.retain(|_, (_, plugin)| *plugin != id);
         self.bodies.retain(|_, bodies| {
             bodies.retain(|body| body.place.plugin != id);
             !bodies.is_empty()

@@ -12,20 +12,26 @@ use crate::session::history::History;
 use crate::session::plan::Defined;
 use crate::session::translate::LAST_STATEMENTS;
 use std::collections::{HashMap, HashSet};
+use std::mem::take;
 use std::sync::Arc;
 
 /// What the text of a submission says that its object cannot.
 pub struct Change<'a> {
     pub serial: u32,
-    /// The functions and variables that it defines; any other definition of a known symbol is a repeat.
-    pub functions: &'a [Vec<Arc<str>>],
-    pub variables: &'a [Vec<Arc<str>>],
+    pub typed: Typed<'a>,
     /// Its variables may be weak symbols.
     pub has_inline_variables: bool,
     pub ended: Vec<Ended>,
     pub redefines: bool,
     /// The C++ library takes two types for one when their names are equal.
     pub compares_type_names: bool,
+}
+
+/// The functions and variables that a submission defines; any other definition of a known symbol is a repeat.
+#[derive(Clone, Copy)]
+pub struct Typed<'a> {
+    pub functions: &'a [Vec<Arc<str>>],
+    pub variables: &'a [Vec<Arc<str>>],
 }
 
 #[derive(Default)]
@@ -40,6 +46,8 @@ pub struct Naming {
     /// For each import that the session does not define: its key, and whether it was declared at the prompt.
     pub(super) imports: HashMap<String, (String, bool)>,
     pub(super) graph: Arc<Graph>,
+    /// The stretches of headers' initialisers that are new, each with the serial that brought it.
+    pub(super) met: Vec<(String, u32)>,
     /// Its definitions lie in the plugin of an earlier member of its batch.
     pub is_sequel: bool,
 }
@@ -82,8 +90,9 @@ impl Naming {
     /// The first member also gets all that concerns the plugin as a whole.
     pub fn deal(&mut self, serial: u32, end: u32, is_sequel: bool) -> Self {
         let versions = self.versions.extract_if(.., |(_, version)| version.born < end).collect();
-        let later = Self { versions: std::mem::take(&mut self.versions), ..Self::default() };
-        Self { serial, versions, is_sequel, ..std::mem::replace(self, later) }
+        let met = self.met.extract_if(.., |(_, born)| *born < end).collect();
+        let later = Self { versions: take(&mut self.versions), met: take(&mut self.met), ..Self::default() };
+        Self { serial, versions, met, is_sequel, ..std::mem::replace(self, later) }
     }
 
     pub fn redirects_something(&self) -> bool {
@@ -109,6 +118,8 @@ impl Symbols {
             let symbol = object.symbols[index].clone();
             let name = match symbol.section {
                 _ if symbol.linkage == Linkage::Private => None,
+                // A header's object, which has its name already.
+                Some(_) if symbol.name.contains(VERSIONED) => continue,
                 Some(section) => namer.definition(&symbol, section),
                 None => Some(namer.import(&symbol)),
             };
@@ -158,6 +169,32 @@ impl Symbols {
             }
         };
         object.rename_described_type(descriptor, &text);
+    }
+}
+
+impl Typed<'_> {
+    pub(super) fn holds(&self, symbol: &Symbol) -> bool {
+        let may_be = |names: &&Vec<Arc<str>>| {
+            names.last().is_some_and(|own| &**own == "operator" || symbol.name.contains(&**own))
+        };
+        let typed = if symbol.kind == SymbolKind::Code { self.functions } else { self.variables };
+        let mut candidates = typed.iter().filter(may_be).peekable();
+        if candidates.peek().is_none() {
+            return false;
+        }
+        let entity = meaning::entity(&symbol.name);
+        match symbol.linkage {
+            // Its class may have been named through an alias, and its name may be past the demangler.
+            Linkage::Strong => candidates.any(|names| {
+                entity.path.is_empty() || meaning::ends_with(&entity.path, &names[names.len() - 1..])
+            }),
+            _ => {
+                !entity.is_instantiation
+                    && candidates.any(|names| {
+                        meaning::ends_with(&entity.path, names) && (names.len() > 1 || entity.path.len() == 1)
+                    })
+            }
+        }
     }
 }
 
@@ -213,7 +250,7 @@ impl<'a> Namer<'a> {
         let is_strong = symbol.linkage == Linkage::Strong;
         if is_code || is_strong || self.change.has_inline_variables {
             let meaning = self.vocabulary.meaning(&symbol.name, false);
-            let typed_here = meaning.before.is_none() && self.is_typed_here(symbol);
+            let typed_here = meaning.before.is_none() && self.change.typed.holds(symbol);
             match self.known(&meaning).filter(|version| !version.stateless || is_strong) {
                 Some(version) if typed_here && is_code && !version.stateless => {
                     // The name stays, so that the function keeps its address; its first body will jump here.
@@ -258,31 +295,6 @@ impl<'a> Namer<'a> {
         let ends_now = self.change.ended.iter().any(|ended| ended.covers(&version.entity));
         let ended = version.ended.or(ends_now.then_some(self.change.serial));
         ended.is_none_or(|ended| ended >= before).then_some(version)
-    }
-
-    fn is_typed_here(&self, symbol: &Symbol) -> bool {
-        let may_be = |names: &&Vec<Arc<str>>| {
-            names.last().is_some_and(|own| &**own == "operator" || symbol.name.contains(&**own))
-        };
-        let typed =
-            if symbol.kind == SymbolKind::Code { self.change.functions } else { self.change.variables };
-        let mut candidates = typed.iter().filter(may_be).peekable();
-        if candidates.peek().is_none() {
-            return false;
-        }
-        let entity = meaning::entity(&symbol.name);
-        match symbol.linkage {
-            // Its class may have been named through an alias, and its name may be past the demangler.
-            Linkage::Strong => candidates.any(|names| {
-                entity.path.is_empty() || meaning::ends_with(&entity.path, &names[names.len() - 1..])
-            }),
-            _ => {
-                !entity.is_instantiation
-                    && candidates.any(|names| {
-                        meaning::ends_with(&entity.path, names) && (names.len() > 1 || entity.path.len() == 1)
-                    })
-            }
-        }
     }
 
     fn new_version(

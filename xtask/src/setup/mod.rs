@@ -58,13 +58,20 @@ fn install(tools: &[&Tool]) -> Result<()> {
     let missing: Vec<&Tool> = tools.iter().copied().filter(|tool| !is_installed(tool)).collect();
     if !missing.is_empty() {
         ensure!(is_on_path("apt-get"), "tools are missing. {}", advice_without_apt(&missing));
-        install_with_apt(&missing)?;
+        install_with_apt(|| missing.iter().map(|tool| best_variant(tool).debian_package).collect())?;
     }
     if let Some(tool) = missing.into_iter().find(|tool| !is_installed(tool)) {
         let Variant { program, debian_package } = best_variant(tool);
         bail!("{debian_package} is installed, but {program} cannot be used. Check PATH");
     }
     Ok(())
+}
+
+/// For Debian's packages that hold no program to look for.
+pub fn require_packages(packages: &[&str]) -> Result<()> {
+    let is_missing = |package: &&str| run_quietly(cmd!("dpkg", "--status", package)).is_err();
+    let missing = Vec::from_iter(BTreeSet::from_iter(packages.iter().copied().filter(is_missing)));
+    if missing.is_empty() { Ok(()) } else { install_with_apt(|| missing.clone()) }
 }
 
 /// Adds the rustup component behind `cargo <subcommand>` if it is missing.
@@ -110,8 +117,7 @@ fn best_variant(tool: &Tool) -> Variant {
     tool.fallback.filter(|fallback| !within_reach(&tool.best) && within_reach(fallback)).unwrap_or(tool.best)
 }
 
-fn install_with_apt(missing: &[&Tool]) -> Result<()> {
-    let packages = || missing.iter().map(|tool| best_variant(tool).debian_package).collect::<Vec<_>>();
+fn install_with_apt<'a>(packages: impl Fn() -> Vec<&'a str>) -> Result<()> {
     confirm(&format!("the packages {}", packages().join(" ")))?;
     // One unreachable source fails the update, though the packages may well come from another.
     if let Err(error) = apt_get(&["update"]) {
