@@ -1,6 +1,7 @@
 mod bundled_tools;
 
 use clap::Parser;
+use std::io::Write;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
@@ -12,7 +13,8 @@ fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(error) => {
-            anstream::eprintln!("{}", livecpp::prompt::Failure::from(error).report);
+            // The error may be that stderr cannot be written.
+            let _ = writeln!(anstream::stderr(), "{}", livecpp::prompt::Failure::from(error).report);
             ExitCode::from(2)
         }
     }

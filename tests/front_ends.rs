@@ -83,6 +83,8 @@ fn output_that_cannot_be_written_ends_the_session_with_2() {
             "{number}: {stderr}"
         );
     }
+    let full = || std::fs::File::create("/dev/full").unwrap();
+    assert_eq!(livecpp(&["repl", "-e", "1"]).stdout(full()).stderr(full()).status().unwrap().code(), Some(2));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 // Collects a value's text and keeps it within limits.
 #include "printer.h"
 
+#include <cerrno>
 #include <cstdio>
 #include <string>
 
@@ -21,12 +22,26 @@ public:
     std::size_t depth = 0;
 };
 
+namespace {
+
+// Formatting may set errno, which the next line expects to find as the value's expression left it.
+struct KeptErrno {
+    ~KeptErrno() { errno = number; }
+    const int number = errno;
+};
+
+} // namespace
+
 void report(Erased value) {
+    const KeptErrno kept;
     const Printer printer(value);
     livecpp_report_value(printer.text.data(), printer.text.size());
 }
 
-void print(const char* label, Erased value) { std::printf("%s%s\n", label, Printer(value).text.c_str()); }
+void print(const char* label, Erased value) {
+    const KeptErrno kept;
+    std::printf("%s%s\n", label, Printer(value).text.c_str());
+}
 
 void write(Printer& printer, const char* text) { printer.text += text; }
 

@@ -16,6 +16,8 @@ fn submissions_run_in_poll_or_else_on_one_thread_of_their_own() {
 fn the_session_and_the_host_each_keep_their_errno() {
     each_compiler(POLLING, |prompt| {
         prompt.ok("errno = 71;");
+        // Finding its shortest spelling makes strtod report an underflow.
+        prompt.value("5e-324");
         assert_eq!(prompt.value("+errno"), "71");
         prompt.fails("errno = 72; throw 1;", "exception");
         assert_eq!(prompt.value("+errno"), "72");
