@@ -37,6 +37,14 @@
 #define LIVECPP_INTERPOSABLE LIVECPP_REPLACEABLE
 #endif
 
+// The same for one of a function's versions for different processors, on which clang allows no such
+// attribute.
+#ifdef __clang__
+#define LIVECPP_MULTIVERSIONED
+#else
+#define LIVECPP_MULTIVERSIONED LIVECPP_INTERPOSABLE
+#endif
+
 // LIVECPP_EMITTED makes the compiler emit an inline function that nothing calls, and LIVECPP_FACT a private
 // one.
 #ifdef LIVECPP_BY_MSVC
@@ -58,14 +66,22 @@
 #define LIVECPP_LABEL(symbol) __asm__(symbol)
 #endif
 
+// These go on a prototype: inside an `extern "C"` definition, GCC calls the wrong version of a function.
 #define LIVECPP_ENTRY extern "C" LIVECPP_HIDDEN
-#define LIVECPP_STEP extern "C" LIVECPP_USED
+#define LIVECPP_STEP extern "C"
 
 // clang initialises inline variables before the others, but among themselves in order.
 #if defined(__clang__) && LIVECPP_STANDARD >= 201703L
 #define LIVECPP_IN_ORDER LIVECPP_USED inline
 #else
 #define LIVECPP_IN_ORDER
+#endif
+
+// Goes before an expression in a loop. Each round then reads and writes memory as it would with no optimiser.
+#ifdef __OPTIMIZE__
+#define LIVECPP_ROUND (void)::livecpp::detail::each_round(),
+#else
+#define LIVECPP_ROUND
 #endif
 
 // The text that the arguments expand to.
@@ -83,6 +99,17 @@ template <class T> struct Type {
 };
 
 template <class T> T&& any();
+
+#ifdef __OPTIMIZE__
+__attribute__((always_inline)) inline bool barrier() {
+    __asm__ __volatile__("" ::: "memory");
+    return true;
+}
+
+__attribute__((always_inline)) constexpr bool each_round() {
+    return __builtin_is_constant_evaluated() || barrier();
+}
+#endif
 
 // A const number or enumerator can be a constant without being constexpr. For any other type this is void,
 // which no template argument can have.

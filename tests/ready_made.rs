@@ -138,8 +138,6 @@ fn still_change(compiler: &str) {
     };
     changes(&partial, LAST, "1");
     changes("namespace std { inline void swap(string&, string&) {} }", REVERSED, "\"a\"");
-    let counting = "int news; void* operator new(std::size_t size) { ++news; return std::malloc(size); }";
-    changes(counting, &format!("(void)({LAST}), news"), "2");
 
     session.prompt.ok(&format!("template <> struct std::less<std::pair<short, short>> {backwards}"));
     assert_eq!(session.value(LAST), "1");

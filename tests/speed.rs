@@ -212,14 +212,15 @@ fn only_what_may_run_long_is_optimised() {
         ("twice(2);", "0"),
         ("struct Grid { int sum(int n) { int all = 0; while (n) all += n--; return all; } } grid;", "2"),
         ("grid.sum(3);", "2"),
-        ("bool is_set; void wait_for_it() { while (!is_set) {} }", "0"),
-        ("void spin() { for (;;) is_set = true; }", "0"),
-        ("do { is_set = false; } while (is_set); while (true) break;", "2"),
+        ("bool is_set; void wait_for_it() { while (!is_set) {} }", "2"),
+        ("#define AWAIT(flag) while (!flag) {}\nvoid wait_in_macro() { AWAIT(is_set) }", "0"),
+        ("int warlocks, locked, unlocked; void door_lock() {} void door_unlock() {}", "2"),
+        ("for (int lock = 0; lock < 3; ++lock) warlocks += locked + unlocked, door_lock();", "2"),
+        ("for (int i = 0; i < 3; ++i) door_lock(), door_unlock();", "0"),
         (
             "#include <mutex>\nstd::mutex mutex; struct Log { void add() { std::scoped_lock all(mutex); } };",
             "0",
         ),
-        ("for (int block = 0; block < 3; ++block) clock();", "2"),
         ("for (int i = 0; i < 3; ++i) Log().add();", "0"),
     ];
     for (code, expected) in cases {
@@ -237,4 +238,64 @@ fn only_what_may_run_long_is_optimised() {
     assert_eq!(prompt.value(is_optimised), "0");
     prompt.ok(".O auto");
     assert_eq!(prompt.value(is_optimised), "1");
+}
+
+#[test]
+fn an_optimised_loop_sees_another_thread() {
+    let definitions = "#include <thread>
+        bool ready; long rounds;
+        template <class Wait> void wait(Wait wait_for_it) {
+            ready = false, rounds = 0;
+            std::thread other([] { while (*(volatile long*)&rounds < 9) {} *(volatile bool*)&ready = true; });
+            wait_for_it();
+            other.join();
+        }
+        void in_function() { while (!ready) ++rounds; }
+        struct Inline { void operator()() { for (;;) if (++rounds, ready) break; } };
+        constexpr int digits(int n) { int count = 0; while (n) n /= 10, ++count; return count; }
+        int endless() { while (true) if (ready) return 1; }
+        int also_endless() { do if (ready) return 1; while (true); }
+        #define TEXT_OF(...) #__VA_ARGS__";
+    let waits = "wait(in_function); wait(Inline());
+        wait([] { do ++rounds; while (!ready); });
+        wait([] { for (rounds = 0; !ready; ++rounds); });
+        wait([] { for (rounds = 0; rounds < 1e18; ++rounds) if (ready) break; });
+        wait([] { if (!ready) while (bool waits = !ready) rounds += waits; else abort(); });
+        wait([] { again: ++rounds; if (!ready) goto again; else return; });
+        std::array<int, digits(123)>().size()";
+    for compiler in COMPILERS {
+        let mut prompt = Prompt::start(&["--compiler", compiler]);
+        assert_eq!(prompt.ok(definitions).stderr, "");
+        let reply = prompt.ok(&format!(".time {waits}"));
+        assert!(reply.value.as_deref() == Some("3") && reply.stderr.contains("-O2"), "{reply:?}");
+        assert_eq!(prompt.value("TEXT_OF(while (a) b;)"), "\"while (a) b;\"");
+    }
+}
+
+#[test]
+fn the_optimiser_changes_no_result() {
+    let functions =
+        "int doublings(int n) { int count = 0; for (; n > 0 && count < 99; n *= 2) ++count; return count; }
+        int punned(int* whole, float* real) { *whole = 1; *real = 0; return *whole; }
+        bool gets(std::size_t size) { void* block = malloc(size); bool got = block; free(block); return got; }
+        int cell;";
+    for compiler in COMPILERS {
+        let mut prompt = Prompt::start(&["--compiler", compiler]);
+        prompt.ok(functions);
+        let printed =
+            prompt.ok(r#"printf("%d %d %d", doublings(1), punned(&cell, (float*)&cell), gets(-1));"#);
+        assert_eq!(printed.stdout, "31 0 0", "{compiler}");
+    }
+}
+
+#[test]
+fn a_long_session_keeps_the_friends_that_templates_define() {
+    let mut prompt = Prompt::start(&[]);
+    prompt.ok(&padding());
+    prompt.ok("template <class T> struct Giver { friend auto tagged(T) { return 7; } };
+        struct Tag { friend auto tagged(Tag); };
+        template <class T> auto ask(T tag, int) -> decltype(tagged(tag)) { return tagged(tag); }
+        int ask(Tag, ...) { return 0; }
+        Giver<Tag> giver;");
+    assert_eq!(prompt.value("ask(Tag{}, 0)"), "7");
 }

@@ -5,9 +5,12 @@
 //! - `//--- submit fails` starts one that must fail; its message must hold each `//! ` line.
 //! - A first line `//--- std c++20` sets the standard; otherwise C++17.
 
-use crate::support::{Prompt, ROOT, Reply, Terminal, VerboseLog, livecpp, padding};
+use crate::support::{
+    COMPILERS, Prompt, ROOT, Reply, Terminal, VerboseLog, folder, livecpp, on_path, padding, succeed,
+};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// A test for each transcript, in a module of this name.
 macro_rules! each_transcript {
@@ -52,6 +55,58 @@ mod everywhere {
     each_transcript!(aarch64, through_json, AARCH64.arguments());
     each_transcript!(windows, through_json, WINDOWS.arguments());
     each_transcript!(microsoft, through_json, MICROSOFT.arguments(), except "thread-local");
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+fn the_version_for_this_processor_is_called() {
+    for compiler in COMPILERS {
+        let mut prompt = Prompt::start(&["--compiler", compiler]);
+        prompt.ok(r#"[[gnu::target("default")]] int which() { return 0; }
+            [[gnu::target("sse2")]] int which() { return 1; }
+            [[gnu::target_clones("avx2", "default")]] int cloned() { return 10; }"#);
+        assert_eq!(prompt.value("which() + cloned()"), "11", "{compiler}");
+        prompt.ok(r#"[[gnu::target("sse2")]] int which() { return 2; }
+            [[gnu::target_clones("avx2", "default")]] int cloned() { return 20; }"#);
+        assert_eq!(prompt.value("which() + cloned()"), "22", "{compiler}");
+    }
+}
+
+#[test]
+fn a_session_is_saved_as_a_program_only_if_that_prints_the_same() {
+    let folder = folder();
+    let mut prompt = Prompt::of(livecpp(&["repl", "--json"]).current_dir(folder.path()));
+    let is_program = |prompt: &mut Prompt| prompt.ok(".save saved.cpp").stderr.contains("as a program");
+    let session = [
+        "std::optional<int> n = 1; if (n) return; int m = 2;\n#define PLACE printf(\"%s:%d\\n\", __FILE__, __LINE__)",
+        "if (m) goto out; puts(\"skipped\"); out: if (n) return;",
+        "goto out; out:\n\nPLACE;",
+    ];
+    let printed: String = session.iter().map(|code| prompt.ok(code).stdout).collect();
+    for code in [".vars", "template <class T> int pick(T n) { return weigh(n); }", ".undo"] {
+        prompt.ok(code);
+    }
+    assert!(is_program(&mut prompt));
+    succeed(
+        Command::new(on_path("g++")).args(["-std=c++17", "saved.cpp", "-osaved"]).current_dir(folder.path()),
+    );
+    assert_eq!(succeed(&mut Command::new(folder.path().join("saved"))), printed);
+    prompt.fails("m = 7; throw 1;", "exception");
+    assert!(!is_program(&mut prompt));
+
+    let late_overload =
+        "struct Key {}; int weigh(...) { return 1; } template <class T> int pick(T n) { return weigh(n); }";
+    let sessions: [&[&str]; 4] = [
+        &["srand(5);", ".undo"],
+        &["puts(__func__);"],
+        &["inline int first = puts(\"first\");"],
+        &[late_overload, "pick(Key{});", "int weigh(Key) { return 2; }"],
+    ];
+    for session in sessions {
+        let mut prompt = Prompt::of(livecpp(&["repl", "--json"]).current_dir(folder.path()));
+        session.iter().for_each(|code| drop(prompt.ok(code)));
+        assert!(!is_program(&mut prompt), "{session:?}");
+    }
 }
 
 #[derive(Default)]

@@ -15,6 +15,9 @@ use crate::session::syntax::{Refusal, declaration, lambda, lexer};
 use crate::session::{Draft, LAST_STATEMENTS, Session, readable, string_literal};
 use crate::toolchain::{Product, Severity, parse_diagnostics};
 
+/// For a script that may run for long. Its arithmetic and casts stay as they are with no optimiser.
+const OPTIMISED: &[&str] = &["-O2", "-fwrapv", "-ffp-contract=off", "-fno-strict-aliasing"];
+
 pub fn build(unit: &Unit, text: &str) -> Result<Built> {
     let (session, origin) = (Session::default(), unit.file.to_string_lossy());
     let reporter = Reporter { session: &session, origin: &origin, text };
@@ -46,7 +49,7 @@ fn read_and_build(unit: &Unit, reporter: &Reporter) -> Result<Result<Built, Refu
     let mut printing = String::new();
     loop {
         let (reading, mut unit) = (read!(draft.read()), unit.clone());
-        unit.flags.splice(0..0, reading.is_hot.then(|| "-O2".to_owned()));
+        unit.flags.splice(0..0, OPTIMISED.iter().filter(|_| reading.is_hot).map(|&flag| flag.to_owned()));
         // Only an object tells the type of a value that is to be printed.
         let needs_type = printing.is_empty() && reading.source.body.contains("::livecpp::detail::Show()");
         let product = if needs_type { Product::Object } else { Product::Program };

@@ -1,15 +1,18 @@
 //! A submission on its way to being source. Nothing here changes the session.
 
 use super::Session;
+use super::allocator;
 use super::borrowed::{self, Borrowed};
 use super::code::Code;
 use super::facts;
+use super::heat::Heat;
 use super::history::History;
 use super::history::hide::Clash;
-use super::history::part::{Declared, Kind, Part};
+use super::history::part::{Declared, Part};
 use super::history::redefine::Replacement;
 use super::history::render::Renderer;
 use super::includes::{self, Headers};
+use super::macros::Macros;
 use super::plan::compares_results;
 use super::preprocess::Probe;
 use super::syntax::lexer::{self, Section};
@@ -19,7 +22,6 @@ use super::syntax::{Refusal, normalise};
 use super::translate::{self, Input, MemberQuestion, Translation};
 use crate::binary::Object;
 use crate::build::Source;
-use std::collections::HashSet;
 use std::sync::Arc;
 
 pub struct Draft<'a> {
@@ -29,9 +31,13 @@ pub struct Draft<'a> {
     tokens: Vec<Token>,
     sections: Vec<(u32, Section)>,
     macros_expanded: bool,
+    /// The macros that the last probe could not yet expand.
+    next_probe: Option<Probe>,
     may_be_hot: bool,
     flipped: Vec<usize>,
     inherited: Vec<MemberQuestion>,
+    /// What its object showed to be wrong with it.
+    refusal: Option<Refusal>,
     /// The names that it takes over from headers.
     pub(super) hiding: Vec<(Arc<str>, Clash)>,
     pub(super) borrowed: Vec<Borrowed>,
@@ -73,9 +79,11 @@ impl<'a> Draft<'a> {
             tokens: Vec::new(),
             sections: Vec::new(),
             macros_expanded: false,
+            next_probe: None,
             may_be_hot: true,
             flipped: Vec::new(),
             inherited: Vec::new(),
+            refusal: None,
             hiding: Vec::new(),
             borrowed: Vec::new(),
         }
@@ -114,24 +122,23 @@ impl<'a> Draft<'a> {
 
     /// What must be compiled, and given to `answer`, before the submission can be read.
     pub fn probe(&self) -> Result<Option<(Probe, Source)>, Refusal> {
-        let mut probe = Probe::for_conditionals(&self.tokens);
+        let mut probe = self.next_probe.clone().or_else(|| Probe::for_conditionals(&self.tokens));
         if probe.is_none() && !self.macros_expanded {
-            let earlier =
-                self.session.history.declarations().filter(|(_, declared)| declared.kind == Kind::Macro);
-            let own = self.tokens.iter().filter_map(Token::directive).filter(|(name, _)| *name == "define");
-            let macros: HashSet<&str> =
-                earlier.map(|(_, it)| &*it.name).chain(own.map(|(_, name)| name)).collect();
-            probe = Probe::for_macros(&Tokens::new(self.tokens.clone())?, &|name| macros.contains(name));
+            let macros = Macros::of(&self.session.history, &self.tokens);
+            probe = Probe::for_macros(&Tokens::new(self.tokens.clone())?, &macros);
         }
         Ok(probe.map(|probe| {
-            let source = self.beside_session(&probe.code(&self.tokens));
-            (probe, source)
+            let body = probe.source(&self.tokens, &self.origin);
+            (probe, Source { prefix: self.session.prefix().to_owned(), body })
         }))
     }
 
     pub fn answer(&mut self, probe: &Probe, object: &Object) -> Result<(), Refusal> {
-        self.tokens = probe.apply(&self.tokens, object)?;
-        self.macros_expanded = matches!(probe, Probe::Macros(_));
+        self.next_probe = probe.follow_up(object);
+        if self.next_probe.is_none() {
+            self.tokens = probe.apply(&self.tokens, object, &self.session.history, &self.origin)?;
+            self.macros_expanded = !matches!(probe, Probe::Conditionals);
+        }
         Ok(())
     }
 
@@ -148,12 +155,6 @@ impl<'a> Draft<'a> {
             &facts::about_expression(expression),
             &mut body,
         );
-        Source { prefix: self.session.prefix().to_owned(), body }
-    }
-
-    fn beside_session(&self, code: &Code) -> Source {
-        let mut body = String::new();
-        code.write(&self.origin, &mut body);
         Source { prefix: self.session.prefix().to_owned(), body }
     }
 
@@ -178,6 +179,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn read(&self) -> Result<Reading, Refusal> {
+        self.refusal.clone().map_or(Ok(()), Err)?;
         let (mut history, mut translation, replacements) = self.translate()?;
         let (first, serial) = (self.session.history.parts.len(), self.session.history.next_serial());
         // The session's `main` is an ordinary function, which can be called and overloaded.
@@ -206,7 +208,7 @@ impl<'a> Draft<'a> {
         for (offset, definition) in translation.definitions.iter().enumerate() {
             renderer.write(first + offset, definition, &mut source.body);
         }
-        let is_hot = self.may_be_hot && self.session.is_hot(&self.tokens, &translation, &history);
+        let is_hot = self.may_be_hot && self.session.heat(&self.tokens, &translation, &history) == Heat::Hot;
         Ok(Reading { source, is_hot, shows_bodies, respells_session, history, translation, replacements })
     }
 
@@ -219,15 +221,17 @@ impl<'a> Draft<'a> {
         self.hiding.len() > count
     }
 
-    /// Takes the compiler's answers about inherited members. Returns whether they call for a new reading.
+    /// Takes the compiler's answers about inherited members and allocators. Returns whether they call for a new
+    /// reading, which may be a refusal.
     pub fn learn_members(&mut self, reading: &Reading, object: &Object) -> bool {
+        self.refusal = allocator::refusal(&self.tokens, &reading.translation, object);
         let mut questions =
             reading.translation.member_questions.iter().filter(|it| !self.inherited.contains(it)).peekable();
         let facts = questions.peek().map(|_| facts::answers(object)).unwrap_or_default();
         let found: Vec<_> =
             questions.filter(|it| facts.get(&it.id).is_some_and(|fact| fact.number > 0)).cloned().collect();
         self.inherited.extend_from_slice(&found);
-        !found.is_empty()
+        !found.is_empty() || self.refusal.is_some()
     }
 
     /// Adds the semicolon that the text lacks, so that no value is printed. Returns whether it lacked one.

@@ -1,14 +1,18 @@
 //! What the submissions have declared so far, and the source that each new one becomes. No I/O.
 
+mod allocator;
 mod batch;
 mod borrowed;
 mod code;
 mod draft;
 mod facts;
+mod friends;
 mod header_words;
 mod heat;
 mod history;
 mod includes;
+mod loops;
+mod macros;
 mod narrow;
 pub mod outline;
 mod plan;
@@ -52,6 +56,9 @@ pub struct Session {
     /// Plugins that were taken back, but hold data that other plugins may still share.
     lingering: Vec<PluginId>,
     next_plugin: u32,
+    /// Something ran that is no longer among the submissions.
+    #[serde(default)]
+    has_lost_effects: bool,
     /// The latest plugin that had a file of its own.
     #[serde(skip)]
     latest_file: Option<PluginId>,
@@ -209,6 +216,7 @@ impl Session {
     /// Takes back the last `count` submissions.
     pub fn undo(&mut self, count: usize) -> Retraction {
         let submissions = self.submissions.split_off(self.submissions.len().saturating_sub(count));
+        self.has_lost_effects |= submissions.iter().any(|submission| self.had_effects(submission));
         if let Some(first) = submissions.first() {
             self.cut_back(first.serial);
         }

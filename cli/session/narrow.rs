@@ -6,6 +6,7 @@
 
 use super::Session;
 use super::draft::Reading;
+use super::friends::{self, injects_friends};
 use super::header_words::HeaderWords;
 use super::history::part::{Kind, Part};
 use super::history::render::Renderer;
@@ -31,6 +32,7 @@ pub struct Excerpts {
     tail: Vec<Excerpt>,
     /// Indices in `tail`, under each name as it is spelled there.
     by_name: HashMap<String, Vec<usize>>,
+    injects_friends: bool,
 }
 
 struct Excerpt {
@@ -121,7 +123,7 @@ impl Excerpts {
             let size = text.len() + if may_instantiate(part) { SHORT } else { 0 };
             tail.push(Excerpt { text, size, namespaces, is_unnamed: is_unnamed(part), open_names });
         }
-        Self { head, directives, tail, by_name }
+        Self { head, directives, tail, by_name, injects_friends: injects_friends(parts) }
     }
 
     fn narrowed(&self, body: &str, headers: &HeaderWords) -> Option<Source> {
@@ -134,10 +136,11 @@ impl Excerpts {
     }
 
     fn is_worth_narrowing(&self, headers: &HeaderWords) -> bool {
-        self.reached("", headers).is_some_and(|always| {
-            let always = self.size(always);
-            self.size(0..self.tail.len()) - always > always.max(SHORT)
-        })
+        !self.injects_friends
+            && self.reached("", headers).is_some_and(|always| {
+                let always = self.size(always);
+                self.size(0..self.tail.len()) - always > always.max(SHORT)
+            })
     }
 
     fn reached(&self, body: &str, headers: &HeaderWords) -> Option<BTreeSet<usize>> {
@@ -174,9 +177,8 @@ fn names_in<'a>(part: &Part, text: &'a str) -> HashSet<&'a str> {
         names.extend(declared.path.iter().skip(part.scope.path.len()).map(|class| &**class));
     }
     // A friend may be the definition of a function that was declared outside the class.
-    for rest in part.code.0.split(|token| token.is("friend")).skip(1) {
-        names.extend(rest.windows(2).find(|pair| pair[1].is("(")).map(|pair| &*pair[0].text));
-    }
+    let friends = friends::of(part);
+    names.extend(friends.iter().map(|friend| &*friend.name));
     words(text).filter(|word| names.contains(word.split(RETIRED).next().unwrap_or(word))).collect()
 }
 

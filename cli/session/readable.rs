@@ -15,6 +15,7 @@ static REWRITES: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         ),
         (r"livecpp_(class|union|bound)_\d+_\d+", "(unnamed)"),
         (r"livecpp_copy_", ""),
+        (r"\(\(void\)livecpp::detail::each_round\(\), ([^']*)\)'", "$1'"),
         (r#"\*\(livecpp_exposed_\w+\*\)livecpp::detail::exposed\([^"]*"(\w+)"[^"]*"[^"]*"\)\)"#, "$1"),
         (r"__livecpp4294967295", ""),
         (r"__livecpp\d+::", "::"),

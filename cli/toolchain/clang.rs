@@ -12,6 +12,12 @@ pub const FAMILY: Family = Family {
         "-fno-delete-null-pointer-checks",
         "-fno-finite-loops",
         "-fno-optimize-sibling-calls",
+        // Nor does the level change arithmetic, a read through another type or a call of `malloc`.
+        "-fwrapv",
+        "-ffp-contract=off",
+        "-fno-strict-aliasing",
+        "-fno-builtin-malloc",
+        "-fno-builtin-calloc",
         // Each variable's initialiser stays a function of its own, which can be left out.
         "-mllvm",
         "-force-attribute=_GLOBAL__sub_I_plugin.cpp:noinline",

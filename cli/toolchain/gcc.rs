@@ -19,6 +19,16 @@ pub const FAMILY: Family = Family {
         // Optimised or not, an empty loop spins and a backtrace has every call.
         "-fno-finite-loops",
         "-fno-optimize-sibling-calls",
+        // Nor does the level change arithmetic, a read through another type, a loop past an array's end, a
+        // destructor's stores or an allocation.
+        "-fwrapv",
+        "-ffp-contract=off",
+        "-fno-strict-aliasing",
+        "-fno-aggressive-loop-optimizations",
+        "-fno-lifetime-dse",
+        "-fno-allocation-dce",
+        "-fno-builtin-malloc",
+        "-fno-builtin-calloc",
         // One line for each note, with no source. Since version 16 the default is a tree.
         "-fdiagnostics-plain-output",
         "-fdiagnostics-column-unit=byte",

@@ -14,6 +14,7 @@ use super::Session;
 use super::draft::Draft;
 use super::facts::Fact;
 use super::header_words::HeaderWords;
+use super::heat::Heat;
 use super::history::part::{Declared, Kind, Part};
 use super::includes::{self, Headers};
 use super::syntax::token::{Token, words};
@@ -37,7 +38,6 @@ const APART: &[&str] = &[
     "__asm__",
     "__attribute__",
     "_Pragma",
-    "__COUNTER__",
     "__func__",
     "__FUNCTION__",
     "__PRETTY_FUNCTION__",
@@ -112,7 +112,11 @@ impl Batch {
         {
             return false;
         }
-        let is_hot = self.expected.is_hot(tokens, &translation, &history);
+        let is_hot = match self.expected.heat(tokens, &translation, &history) {
+            // The inline code that it calls would be optimised along with another member.
+            Heat::Delicate => return false,
+            heat => heat == Heat::Hot,
+        };
         for variable in &translation.variables {
             variable.settle(Arc::make_mut(&mut history.parts[first + variable.part]), &Fact::default());
         }

@@ -69,26 +69,26 @@ impl Member {
     /// `history` ends in its parts.
     pub(super) fn write(&self, history: &History) -> Written {
         let (renderer, first) = (Renderer::new(history), history.parts.len() - self.parts.len());
-        let head = if self.is_hot { "LIVECPP_STEP" } else { "LIVECPP_STEP LIVECPP_COLD" };
+        let attributes = if self.is_hot { "LIVECPP_USED" } else { "LIVECPP_USED LIVECPP_COLD" };
         let mut written = Written::default();
         self.novelty_check().write(&self.origin, &mut written.definitions);
         for (offset, part) in self.parts.iter().enumerate() {
             let variable = self.translation.variables.iter().find(|variable| variable.part == offset);
             let statements = self.translation.statements.iter().find(|(part, _)| *part == offset);
             let step = self.step(offset);
+            let head = |inline: &str| {
+                format!("LIVECPP_STEP {inline} void {step}(); {attributes} {inline} void {step}() {{")
+            };
             let code = match (variable, statements) {
                 // Inline, so that the static has a symbol that other plugins can bind to.
                 (Some(variable), _) => code![
                     part.code,
-                    head,
-                    "inline void",
-                    step,
-                    "() {",
+                    head("inline"),
                     variable.as_static(),
                     "}",
                     facts::about_variable(self.number(offset), variable.name(), false)
                 ],
-                (_, Some((_, statements))) => code![head, "void", step, "() {", statements, "}"],
+                (_, Some((_, statements))) => code![head(""), statements, "}"],
                 _ => self.translation.definitions[offset].clone(),
             };
             renderer.write(first + offset, &code, &mut written.definitions);

@@ -3,6 +3,8 @@
 use super::part::{Declared, Kind, Part};
 use super::{History, Retirement, retired_name};
 use crate::session::code::{Code, code};
+use crate::session::loops;
+use crate::session::macros::Macros;
 use crate::session::syntax::token::{Token, TokenKind, words};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
@@ -11,8 +13,7 @@ use std::sync::Arc;
 
 pub struct Renderer<'a> {
     history: &'a History,
-    /// For each of the session's macros, the words of its definitions.
-    macros: HashMap<&'a str, Vec<&'a str>>,
+    macros: Macros<'a>,
     /// For each retired name, every scope that has declared it.
     scopes: HashMap<&'a str, HashSet<&'a [Arc<str>]>>,
     /// Words of `using` declarations and inline namespaces: those namespaces' names are seen from outside.
@@ -21,17 +22,17 @@ pub struct Renderer<'a> {
 
 impl<'a> Renderer<'a> {
     pub fn new(history: &'a History) -> Self {
-        let mut this =
-            Self { history, macros: HashMap::new(), scopes: HashMap::new(), opened: HashSet::new() };
+        let mut this = Self {
+            history,
+            macros: Macros::of(history, &[]),
+            scopes: HashMap::new(),
+            opened: HashSet::new(),
+        };
         if !history.respells() {
             return this;
         }
-        for (index, declared) in history.declarations() {
-            if declared.kind == Kind::Macro {
-                let definition = history.parts[index].code.0.iter().flat_map(|token| words(&token.text));
-                this.macros.entry(&declared.name).or_default().extend(definition);
-            } else if history.retirements.contains_key(&declared.name)
-                || history.clash_of(&declared.name).is_some()
+        for (_, declared) in history.declarations().filter(|(_, declared)| declared.kind != Kind::Macro) {
+            if history.retirements.contains_key(&declared.name) || history.clash_of(&declared.name).is_some()
             {
                 this.scopes.entry(&declared.name).or_default().insert(&declared.path);
             }
@@ -118,7 +119,8 @@ impl<'a> Renderer<'a> {
         for (name, serial) in &behind_macros {
             let _ = writeln!(out, "#define {name} {}", retired_name(name, *serial));
         }
-        self.marked(index, part.scope.wrap(&spelled)).write(&part.origin, out);
+        self.marked(index, part.scope.wrap(&loops::with_barriers(spelled, &self.macros)))
+            .write(&part.origin, out);
         for name in behind_macros.keys() {
             let _ = writeln!(out, "#undef {name}");
         }
@@ -185,15 +187,9 @@ impl<'a> Renderer<'a> {
 
     /// Collects the retired names that using the macro `name` at part `index` would bring in.
     fn retired_behind_macro(&self, index: usize, name: &str, found: &mut BTreeMap<&'a str, u32>) {
-        let mut waiting = self.macros.get(name).cloned().unwrap_or_default();
-        let mut seen = HashSet::new();
-        while let Some(word) = waiting.pop() {
-            if seen.insert(word) {
-                waiting.extend(self.macros.get(word).into_iter().flatten());
-                let retirement =
-                    self.pending(index, word).find(|old| self.finds_unqualified(index, word, old));
-                found.extend(retirement.map(|retirement| (word, retirement.serial)));
-            }
+        for word in self.macros.definitions_behind([name]).into_iter().flat_map(words) {
+            let retirement = self.pending(index, word).find(|old| self.finds_unqualified(index, word, old));
+            found.extend(retirement.map(|retirement| (word, retirement.serial)));
         }
     }
 

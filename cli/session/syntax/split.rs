@@ -15,10 +15,11 @@ pub struct Piece {
 
 #[derive(Debug, Clone)]
 pub enum Shape {
+    /// Also a `_Pragma`.
     Directive,
     /// A namespace or `extern "C"` block, with the index of its brace.
     Block(usize),
-    /// `using`, `static_assert`, a concept or a namespace alias.
+    /// `using`, `static_assert`, a concept, a deduction guide or a namespace alias.
     KeywordDeclaration,
     /// Shaped like a declaration, which an expression may be too.
     Declaration(Box<Declaration>),
@@ -57,6 +58,11 @@ pub fn split(tokens: &Tokens, span: Span) -> Result<Vec<Piece>, Refusal> {
     Ok(pieces)
 }
 
+/// The index after the statement at `start`.
+pub fn end_of_statement(tokens: &Tokens, start: usize) -> usize {
+    Splitter { tokens, end: tokens.len() }.statement(start, 0).map_or(tokens.len(), |(end, _)| end)
+}
+
 const STATEMENT_WORDS: &[&str] = &[
     "{", "if", "for", "while", "do", "switch", "try", "return", "goto", "break", "continue", "asm",
     "__asm__", "__try",
@@ -70,6 +76,12 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     fn piece(&self, start: usize) -> Result<(Shape, (usize, Ending)), Refusal> {
         let tokens = self.tokens;
+        if let Some(pragma) = pragma_operator(tokens, start) {
+            return Ok(match governs_statement(&pragma) {
+                true => (Shape::Statement, self.statement(start, 0)?),
+                false => (Shape::Directive, (tokens.skip(start + 1), Ending::Closed)),
+            });
+        }
         let first = &tokens[tokens.skip_attributes(start)];
         let is_recorded = after_reactor_head(tokens, start)
             .is_some_and(|body| body < self.end && (tokens[body].is("{") || tokens[body].is_identifier()));
@@ -103,6 +115,9 @@ impl Splitter<'_> {
             let end = declaration.end;
             return Ok((Shape::Declaration(Box::new(declaration)), (end, Ending::Closed)));
         }
+        if self.is_deduction_guide(&declaration) {
+            return Ok((Shape::KeywordDeclaration, self.to_semicolon(start)));
+        }
         let is_function = declaration.declarators.first().is_some_and(|first| first.parentheses.is_some());
         if is_function
             && tokens[declaration.end].is_any(&[":", "try"])
@@ -120,6 +135,18 @@ impl Splitter<'_> {
             Shape::Expression
         };
         Ok((shape, self.to_semicolon(start)))
+    }
+
+    /// `Box(…) -> Box<…>`, which no expression ends in.
+    fn is_deduction_guide(&self, declaration: &Declaration) -> bool {
+        let (tokens, open) = (self.tokens, declaration.specifiers.end);
+        let arrow = tokens.skip(open);
+        let end = tokens.skip_with_angles(arrow + 2);
+        tokens[open].is("(")
+            && tokens[arrow].is("->")
+            && tokens[arrow + 1].text == tokens.before(open).text
+            && tokens.opens_angles(arrow + 2)
+            && (end >= self.end || tokens[end].is_any(&[";", "requires"]))
     }
 
     fn is_label(&self, index: usize) -> bool {
@@ -205,6 +232,15 @@ pub fn after_reactor_head(tokens: &Tokens, index: usize) -> Option<usize> {
     }
     (tokens[index].is_any(&["If", "For", "While"]) && tokens[index + 1].is("("))
         .then(|| tokens.skip(index + 1))
+}
+
+/// The directive that a `_Pragma("…")` at `index` stands for.
+pub fn pragma_operator(tokens: &Tokens, index: usize) -> Option<Token> {
+    let is_operator = tokens[index].is("_Pragma") && tokens[index + 1].is("(") && tokens[index + 3].is(")");
+    let literal = is_operator.then(|| tokens[index + 2].text.trim_start_matches('L'))?;
+    let pieces = literal.strip_prefix('"')?.strip_suffix('"')?.split(r"\\");
+    let text = Vec::from_iter(pieces.map(|piece| piece.replace("\\\"", "\""))).join("\\");
+    Some(Token { at: tokens[index].at, ..Token::made(TokenKind::Directive, &format!("#pragma {text}")) })
 }
 
 /// A pragma that belongs to the loop or block after it.

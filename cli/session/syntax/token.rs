@@ -91,7 +91,7 @@ const SPECIFIER_WORDS: &[&str] = &[
 ];
 const CLASS_WORDS: &[&str] = &["struct", "class", "union", "enum"];
 const TYPE_OF_WORDS: &[&str] = &["decltype", "typeof", "__typeof", "__typeof__"];
-const ATTRIBUTE_WORDS: &[&str] = &["__attribute__", "__attribute", "alignas", "__declspec"];
+const ATTRIBUTE_WORDS: &[&str] = &["__attribute__", "__attribute", "alignas", "__declspec", "_Pragma"];
 const OTHER_KEYWORDS: &[&str] = &[
     "alignof",
     "and",

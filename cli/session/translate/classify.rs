@@ -67,9 +67,7 @@ impl Translator<'_> {
     /// Whether a piece shaped like a declaration is one.
     pub(super) fn declares(&mut self, piece: &Piece, declaration: &Declaration) -> bool {
         let kind = declaration.type_name.as_ref().and_then(|name| self.kind_of(name));
-        let is_guide = self.tokens[self.tokens.skip(declaration.specifiers.end)].is("->");
         let answer = match (by_shape(self.tokens, piece, declaration), kind) {
-            (_, Some(Kind::ClassTemplate)) if is_guide && piece.ending == Ending::Closed => Sure(true),
             (Sure(true), Some(Kind::Variable(_)))
                 if self.tokens.before(declaration.specifiers.end).is(">") =>
             {

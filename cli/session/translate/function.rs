@@ -45,12 +45,17 @@ impl Translator<'_> {
                     && self.scope.path.is_empty()
                     && tokens[body.start].is("{") =>
             {
-                code![tokens.slice(&(body.start..body.end - 1)), "return 0; }"]
+                code![tokens.slice(&(body.start..body.end - 1)), "return 0;", tokens[body.end - 1]]
             }
             Some(body) => code![tokens.slice(body)],
             None => code![tokens.slice(&declarator.initialiser), ";"],
         };
         let typed_inline = if specifiers.has("inline") { "inline" } else { "" };
+        let is_version = specifiers.names_target()
+            && (is_member
+                || self.kind_of(name).is_some()
+                || tokens.slice(&(0..tokens.len())).iter().any(|token| token.is("\"default\"")));
+        let interposable = if is_version { "LIVECPP_MULTIVERSIONED" } else { "LIVECPP_INTERPOSABLE" };
         let (definition, kept) = match form {
             _ if is_instantiation => (code![head(""), ending], code![head(""), ending]),
             FunctionForm::Template | FunctionForm::Inlined => {
@@ -63,9 +68,9 @@ impl Translator<'_> {
             ),
             // Its class may have declared it inline.
             _ if defined && is_member && template_head.is_empty() => {
-                (code![head("LIVECPP_USED LIVECPP_INTERPOSABLE"), ending], Code::default())
+                (code![head(&format!("LIVECPP_USED {interposable}")), ending], Code::default())
             }
-            _ if defined => (code![head("LIVECPP_INTERPOSABLE"), ending], code![head(""), ";"]),
+            _ if defined => (code![head(interposable), ending], code![head(""), ";"]),
             // Were it a variable after all, the second would be an error.
             _ if self.is_unconfirmed(declaration) => {
                 (code![head(""), "; ", head(""), ";"], code![head(""), ";"])

@@ -6,6 +6,7 @@ mod function;
 mod included;
 mod members;
 mod names;
+mod record;
 mod specifiers;
 mod statements;
 mod types;
@@ -221,7 +222,8 @@ impl Translator<'_> {
     }
 
     fn directive(&mut self, index: usize, among_statements: bool) {
-        let token = &self.tokens[index];
+        let pragma = split::pragma_operator(self.tokens, index);
+        let token = pragma.as_ref().unwrap_or(&self.tokens[index]);
         let number = token.text.strip_prefix(BORROW).and_then(|number| number.parse::<usize>().ok());
         if let Some(borrowed) = number.and_then(|number| self.input.borrowed.get(number)) {
             self.end_statements();
@@ -236,8 +238,10 @@ impl Translator<'_> {
         } else if token.is(LEAVE) {
             return self.included = self.included.saturating_sub(1);
         } else if among_statements && !token.is_directive(&["include", "define", "undef"]) {
+            self.record_statement(&code![token]);
             return self.statements.push(token);
         } else if among_statements && !token.is_directive(&["include"]) {
+            self.record_statement(&code![token]);
             self.statements.push(token);
             return self.keep_macro(token);
         }
@@ -274,7 +278,7 @@ impl Translator<'_> {
         self.verbatim(code![again.as_slice(), directive], vec![declared]);
     }
 
-    /// `using`, `static_assert`, a concept, a namespace alias, or text that only the compiler can judge.
+    /// `using`, `static_assert`, a concept, a deduction guide, a namespace alias, or text that only the compiler can judge.
     fn keyword_declaration(&mut self, piece: &Piece) {
         let tokens = self.tokens;
         let start =

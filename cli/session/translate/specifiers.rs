@@ -33,6 +33,12 @@ impl Specifiers {
         code![self.attributes, word, self.rest]
     }
 
+    /// Whether an attribute names the processors that the function is for.
+    pub fn names_target(&self) -> bool {
+        let names = ["target", "__target__", "target_version"];
+        self.with("").0.windows(2).any(|pair| pair[0].is_any(&names) && pair[1].is("("))
+    }
+
     /// `auto` or `decltype(auto)`.
     pub fn deduces(&self) -> bool {
         self.type_words.iter().any(|word| matches!(&**word, "auto" | "__auto_type"))
@@ -48,6 +54,20 @@ impl Specifiers {
 impl Translator<'_> {
     pub(super) fn specifiers(&self, declaration: &Declaration) -> Specifiers {
         self.specifiers_around(declaration, None)
+    }
+
+    /// The clones of a function all do the same, and their symbol is no code that a redefinition could patch.
+    fn without_clones(&self, attributes: Span) -> Code {
+        let tokens = self.tokens;
+        match attributes.clone().find(|&index| tokens[index].is_any(&["target_clones", "__target_clones__"]))
+        {
+            Some(name) => code![
+                tokens.slice(&(attributes.start..name)),
+                "unused",
+                tokens.slice(&(tokens.skip(name + 1).min(attributes.end)..attributes.end))
+            ],
+            None => code![tokens.slice(&attributes)],
+        }
     }
 
     /// `class` gives a span of the specifiers and the name to put in its place.
@@ -74,7 +94,7 @@ impl Translator<'_> {
                 } else {
                     &mut specifiers.rest
                 };
-                place.push(tokens.slice(&(index..next)));
+                place.push(&self.without_clones(index..next));
             } else if token.kind == TokenKind::Literal {
                 specifiers.language = Some(token.clone());
             } else {

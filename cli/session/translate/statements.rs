@@ -20,12 +20,12 @@ impl Translator<'_> {
         };
         match piece.ending {
             Ending::NoSemicolon if is_value => {
-                self.out.program.push(Passage::Statement(format!("(void)({});", code.readable())));
+                self.record_statement(&code!["(void)(", code, ");"]);
                 self.statements.push(&show(code));
             }
             ending => {
                 let code = code![code, if ending == Ending::NoSemicolon { ";" } else { "" }];
-                self.out.program.push(Passage::Statement(code.readable()));
+                self.record_statement(&code);
                 self.statements.push(&code);
             }
         }
@@ -68,27 +68,9 @@ impl Translator<'_> {
     pub(super) fn finish_statements(&mut self) {
         self.end_statements();
         if let Some((part, statements)) = self.out.statements.last().filter(|_| self.ends_in_statements) {
-            self.out.definitions[*part] =
-                code!["LIVECPP_ENTRY void", LAST_STATEMENTS, "() noexcept(false) {", statements, "}"];
+            let head = code!["void", LAST_STATEMENTS, "() noexcept(false)"];
+            self.out.definitions[*part] = code!["LIVECPP_ENTRY", head, ";", head, "{", statements, "}"];
         }
-    }
-
-    pub(super) fn record_directive(&mut self, text: String) {
-        if self.is_outermost() {
-            self.out.program.push(Passage::Declaration(text));
-        }
-    }
-
-    /// Notes a declaration for `.save`.
-    pub(super) fn record(&mut self, piece: &Piece) {
-        let is_variable =
-            matches!(&piece.shape, Shape::Declaration(it) if it.body.is_none() && it.class.is_none());
-        let code = match is_variable {
-            true => self.with_captures(piece.span.clone(), true),
-            false => code![self.tokens.slice(&piece.span)],
-        };
-        let semicolon = if piece.ending == Ending::NoSemicolon { ";" } else { "" };
-        self.out.program.push(Passage::Declaration(code.readable() + semicolon));
     }
 }
 

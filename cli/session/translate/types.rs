@@ -97,6 +97,9 @@ impl Translator<'_> {
             // It may have a static member to initialise.
             self.ends_in_statements = false;
         }
+        for member in code.0.split(|token| token.is("inline")).skip(1) {
+            self.record_unordered(member.split(|token| token.is(";")).next().unwrap_or_default());
+        }
         let mut members = class.map(|class| self.members(class)).unwrap_or_default();
         members.retain(|member| declares.iter().all(|declared| declared.name != *member));
         self.add_with_members(code.clone(), code, declares, members);

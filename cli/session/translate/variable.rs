@@ -40,6 +40,10 @@ impl Translator<'_> {
             None => (declarator.span.clone(), declarator.initialiser.clone()),
         };
         self.ends_in_statements = false;
+        let is_unordered = ["inline", "thread_local"].iter().any(|word| specifiers.has(word));
+        if (is_unordered || !declaration.template_head.is_empty()) && !specifiers.has("constexpr") {
+            self.record_unordered(tokens.slice(&(declaration.specifiers.start..declaration.end)));
+        }
         if !declaration.template_head.is_empty() || name.is_qualified(tokens) {
             return self.member_or_template(declaration, specifiers, name, declarator, initialiser);
         }
