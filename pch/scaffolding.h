@@ -132,5 +132,17 @@ template <class Array> const Whole<Array>& whole(const Array& array) {
     return reinterpret_cast<const Whole<Array>&>(array);
 }
 
+// `(whole(), value)` is the same for an array, and leaves any other value as it is.
+struct IfArray {};
+inline IfArray whole() { return IfArray(); }
+
+template <class T, decltype(sizeof 0) Size> const Whole<T[Size]>& operator,(IfArray, const T (&array)[Size]) {
+    return whole(array);
+}
+
+template <class T> constexpr T& elements(T& value) { return value; }
+template <class Array> constexpr Array& elements(Whole<Array>& copy) { return copy.elements; }
+template <class Array> constexpr const Array& elements(const Whole<Array>& copy) { return copy.elements; }
+
 } // namespace detail
 } // namespace livecpp

@@ -116,7 +116,8 @@ impl Program {
                 (_, Some((typed, ordinary))) => (typed.into(), ordinary.into()),
                 _ => (piece.clone(), piece),
             });
-            if !is_statement {
+            // A lambda captures only the session's own variables.
+            if !is_statement && !construct.contains("|||") {
                 self.hide_last(random);
             }
         }

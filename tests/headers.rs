@@ -124,10 +124,10 @@ fn the_hosts_objects_are_the_hosts(
     assert_eq!(prompt.print(&["registry().size()", "host_level()", "host_names()", "ticket()"]), "2 10 4 2");
     // Neither is in the prelude. The host has the first, and a namesake of the second's variable.
     prompt.ok("#include \"once.inc\"\n#include \"mine.inc\"");
-    prompt.ok("scores.push_back(2); ++secret;");
+    prompt.ok("scores.push_back(2); ++lives; ++secret;");
     assert_eq!(
         prompt.print(&["registry().size()", "host_scores()", "secret", "host_secret()", "copy"]),
-        "2 2 2 40 10"
+        "2 8 2 40 10"
     );
     let message = prompt.fails("++each;", "link").error.message;
     assert!(message.contains("`each` has a copy in each of"), "{message}");

@@ -1,7 +1,7 @@
 //! Private members, file statics, header statics, exposed locals and modules, in a running host.
 #![cfg(target_os = "linux")]
 
-use crate::support::{COMPILERS, Project, Prompt, build_project, folder, succeed};
+use crate::support::{COMPILERS, Prompt, build_project, folder, succeed};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -128,11 +128,11 @@ fn a_header_static_is_the_hosts_or_a_question() {
         second_ticket() => 3
         hits !! has a copy in each of main.cpp, left/part.cpp
         refuse() !! in refuse() at ROOT/tests/fixtures/reach/reach.h:
-        made_by_macro !! cannot bind to the copy
         #include "only_main.h"
         lonely => 7
         .scope main.cpp
         hits + sizeof history => 19
+        made_by_macro => 7
         .scope left/part.cpp
         hits = 3; left_level() => 4
         "#,

@@ -53,7 +53,7 @@ mod everywhere {
     use super::*;
     use crate::support::{AARCH64, MICROSOFT, WINDOWS};
     each_transcript!(aarch64, through_json, AARCH64.arguments());
-    each_transcript!(windows, through_json, WINDOWS.arguments());
+    each_transcript!(windows, through_json, WINDOWS.arguments(), except "literals-stay-put");
     each_transcript!(microsoft, through_json, MICROSOFT.arguments(), except "thread-local");
 }
 

@@ -55,8 +55,7 @@ fn includes_for(
         let (is_quoted, bare) = (name.starts_with('"'), &name[1..name.len() - 1]);
         let beside = Some(header.with_file_name(bare)).filter(|file| is_quoted && file.is_file());
         let Include { text, is_hosts } = beside.as_deref().map(whole).unwrap_or_else(|| {
-            let found =
-                toolchain.include_dirs().iter().map(|folder| folder.join(bare)).find(|file| file.is_file());
+            let found = toolchain.find_header(bare, None);
             let is_hosts = found.is_some_and(|file| toolchain.snapshot().keeps(&file));
             Ok(Include { text: format!("#include {name}\n"), is_hosts })
         })?;

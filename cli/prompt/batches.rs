@@ -174,8 +174,11 @@ impl Engine {
         let batch = is_proven.then(|| Batch::after(&self.session));
         let Some(mut batch) = batch.flatten() else { return Default::default() };
         let known = std::cell::LazyCell::new(|| self.headers(cancel).ok().flatten());
+        let is_of_system = |name: &str, is_quoted: bool| {
+            self.builder.toolchain().find_header(name, is_quoted.then_some(".".as_ref())).is_none()
+        };
         let fits = |text: &String| {
-            !super::commands::is_command(text) && batch.add(text, &self.builder, || known.clone())
+            !super::commands::is_command(text) && batch.add(text, is_of_system, || known.clone())
         };
         let texts = texts.take_while(fits).collect();
         (batch.into_units(thread::available_parallelism().map_or(1, usize::from)), texts)

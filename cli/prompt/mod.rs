@@ -13,7 +13,6 @@ mod diagnostics;
 mod edit;
 mod evaluator;
 mod files;
-mod headers;
 mod help;
 mod highlight;
 mod interrupts;

@@ -5,11 +5,11 @@ use super::diagnostics::Reporter;
 use super::reply::{Failure, FailureKind};
 use super::sharing;
 use crate::binary::{Object, Plugin};
-use crate::build::{Builder, Cancel, Compiled, Inputs, LateBuilder, Libraries, Source};
+use crate::build::{Builder, Cancel, Compiled, Inputs, LateBuilder, Libraries};
 use crate::reach::{Attempt, Context, Lesson, Reach};
 use crate::session::symbols::headers::{Circumstances, Obstacle};
 use crate::session::syntax::Refusal;
-use crate::session::{self, Borrowed, Draft, Plan, Session, takes_lock};
+use crate::session::{self, Answers, Borrowed, Draft, Plan, Session, takes_lock};
 use anyhow::Context as _;
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -114,9 +114,13 @@ impl Engine {
         way: Way,
     ) -> Result<Option<Prepared>, Failure> {
         while let Some((probe, source)) = draft.probe().map_err(|refusal| self.refused(&draft, &refusal))? {
-            let (object, compiled) = self.compile(&draft, &source, way)?;
+            let compiled = way.builder.compile_with(&source, Answers::flags(&source), way.cancel)?;
+            let output =
+                compiled.object.ok_or_else(|| self.reporter(&draft).errors(&compiled.diagnostics))?;
             inputs.push(compiled.inputs);
-            draft.answer(&probe, &object).map_err(|refusal| self.refused(&draft, &refusal))?;
+            draft
+                .answer(&probe, &Answers::read(&source, output)?)
+                .map_err(|refusal| self.refused(&draft, &refusal))?;
         }
         if draft.is_empty() {
             return Ok(None);
@@ -278,14 +282,6 @@ impl Engine {
             Reporter { session: &self.session, origin: file.unwrap_or("input"), text: &text }
                 .refusal(&refusal)
         })
-    }
-
-    fn compile(&self, draft: &Draft, source: &Source, way: Way) -> Result<(Object, Compiled), Failure> {
-        let mut compiled = way.builder.compile(source, way.cancel)?;
-        match compiled.object.take() {
-            Some(object) => Ok((Object::parse(object)?, compiled)),
-            None => Err(self.reporter(draft).errors(&compiled.diagnostics)),
-        }
     }
 
     fn refused(&self, draft: &Draft, refusal: &Refusal) -> Failure {

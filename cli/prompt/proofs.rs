@@ -59,7 +59,7 @@ fn narrowing(way: Way) -> Result<()> {
 fn batches(way: Way) -> Result<()> {
     let session = Session::default();
     let mut batch = Batch::after(&session).context("the sample is no batch")?;
-    ensure!(BATCH.iter().all(|text| batch.add(text, way.builder, || None)), "the sample is no batch");
+    ensure!(BATCH.iter().all(|text| batch.add(text, |_, _| false, || None)), "the sample is no batch");
     let unit = batch.into_units(1).remove(0);
     let mut object = compile(way, &unit.source(&session, None, false))?;
     let turns =

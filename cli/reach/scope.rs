@@ -2,9 +2,9 @@
 
 use super::source_files::{SourceFile, SourceFiles, file_name};
 use super::{Context, Program};
-use crate::binary::{Object, names};
+use crate::binary::names;
 use crate::session::syntax::token::Token;
-use crate::session::{Borrowed, Draft, Headers, outline};
+use crate::session::{Answers, Borrowed, Draft, outline};
 use crate::toolchain::{Diagnostic, Severity};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use goblin::elf::sym::STT_OBJECT;
@@ -102,24 +102,24 @@ impl Context<'_> {
             .map(|token| self.include_from(token, path).unwrap_or_else(|| token.clone()));
         draft.borrow(tokens.collect(), Vec::new());
         while let Some((probe, source)) = draft.probe().map_err(unreadable)? {
-            let compiled = self.builder.compile(&source, self.cancel)?;
-            let object = compiled.object.with_context(|| {
+            let compiled = self.builder.compile_with(&source, Answers::flags(&source), self.cancel)?;
+            let output = compiled.object.with_context(|| {
                 let error = compiled.diagnostics.iter().find(|it| it.severity == Severity::Error);
                 format!(
                     "{origin} does not compile at the prompt: {}",
                     error.map(describe).unwrap_or_default()
                 )
             })?;
-            draft.answer(&probe, &Object::parse(object)?).map_err(unreadable)?;
+            draft.answer(&probe, &Answers::read(&source, output)?).map_err(unreadable)?;
         }
         Ok(draft.tokens().to_vec())
     }
 
     /// An `#include` of a header beside the source, in a form that finds it from anywhere.
     fn include_from(&self, token: &Token, source: &Path) -> Option<Token> {
-        let name = token.text.split('"').nth(1).filter(|_| token.is_directive(&["include"]))?;
-        let found = self.builder.find(name, source.parent())?;
-        let is_on_path = self.builder.find(name, None).as_ref() == Some(&found);
+        let (name, _) = token.included().filter(|(_, is_quoted)| *is_quoted)?;
+        let found = self.builder.toolchain().find_header(name, source.parent())?;
+        let is_on_path = self.builder.toolchain().find_header(name, None).as_ref() == Some(&found);
         (!is_on_path)
             .then(|| Token { text: format!("#include \"{}\"", found.display()).into(), ..token.clone() })
     }

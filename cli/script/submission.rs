@@ -12,7 +12,7 @@ use crate::session::syntax::split::{Shape, split};
 use crate::session::syntax::token::Token;
 use crate::session::syntax::tokens::Tokens;
 use crate::session::syntax::{Refusal, declaration, lambda, lexer};
-use crate::session::{Draft, LAST_STATEMENTS, Session, readable, string_literal};
+use crate::session::{Answers, Draft, LAST_STATEMENTS, Session, readable, string_literal};
 use crate::toolchain::{Product, Severity, parse_diagnostics};
 
 /// For a script that may run for long. Its arithmetic and casts stay as they are with no optimiser.
@@ -38,9 +38,10 @@ fn read_and_build(unit: &Unit, reporter: &Reporter) -> Result<Result<Built, Refu
     }
     let mut draft = read!(Draft::new(reporter.session, reporter.text, Some(reporter.origin)));
     while let Some((probe, source)) = read!(draft.probe()) {
-        let built = compile(unit, "", &source, Product::Object)?;
-        let Some(object) = object_of(&built)? else { return Ok(Ok(reported(built, reporter))) };
-        read!(draft.answer(&probe, &object));
+        let product = if Answers::need_text(&source) { Product::Preprocessed } else { Product::Object };
+        let built = compile(unit, "", &source, product)?;
+        let Some(output) = &built.output else { return Ok(Ok(reported(built, reporter))) };
+        read!(draft.answer(&probe, &Answers::read(&source, fs_err::read(output)?)?));
     }
     let tokens = read!(with_returns_as_exits(draft.tokens()));
     draft.borrow(tokens, Vec::new());

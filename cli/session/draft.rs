@@ -11,10 +11,9 @@ use super::history::hide::Clash;
 use super::history::part::{Declared, Part};
 use super::history::redefine::Replacement;
 use super::history::render::Renderer;
-use super::includes::{self, Headers};
 use super::macros::Macros;
 use super::plan::compares_results;
-use super::preprocess::Probe;
+use super::preprocess::{Answers, Probe};
 use super::syntax::lexer::{self, Section};
 use super::syntax::token::{Position, Token, TokenKind};
 use super::syntax::tokens::Tokens;
@@ -115,12 +114,7 @@ impl<'a> Draft<'a> {
         self.tokens.is_empty()
     }
 
-    /// Puts in the text of each included file that defines variables. Returns whether there was one.
-    pub fn splice_includes(&mut self, headers: &dyn Headers) -> bool {
-        includes::splice(&self.tokens, headers).map(|tokens| self.tokens = tokens).is_some()
-    }
-
-    /// What must be compiled, and given to `answer`, before the submission can be read.
+    /// What the compiler must be asked before the submission can be read. Its output goes to `answer`.
     pub fn probe(&self) -> Result<Option<(Probe, Source)>, Refusal> {
         let mut probe = self.next_probe.clone().or_else(|| Probe::for_conditionals(&self.tokens));
         if probe.is_none() && !self.macros_expanded {
@@ -133,10 +127,10 @@ impl<'a> Draft<'a> {
         }))
     }
 
-    pub fn answer(&mut self, probe: &Probe, object: &Object) -> Result<(), Refusal> {
-        self.next_probe = probe.follow_up(object);
+    pub fn answer(&mut self, probe: &Probe, answers: &Answers) -> Result<(), Refusal> {
+        self.next_probe = probe.follow_up(answers);
         if self.next_probe.is_none() {
-            self.tokens = probe.apply(&self.tokens, object, &self.session.history, &self.origin)?;
+            self.tokens = probe.apply(&self.tokens, answers, &self.session.history, &self.origin)?;
             self.macros_expanded = !matches!(probe, Probe::Conditionals);
         }
         Ok(())

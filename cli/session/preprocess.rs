@@ -10,6 +10,7 @@ use super::syntax::tokens::Tokens;
 use super::syntax::{Refusal, Span, lexer};
 use super::translate::are_statements;
 use crate::binary::Object;
+use crate::build::Source;
 use std::collections::{HashMap, HashSet};
 
 const CONDITIONALS: &[&str] = &["if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else", "endif"];
@@ -26,6 +27,9 @@ pub enum Probe {
     /// The same sites undisturbed, each with the number of values that it takes from `__COUNTER__`.
     Counted(Vec<Span>, Vec<usize>),
 }
+
+/// What the compiler said to each question of a probe.
+pub struct Answers(HashMap<String, String>);
 
 impl Probe {
     pub fn for_conditionals(tokens: &[Token]) -> Option<Self> {
@@ -79,9 +83,8 @@ impl Probe {
     }
 
     /// The probe to use in its place, if a site turned out to use `__COUNTER__`.
-    pub fn follow_up(&self, object: &Object) -> Option<Self> {
+    pub fn follow_up(&self, Answers(answers): &Answers) -> Option<Self> {
         let Self::Macros(sites) = self else { return None };
-        let answers = answers(object);
         let counter = |when: &str, site: &Span| answers.get(&*format!("{when}_{}", site.start))?.parse().ok();
         let count = |site| usize::checked_sub(counter("after", site)?, counter("before", site)? + 1);
         let counts: Vec<_> = sites.iter().map(|site| count(site).unwrap_or(0)).collect();
@@ -92,11 +95,10 @@ impl Probe {
     pub fn apply(
         &self,
         tokens: &[Token],
-        object: &Object,
+        Answers(answers): &Answers,
         history: &History,
         origin: &str,
     ) -> Result<Vec<Token>, Refusal> {
-        let answers = answers(object);
         let answer = |index: usize| answers.get(&*index.to_string());
         if let Self::Conditionals = self {
             let mut taken = true;
@@ -143,11 +145,50 @@ impl Probe {
     }
 }
 
-fn answers(object: &Object) -> HashMap<&str, String> {
-    let answers = object.symbols.iter().filter_map(|symbol| {
-        Some((symbol.name.strip_prefix(PREFIX)?, String::from_utf8_lossy(object.text(symbol)?).into_owned()))
-    });
-    answers.collect()
+impl Answers {
+    /// A header may need the declarations that a probe leaves out, so a probe that includes one is not compiled.
+    pub fn need_text(probe: &Source) -> bool {
+        probe
+            .body
+            .lines()
+            .filter_map(|line| line.trim_start().strip_prefix('#'))
+            .any(|it| it.trim_start().starts_with("include"))
+    }
+
+    /// The flags that make the compiler write what [`Answers::read`] takes.
+    pub fn flags(probe: &Source) -> &'static [&'static str] {
+        if Self::need_text(probe) { &["-E", "-P"] } else { &[] }
+    }
+
+    pub fn read(probe: &Source, output: Vec<u8>) -> anyhow::Result<Self> {
+        if Self::need_text(probe) {
+            return Ok(Self(
+                String::from_utf8_lossy(&output).split(PREFIX).skip(1).filter_map(in_text).collect(),
+            ));
+        }
+        let object = Object::parse(output)?;
+        let answers = object.symbols.iter().filter_map(|symbol| {
+            Some((
+                symbol.name.strip_prefix(PREFIX)?.into(),
+                String::from_utf8_lossy(object.text(symbol)?).into(),
+            ))
+        });
+        Ok(Self(answers.collect()))
+    }
+}
+
+/// `text` starts with the id of a question, which the preprocessor has answered with a string literal.
+fn in_text(text: &str) -> Option<(String, String)> {
+    let (id, rest) = text.split_once('[')?;
+    let literal = rest.lines().filter(|line| !line.starts_with('#')).find_map(|line| line.split_once('"'))?.1;
+    let (mut characters, mut answer) = (literal.chars(), String::new());
+    loop {
+        answer.push(match characters.next()? {
+            '"' => return Some((id.trim().to_owned(), answer)),
+            '\\' => characters.next().map(|it| if it == 'n' { '\n' } else { it })?,
+            other => other,
+        });
+    }
 }
 
 /// Asks for the text that `code` expands to.

@@ -388,6 +388,15 @@ impl Toolchain {
         &self.include_dirs
     }
 
+    /// One of the user's own headers. `quoted_in` is the folder of the file that has the name in quotes.
+    pub(crate) fn find_header(&self, name: &str, quoted_in: Option<&Path>) -> Option<PathBuf> {
+        let nearby = quoted_in.into_iter().flat_map(|folder| [folder, Path::new(".")]);
+        let mut folders = nearby.chain(self.include_dirs.iter().map(PathBuf::as_path));
+        let found = folders
+            .find_map(|folder| dunce::canonicalize(folder.join(name)).ok().filter(|path| path.is_file()))?;
+        found.to_str().is_some_and(|path| !path.contains(['"', '\n'])).then_some(found)
+    }
+
     /// The headers that the host's build puts before every source file.
     pub(crate) fn forced_includes(&self) -> &[PathBuf] {
         &self.forced_includes

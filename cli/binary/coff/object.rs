@@ -19,7 +19,7 @@ pub const POINTER: &str = "__imp_";
 /// Before the name of a thread-local, where g++ emulates them.
 const THREAD_LOCAL: &str = "__emutls_v.";
 /// What compilers make up for themselves, though it is external.
-const OWN_PREFIXES: &[&str] = &[".refptr.", ".weak.", "__emutls_t.", "??_C@", "__real@", "__xmm@", "__ymm@"];
+const OWN_PREFIXES: &[&str] = &[".refptr.", ".weak.", "__emutls_t.", "__real@", "__xmm@", "__ymm@"];
 /// Each module has its own.
 const OF_THE_MODULE: &[&str] = &[
     "__ImageBase",

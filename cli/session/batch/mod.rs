@@ -16,7 +16,6 @@ use super::facts::Fact;
 use super::header_words::HeaderWords;
 use super::heat::Heat;
 use super::history::part::{Declared, Kind, Part};
-use super::includes::{self, Headers};
 use super::syntax::token::{Token, words};
 use super::translate::Translation;
 use std::collections::{BTreeSet, HashSet};
@@ -86,17 +85,20 @@ impl Batch {
         self.members.len()
     }
 
-    /// Returns false if the submission must be built apart. `headers` is asked only about a function.
+    /// Returns false if the submission must be built apart. `is_of_system` takes what [`Token::included`] gives.
+    /// `headers` is asked only about a function.
     pub fn add(
         &mut self,
         text: &str,
-        files: &dyn Headers,
+        is_of_system: impl Fn(&str, bool) -> bool,
         headers: impl Fn() -> Option<Arc<HeaderWords>>,
     ) -> bool {
         let Ok(draft) = Draft::new(&self.expected, text, None) else { return false };
         let tokens = draft.tokens();
         // Code would see the headers that come after it, so includes form batches of their own.
-        let includes = tokens.iter().all(|token| includes::is_of_system(token, files));
+        let includes = tokens
+            .iter()
+            .all(|token| token.included().is_some_and(|(name, is_quoted)| is_of_system(name, is_quoted)));
         if *self.has_includes.get_or_insert(includes) != includes
             || !includes && is_apart(tokens)
             || !matches!(draft.probe(), Ok(None))

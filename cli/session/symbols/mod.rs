@@ -268,6 +268,10 @@ impl Symbols {
 }
 
 impl Awaited {
+    fn name_and_key(&self) -> (&str, &str) {
+        (self.name.split(VERSIONED).next().unwrap_or_default(), &self.key)
+    }
+
     /// The first definition to arrive under its key; one that came with another type does not count.
     fn provider<'a>(&self, versions: &'a HashMap<String, Vec<Version>>) -> Option<&'a String> {
         let versions = versions.get(&self.key)?;

@@ -107,7 +107,7 @@ impl Symbols {
             symbols: self,
             vocabulary: Vocabulary::of(history),
             only_declared: undefined.map(|(_, declared)| &*declared.name).collect(),
-            awaited: self.awaited_instantiations().collect(),
+            awaited: self.awaited_copies().collect(),
             change: &change,
             out: Naming::default(),
         };
@@ -202,7 +202,7 @@ struct Namer<'a> {
     symbols: &'a Symbols,
     vocabulary: Vocabulary<'a>,
     only_declared: HashSet<&'a str>,
-    /// The keys of the instantiations that earlier plugins lack, by mangled name.
+    /// The keys of the weak symbols that earlier plugins lack, by mangled name.
     awaited: HashMap<&'a str, &'a str>,
     change: &'a Change<'a>,
     out: Naming,

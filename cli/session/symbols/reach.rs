@@ -61,9 +61,13 @@ impl Symbols {
 
     /// The mangled name and the key of each that was used before its template had a definition.
     pub fn awaited_instantiations(&self) -> impl Iterator<Item = (&str, &str)> {
-        let instantiations = self.unprovided().filter(|awaited| awaited.entity.is_instantiation);
-        instantiations
-            .map(|awaited| (awaited.name.split(VERSIONED).next().unwrap_or_default(), &*awaited.key))
+        self.unprovided().filter(|awaited| awaited.entity.is_instantiation).map(Awaited::name_and_key)
+    }
+
+    /// The same for all that a later plugin may bring as a weak symbol, such as the virtual table of a header's class.
+    pub(super) fn awaited_copies(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_copy = |it: &&Awaited| it.entity.is_instantiation || it.name == it.key;
+        self.unprovided().filter(is_copy).map(Awaited::name_and_key)
     }
 
     fn unprovided(&self) -> impl Iterator<Item = &Awaited> {

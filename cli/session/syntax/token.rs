@@ -202,6 +202,12 @@ impl Token {
         (self.kind == TokenKind::Directive).then(|| (words.next().unwrap_or(""), words.next().unwrap_or("")))
     }
 
+    /// For an `#include`, the header's name and whether it stands in quotes.
+    pub fn included(&self) -> Option<(&str, bool)> {
+        let start = self.text.find(['"', '<']).filter(|_| self.is_directive(&["include"]))?;
+        Some((self.text[start + 1..].split_once(['"', '>'])?.0, self.text[start..].starts_with('"')))
+    }
+
     pub fn is_directive(&self, names: &[&str]) -> bool {
         self.directive().is_some_and(|(name, _)| names.contains(&name))
     }

@@ -3,7 +3,6 @@
 mod captures;
 mod classify;
 mod function;
-mod included;
 mod members;
 mod names;
 mod record;
@@ -16,7 +15,6 @@ use super::borrowed::{BORROW, Borrowed};
 use super::code::{Code, code};
 use super::history::History;
 use super::history::part::{Declared, Kind, Part, Scope};
-use super::includes::{ENTER, LEAVE};
 use super::syntax::declaration::{self, Declaration};
 use super::syntax::lexer::Section;
 use super::syntax::split::{self, Ending, Piece, Shape};
@@ -28,7 +26,6 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub use classify::are_statements;
-pub use included::defines_state;
 pub use members::MemberQuestion;
 pub use statements::LAST_STATEMENTS;
 
@@ -82,7 +79,6 @@ pub fn translate(history: &History, input: &Input) -> Result<Translation, Refusa
         scope: Arc::default(),
         statements: Code::default(),
         ends_in_statements: false,
-        included: 0,
         out: Translation { has_inline_variables: has_inline_member(input.tokens), ..Translation::default() },
     };
     let mut section = None;
@@ -109,8 +105,6 @@ struct Translator<'a> {
     statements: Code,
     /// No initialiser has followed the latest such function.
     ends_in_statements: bool,
-    /// How many included files the piece at hand lies in.
-    included: u32,
     out: Translation,
 }
 
@@ -127,7 +121,6 @@ impl Translator<'_> {
         if piece.ending == Ending::NoBody {
             return Err(Refusal::new("this needs a body", first.at));
         }
-        let section = if self.included > 0 { Some(Section::Declarations) } else { section };
         let outside = section != Some(Section::Declarations);
         match &piece.shape {
             Shape::Directive => self.directive(piece.span.start, section == Some(Section::Once)),
@@ -144,17 +137,10 @@ impl Translator<'_> {
                 let first_part = self.out.parts.len();
                 match shape {
                     Shape::Block(open) => return self.block(piece.span.start..*open),
-                    Shape::Declaration(declaration)
-                        if self.included > 0 && !included::is_as_typed(self.tokens, declaration) =>
-                    {
-                        self.verbatim(self.typed(piece), Vec::new());
-                    }
                     Shape::Declaration(declaration) => self.declaration(piece, declaration),
                     _ => self.keyword_declaration(piece),
                 }
-                if self.included == 0 {
-                    self.find_members(piece, first_part);
-                }
+                self.find_members(piece, first_part);
             }
         }
         self.keep_macros_inside(piece);
@@ -231,12 +217,6 @@ impl Translator<'_> {
             self.names.learn(&part);
             self.out.definitions.push(part.code.clone());
             return self.out.parts.push(part);
-        } else if let Some(file) = token.text.strip_prefix(ENTER) {
-            self.end_statements();
-            self.record_directive(format!("#include{file}"));
-            return self.included += 1;
-        } else if token.is(LEAVE) {
-            return self.included = self.included.saturating_sub(1);
         } else if among_statements && !token.is_directive(&["include", "define", "undef"]) {
             self.record_statement(&code![token]);
             return self.statements.push(token);
@@ -293,9 +273,8 @@ impl Translator<'_> {
         self.verbatim(self.typed(piece), declares);
     }
 
-    /// In no namespace and no included file.
     fn is_outermost(&self) -> bool {
-        self.scope.opening.is_empty() && self.included == 0
+        self.scope.opening.is_empty()
     }
 
     /// What makes a variable's initialiser run in its turn.

@@ -105,6 +105,8 @@ impl Translator<'_> {
         // `extern` keeps a const variable from being private to this plugin.
         let in_order =
             if specifiers.has("thread_local") || specifiers.has("__thread") { "" } else { self.in_order() };
+        // clang would leave out an unused one whose type lies in a header's unnamed namespace.
+        let in_order = &format!("LIVECPP_USED {in_order}");
         let mut definition = match &bare_type {
             _ if !initialiser.is_empty() => {
                 code![specifiers.with(&format!("{in_order} extern")), declarator, initialiser, ";"]
@@ -152,13 +154,10 @@ impl Translator<'_> {
             tokens.slice(&tokens.inside(open)).iter().filter(|token| token.is_identifier()).collect();
         let reference = tokens.slice(&(declarator.span.start..open));
         let mut initialiser = self.initialiser(declarator.initialiser.clone(), true, &names);
-        let mut elements = "";
-        if let [first, source, rest @ ..] = &initialiser.0[..]
-            && reference.is_empty()
-            && rest.len() == usize::from(!first.is("="))
-            && self.names.variable(&source.text, &self.scope.path).is_some_and(|source| source.array)
-        {
-            (initialiser, elements) = (code!["= ::livecpp::detail::whole(", source, ")"], ".elements");
+        if reference.is_empty() && initialiser.0.len() > 1 {
+            let (first, rest) = initialiser.0.split_at(1);
+            let (value, last) = rest.split_at(rest.len() - usize::from(!first[0].is("=")));
+            initialiser = code![first, "(::livecpp::detail::whole(),", value, ")", last];
         }
         let hidden = self.fresh_name("bound");
         self.define(specifiers, code![reference, hidden], &hidden, initialiser, None);
@@ -166,7 +165,7 @@ impl Translator<'_> {
         let declares =
             names.iter().map(|name| self.declared(&name.text, Kind::Variable(variable.clone()))).collect();
         let bindings = tokens.slice(&(open..tokens.skip(open)));
-        self.verbatim(code!["namespace { auto&", bindings, "=", hidden, elements, "; }"], declares);
+        self.verbatim(code!["namespace { auto&", bindings, "= ::livecpp::detail::elements(", hidden, "); }"], declares);
     }
 
     /// A static member's definition, a variable template, or a specialisation of either.

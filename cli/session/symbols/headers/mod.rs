@@ -139,6 +139,9 @@ impl Symbols {
     fn copies(&self, sorter: &Sorter, stretches: &[Stretch], edition: &str) -> BTreeMap<usize, Copy> {
         let Sorter { object, history, .. } = *sorter;
         let (layout, mut sites) = (object.layout(), BTreeMap::<_, Vec<_>>::new());
+        // A global that nothing uses yet would still become the session's.
+        let is_global = |it: &usize| object.symbols[*it].linkage == Linkage::Strong && object.is_variable(&object.symbols[*it]);
+        sites.extend((0..object.symbols.len()).filter(is_global).map(|it| (it, Vec::new())));
         let for_sanitizer = object.lists_for_sanitizer();
         for site in &object.sites {
             let is_candidate = |&it: &usize| {
@@ -150,8 +153,8 @@ impl Symbols {
             else {
                 continue;
             };
-            // A sanitizer's list of the plugin's variables must keep to the plugin's.
-            if !for_sanitizer.contains(&site.section) {
+            // The lists of the plugin's initialisers, and of its variables for a sanitizer, keep to the plugin's.
+            if !for_sanitizer.contains(&site.section) && !object.initialisers.contains(&site.section) {
                 sites
                     .entry(target)
                     .or_default()
@@ -193,7 +196,7 @@ impl Survey<'_> {
         let symbol = &self.object.symbols[index];
         let is_run = |stretch: &Option<usize>| stretch.is_none_or(|it| runs.each[it].is_some());
         let mut sites = Vec::from_iter(copy.sites.iter().filter(|(_, stretch)| is_run(stretch)).copied());
-        if sites.is_empty() {
+        if sites.is_empty() && (copy.form != Form::Global || copy.known.is_some()) {
             return Ok(None);
         }
         if !self.object.can_share() {

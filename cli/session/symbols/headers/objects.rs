@@ -38,7 +38,7 @@ impl Sorter<'_> {
                 .variable_behind(symbol)
                 .filter(|it| self.form(it) == Some(Form::Static))
                 .map(|_| Form::Function)?,
-            (_, SymbolKind::Code, Linkage::Private) if names::is_file_local(&symbol.name) => Form::Function,
+            (_, SymbolKind::Code, Linkage::Private) if is_static_function(&symbol.name) => Form::Function,
             (_, SymbolKind::Code, _) | (_, _, Linkage::Weak) => return None,
             (_, _, Linkage::Strong) if is_writable => Form::Global,
             (_, _, Linkage::Strong) => return None,
@@ -118,6 +118,16 @@ impl Sorter<'_> {
         let name = way.name.strip_prefix("_ZTW")?;
         let is_it = |it: &&Symbol| it.name.strip_prefix("_Z") == Some(name);
         self.object.symbols.iter().filter(|it| it.is_thread_local).find(is_it)
+    }
+}
+
+/// Tells one among the private functions of an object from those that the compiler wrote.
+fn is_static_function(symbol: &str) -> bool {
+    match abi::is_mangled(symbol) {
+        true if abi::is_microsoft(symbol) => !symbol.starts_with("??") && !symbol.contains('$'),
+        true => names::is_file_local(symbol),
+        // GCC does not mangle one in an `extern "C"` block.
+        false => !symbol.starts_with('_') && !symbol.contains('.'),
     }
 }
 
