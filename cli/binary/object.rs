@@ -195,7 +195,7 @@ impl Object {
         let mut rerouted = HashMap::new();
         for share in shares {
             let old = self.symbols[share.symbol].clone();
-            if old.linkage != Linkage::Private || old.is_hidden_copy {
+            if old.linkage != Linkage::Private || old.is_hidden_copy || old.is_hidden_original {
                 self.make_private(share.symbol);
                 self.rename(share.symbol, &format!("{}.own", old.name));
                 self.symbols[share.symbol].is_hidden_copy = false;

@@ -12,7 +12,7 @@ pub struct Site {
     pub section: usize,
     pub(super) offset: usize,
     /// It may be a mere label, or stand for its section.
-    pub(super) symbol: usize,
+    pub symbol: usize,
     /// Where it points, in the section of that symbol.
     pub(super) aim: i64,
     pub is_call: bool,

@@ -59,7 +59,7 @@ impl Object {
 impl File {
     pub fn parse(bytes: Vec<u8>) -> Result<Object> {
         let (mut file, mut symbols, sites) = Self::read(bytes)?;
-        file.import_hidden_callees(&mut symbols, &sites);
+        file.import_hidden(&mut symbols, &sites)?;
         let is_initialiser = |index: &usize| file.sections[*index].sh_type == SHT_INIT_ARRAY;
         let initialisers = (0..file.sections.len()).filter(is_initialiser).collect();
         Ok(Object::new(symbols, file.sections.len(), sites, initialisers, file))
@@ -126,7 +126,7 @@ impl File {
                 // A distance counts from the end of its instruction, and only a store has more after it.
                 if is_x86_code && (is_call || relocation.r_type == reloc::R_X86_64_PC32) {
                     let target = symbol.section.and_then(|it| sections.get(it));
-                    aim += match target.is_some_and(SectionHeader::is_writable) {
+                    aim += match !is_call && target.is_none_or(SectionHeader::is_writable) {
                         true => {
                             instructions.around(offset).map_or(4, |it| it.next_ip() as i64 - offset as i64)
                         }
@@ -155,19 +155,22 @@ impl File {
         self.bytes
     }
 
-    /// The linker would refuse a call to a function that a header declares hidden.
-    fn import_hidden_callees(&mut self, symbols: &mut [Symbol], sites: &[Site]) {
-        for &Site { symbol: index, .. } in sites {
-            let symbol = &mut symbols[index];
-            if index > 0
-                && symbol.linkage == Linkage::Private
+    /// The linker would refuse a use of what is declared hidden and lies in another module.
+    fn import_hidden(&mut self, symbols: &mut [Symbol], sites: &[Site]) -> Result<()> {
+        let is_elsewhere = |symbol: &Symbol| {
+            let is_linkers = symbol.name.starts_with('_') && !symbol.name.starts_with("_Z");
+            symbol.linkage == Linkage::Private
                 && symbol.section.is_none()
-                && !symbol.address_taken
-            {
-                symbol.linkage = Linkage::Strong;
-                self.set(self.symbol_field(index, offset_of!(RawSymbol, st_other)), &[sym::STV_DEFAULT]);
-            }
+                && !symbol.name.is_empty()
+                && !(is_linkers && symbol.address_taken)
+        };
+        let uses = Vec::from_iter(sites.iter().filter(|site| is_elsewhere(&symbols[site.symbol])));
+        for site in &uses {
+            symbols[site.symbol].linkage = Linkage::Strong;
+            self.set(self.symbol_field(site.symbol, offset_of!(RawSymbol, st_other)), &[sym::STV_DEFAULT]);
         }
+        let reroutings = uses.into_iter().filter(|site| !site.is_call);
+        self.reroute(reroutings.map(|&site| Rerouting { site, symbol: site.symbol, start: 0, is_constant: false }).collect())
     }
 
     pub(super) fn bytes_of(&self, section: usize) -> &[u8] {

@@ -54,24 +54,24 @@ impl Sorter<'_> {
         (!is_standard(&symbol.name) && is_headers()).then_some(form)
     }
 
-    /// A variable is private to its file if its type lies in a header's unnamed namespace. Later lines declare it
-    /// with C linkage, so it gets that name.
+    /// The typed definitions that the compiler has kept from other modules, each under the name that later lines use.
     pub fn typed_yet_private(&self) -> Vec<Share> {
-        let symbols = self.object.symbols.iter().enumerate();
-        let shares = symbols
-            .filter(|(_, it)| self.object.can_share() && self.is_typed_yet_private(it))
-            .filter_map(|(symbol, it)| {
-                let name = match &names::entity(&it.name)?.path[..] {
-                    [name] => name.clone(),
-                    path => {
-                        format!("_ZN{}E", abi::of("").spell(&Vec::from_iter(path.iter().map(|it| &**it))))
-                    }
-                };
-                Some(Share { symbol, name, linkage: Linkage::Strong, sites: Vec::new() })
-            });
+        let symbols = self.object.symbols.iter().enumerate().filter(|_| self.object.can_share());
+        let shares = symbols.filter_map(|(symbol, it)| {
+            let is_hidden = it.linkage == Linkage::Private
+                && (it.is_defined_once() || it.is_hidden_copy && it.kind == SymbolKind::Code);
+            let name = match is_hidden {
+                true => self.typed.holds(it).then(|| it.name.clone())?,
+                false => self.is_typed_yet_private(it).then(|| name_with_c_linkage(&it.name))??,
+            };
+            // A function that is defined again keeps the address of its first body.
+            let sites = self.object.sites.iter().filter(|site| it.kind == SymbolKind::Code && site.symbol == symbol);
+            Some(Share { symbol, name, linkage: Linkage::Strong, sites: sites.copied().collect() })
+        });
         shares.collect()
     }
 
+    /// So is a variable whose type lies in a header's unnamed namespace.
     fn is_typed_yet_private(&self, symbol: &Symbol) -> bool {
         let hides_headers =
             || names::identifiers(&symbol.name).any(|name| self.history.clash_of(name).is_some());
@@ -119,6 +119,14 @@ impl Sorter<'_> {
         let is_it = |it: &&Symbol| it.name.strip_prefix("_Z") == Some(name);
         self.object.symbols.iter().filter(|it| it.is_thread_local).find(is_it)
     }
+}
+
+/// As `translate/variable.rs` declares a variable whose type has no linkage.
+fn name_with_c_linkage(symbol: &str) -> Option<String> {
+    Some(match &names::entity(symbol)?.path[..] {
+        [name] => name.clone(),
+        path => format!("_ZN{}E", abi::of("").spell(&Vec::from_iter(path.iter().map(|it| &**it)))),
+    })
 }
 
 /// Tells one among the private functions of an object from those that the compiler wrote.
