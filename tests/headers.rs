@@ -134,3 +134,31 @@ fn the_hosts_objects_are_the_hosts(
     // The optimiser has removed it from the host.
     assert_eq!(prompt.print(&["unused.value", "unused.value"]), "8 8");
 }
+
+#[rstest]
+fn a_destructor_function_runs_once(#[values(COMPILERS[0], COMPILERS[1])] compiler: &str) {
+    let project = Project::empty(compiler);
+    project
+        .write("h.h", "static int n; [[gnu::destructor]] static void leave() { printf(\"left %d\\n\", n); }");
+    let ended =
+        finish(&mut project.livecpp(&["repl", "-e", "#include \"h.h\"", "-e", "++n;", "-e", "n *= 3;"]), "");
+    assert_eq!(ended.stdout + &ended.stderr, "left 3\n");
+}
+
+#[rstest]
+fn a_header_may_need_the_submission_and_cannot_bring_an_allocator(
+    #[values(COMPILERS[0], COMPILERS[1])] compiler: &str,
+) {
+    let project = Project::empty(compiler);
+    project.write(
+        "shape.h",
+        "struct Shape { Shape(); virtual ~Shape(); Size size; };\n#define DEFINE(name) Shape name",
+    );
+    project.write("new.h", "void* operator new(std::size_t size) { return malloc(size); }");
+    let mut prompt = project.prompt(&[]);
+    prompt.ok("using Size = int;\n#include \"shape.h\"\nShape::Shape() : size(sizeof \"\\\"\") {}\nextern DEFINE(shape);");
+    prompt.ok("Shape::~Shape() {}");
+    prompt.ok("DEFINE(shape);");
+    assert_eq!(prompt.value("shape.size"), "2");
+    assert!(prompt.fails("#include \"new.h\"", "compile").error.message.contains("cannot be replaced"));
+}

@@ -35,7 +35,7 @@ pub enum StretchKind {
     /// It lies between two marks of this name.
     Marked(String),
     Priority(u32),
-    /// The symbol of a function that is declared a constructor.
+    /// The symbol of a function that is declared a constructor or a destructor.
     Constructor(usize),
 }
 
@@ -205,7 +205,7 @@ impl Finder<'_> {
     }
 
     fn entries(&self) -> impl Iterator<Item = Step> {
-        let listed = self.object.sites.iter().filter(|site| self.object.initialisers.contains(&site.section));
+        let listed = self.object.sites.iter().filter(|site| self.object.is_call_list(site.section));
         listed
             .filter_map(|site| Some(Step { function: self.layout.target(site)?, skip: Skip::Divert(*site) }))
     }
@@ -231,23 +231,28 @@ impl Finder<'_> {
     fn listed_apart(&self, entry: Step) -> Option<Stretch> {
         let name = self.name(entry.function);
         let digits = OF_A_PRIORITY.iter().find_map(|start| name.strip_prefix(start)?.split('_').next());
-        let (kind, callees) = match digits {
-            Some(digits) => (
-                StretchKind::Priority(digits.parse().ok().filter(|&it| it > 100)?),
-                self.calls_in(entry.function),
-            ),
-            None if name.starts_with("??__") || name.starts_with('_') && !abi::is_mangled(name) => {
-                return None;
-            }
-            None if !self.object.symbols[entry.function].is_named() => return None,
-            None => (StretchKind::Constructor(entry.function), Vec::new()),
-        };
+        let Some(digits) = digits else { return self.declared_so(entry) };
+        let kind = StretchKind::Priority(digits.parse().ok().filter(|&it| it > 100)?);
+        let callees = self.calls_in(entry.function);
         // Up to version 12, GCC has the priorities in the function that has the marks.
         let callees = callees.iter().map(|it| it.function).filter(|&it| !self.calls_no_op(it));
         let functions =
             callees.filter(|&it| self.name(it).starts_with("__") || self.name(it).contains("__static_init"));
         let code = functions.chain([entry.function]).filter_map(|it| self.code_of(it)).collect();
         Some(Stretch { kind, is_one_variable: false, code, skip: Some(entry.skip) })
+    }
+
+    /// Its stretch is only the entry, since other code may call the function too.
+    fn declared_so(&self, Step { function, skip }: Step) -> Option<Stretch> {
+        let (symbol, Skip::Divert(entry)) = (&self.object.symbols[function], skip) else { return None };
+        let is_compilers =
+            symbol.name.starts_with("??__") || symbol.name.starts_with('_') && !abi::is_mangled(&symbol.name);
+        (symbol.is_named() && !is_compilers).then(|| Stretch {
+            kind: StretchKind::Constructor(function),
+            is_one_variable: false,
+            code: vec![(entry.section, entry.offset..entry.offset + 1)],
+            skip: Some(skip),
+        })
     }
 
     fn add_destroyers(&self, stretch: &mut Stretch) {

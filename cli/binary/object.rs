@@ -23,6 +23,10 @@ pub(super) trait Format {
     fn processor(&self) -> Processor;
     /// After the loader has done with it.
     fn is_writable(&self, section: usize) -> bool;
+    /// Whether it lists functions that are declared destructors.
+    fn lists_finalisers(&self, _section: usize) -> bool {
+        false
+    }
     /// Its size and alignment, where the format tells those of one symbol.
     fn shape(&self, _section: usize) -> Option<(usize, u64)> {
         None
@@ -216,6 +220,11 @@ impl Object {
             self.references[site.section].push(site.symbol);
         }
         Ok(())
+    }
+
+    /// Whether the section lists functions to call at the start or at the end.
+    pub fn is_call_list(&self, section: usize) -> bool {
+        self.initialisers.contains(&section) || self.file.lists_finalisers(section)
     }
 
     pub(super) fn processor(&self) -> Processor {

@@ -1,4 +1,4 @@
-//! Refuses a typed replacement of the program's allocator. The host and its libraries are bound to the one that they
+//! Refuses a typed or included replacement of the program's allocator. The host and its libraries are bound to the one that they
 //! started with, so only part of the allocations would reach it, and memory could pass from one to the other.
 
 use super::readable;
@@ -21,11 +21,12 @@ static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
 
 /// `object` is what `tokens` compiled to.
 pub fn refusal(tokens: &[Token], translation: &Translation, object: &Object) -> Option<Refusal> {
-    let mut typed = translation.function_names.iter().filter_map(|names| names.last());
-    typed.find_map(|word| {
+    let include = tokens.iter().find(|token| token.is_directive(&["include"]));
+    let typed = translation.function_names.iter().filter_map(|names| names.last().map(|it| &**it));
+    typed.chain(include.map(|_| "operator")).find_map(|word| {
         let mut defined =
-            object.symbols.iter().filter(|it| it.kind == SymbolKind::Code && it.section.is_some());
-        let name = match &**word {
+            object.symbols.iter().filter(|it| it.kind == SymbolKind::Code && it.is_defined_once());
+        let name = match word {
             "operator" => {
                 defined.map(|it| readable::symbol(&it.name)).find(|name| OPERATOR.is_match(name))?
             }
@@ -36,7 +37,10 @@ pub fn refusal(tokens: &[Token], translation: &Translation, object: &Object) -> 
             "`{name}` cannot be replaced in a running program, whose libraries would keep the old one; \
              define it in the host's source, or make it a member of a class"
         );
-        let is_name = |pair: &&[Token]| pair[0].text == *word && pair[1].is_any(&["new", "delete", "("]);
-        Some(Refusal::new(message, tokens.windows(2).find(is_name).and_then(|pair| pair[0].at)))
+        let is_name = |pair: &&[Token]| pair[0].is(word) && pair[1].is_any(&["new", "delete", "("]);
+        Some(Refusal::new(
+            message,
+            tokens.windows(2).find(is_name).map(|pair| &pair[0]).or(include).and_then(|it| it.at),
+        ))
     })
 }

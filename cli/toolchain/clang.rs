@@ -23,6 +23,8 @@ pub const FAMILY: Family = Family {
         "-force-attribute=_GLOBAL__sub_I_plugin.cpp:noinline",
         "-mllvm",
         "-force-attribute=_GLOBAL__sub_I_plugin.cpp:optnone",
+        // A typed `#pragma pack` lies in a file of ours, which clang would say that it leaks from.
+        "-Wno-pragma-pack",
         "-fno-caret-diagnostics",
         "-fno-crash-diagnostics",
         "-fdiagnostics-show-note-include-stack",

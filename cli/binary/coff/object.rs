@@ -94,6 +94,10 @@ impl Format for File {
         self.0.sections[section].is_writable()
     }
 
+    fn lists_finalisers(&self, section: usize) -> bool {
+        self.0.sections[section].name.starts_with(".dtors")
+    }
+
     fn contents(&self, section: usize) -> Option<&[u8]> {
         Some(&self.0.sections[section].contents[..]).filter(|contents| !contents.is_empty())
     }

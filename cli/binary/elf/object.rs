@@ -11,7 +11,8 @@ use anyhow::{Context, Result};
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::reloc::{self, Reloc, RelocSection};
 use goblin::elf::section_header::{
-    SHF_ALLOC, SHF_GROUP, SHN_LORESERVE, SHN_XINDEX, SHT_INIT_ARRAY, SHT_RELA, SHT_SYMTAB, SHT_SYMTAB_SHNDX,
+    SHF_ALLOC, SHF_GROUP, SHN_LORESERVE, SHN_XINDEX, SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_RELA, SHT_SYMTAB,
+    SHT_SYMTAB_SHNDX,
 };
 use goblin::elf::{Elf, SectionHeader, sym};
 use goblin::elf64::{section_header::SectionHeader as RawSection, sym::Sym as RawSymbol};
@@ -170,7 +171,11 @@ impl File {
             self.set(self.symbol_field(site.symbol, offset_of!(RawSymbol, st_other)), &[sym::STV_DEFAULT]);
         }
         let reroutings = uses.into_iter().filter(|site| !site.is_call);
-        self.reroute(reroutings.map(|&site| Rerouting { site, symbol: site.symbol, start: 0, is_constant: false }).collect())
+        self.reroute(
+            reroutings
+                .map(|&site| Rerouting { site, symbol: site.symbol, start: 0, is_constant: false })
+                .collect(),
+        )
     }
 
     pub(super) fn bytes_of(&self, section: usize) -> &[u8] {
@@ -264,6 +269,10 @@ impl Format for File {
 
     fn is_writable(&self, section: usize) -> bool {
         self.writable.get(section) == Some(&true)
+    }
+
+    fn lists_finalisers(&self, section: usize) -> bool {
+        self.sections[section].sh_type == SHT_FINI_ARRAY
     }
 
     fn shape(&self, section: usize) -> Option<(usize, u64)> {

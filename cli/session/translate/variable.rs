@@ -165,7 +165,10 @@ impl Translator<'_> {
         let declares =
             names.iter().map(|name| self.declared(&name.text, Kind::Variable(variable.clone()))).collect();
         let bindings = tokens.slice(&(open..tokens.skip(open)));
-        self.verbatim(code!["namespace { auto&", bindings, "= ::livecpp::detail::elements(", hidden, "); }"], declares);
+        self.verbatim(
+            code!["namespace { auto&", bindings, "= ::livecpp::detail::elements(", hidden, "); }"],
+            declares,
+        );
     }
 
     /// A static member's definition, a variable template, or a specialisation of either.

@@ -140,7 +140,9 @@ impl Symbols {
         let Sorter { object, history, .. } = *sorter;
         let (layout, mut sites) = (object.layout(), BTreeMap::<_, Vec<_>>::new());
         // A global that nothing uses yet would still become the session's.
-        let is_global = |it: &usize| object.symbols[*it].linkage == Linkage::Strong && object.is_variable(&object.symbols[*it]);
+        let is_global = |it: &usize| {
+            object.symbols[*it].linkage == Linkage::Strong && object.is_variable(&object.symbols[*it])
+        };
         sites.extend((0..object.symbols.len()).filter(is_global).map(|it| (it, Vec::new())));
         let for_sanitizer = object.lists_for_sanitizer();
         for site in &object.sites {
@@ -154,7 +156,7 @@ impl Symbols {
                 continue;
             };
             // The lists of the plugin's initialisers, and of its variables for a sanitizer, keep to the plugin's.
-            if !for_sanitizer.contains(&site.section) && !object.initialisers.contains(&site.section) {
+            if !for_sanitizer.contains(&site.section) && !object.is_call_list(site.section) {
                 sites
                     .entry(target)
                     .or_default()

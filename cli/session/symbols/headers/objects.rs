@@ -65,7 +65,8 @@ impl Sorter<'_> {
                 false => self.is_typed_yet_private(it).then(|| name_with_c_linkage(&it.name))??,
             };
             // A function that is defined again keeps the address of its first body.
-            let sites = self.object.sites.iter().filter(|site| it.kind == SymbolKind::Code && site.symbol == symbol);
+            let sites =
+                self.object.sites.iter().filter(|site| it.kind == SymbolKind::Code && site.symbol == symbol);
             Some(Share { symbol, name, linkage: Linkage::Strong, sites: sites.copied().collect() })
         });
         shares.collect()

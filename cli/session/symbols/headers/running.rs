@@ -186,7 +186,9 @@ impl Runs {
             .symbols
             .iter()
             .filter(|it| is_entry(&it.name) || it.linkage != Linkage::Private && typed.holds(it));
-        let roots = own.filter_map(|symbol| symbol.section).chain(object.initialisers.iter().copied());
+        let roots = own
+            .filter_map(|symbol| symbol.section)
+            .chain((0..object.references.len()).filter(|&it| object.is_call_list(it)));
         let is_skipped =
             |site: &Site| stretches.iter().zip(&self.each).any(|(it, run)| run.is_none() && it.holds(site));
         object.reached(roots, object.sites.iter().filter(|site| !is_skipped(site)))
