@@ -1,5 +1,5 @@
-// Marks where the initialisers of some headers begin and end among those of a plugin. Every plugin compiles them
-// again, and cli/binary/initialisers.rs finds them by these marks, so that only one plugin runs them.
+// Marks where the initialisers of some headers begin and end among those of a plugin. Every plugin compiles
+// them again, and cli/binary/initialisers.rs finds them by these marks, so that only one plugin runs them.
 #pragma once
 
 #include "dialect.h"
@@ -9,8 +9,8 @@
 #elif defined(__clang__)
 #define LIVECPP_MARKING __attribute__((noinline, optnone))
 #else
-// GCC has all initialisers in one function, which is made to jump from one mark to another. It carries no value
-// across a call that may return twice.
+// GCC has all initialisers in one function, which is made to jump from one mark to another. It carries no
+// value across a call that may return twice.
 #define LIVECPP_MARKING __attribute__((noipa, returns_twice))
 #endif
 

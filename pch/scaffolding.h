@@ -20,12 +20,16 @@
 #ifdef __clang__
 #define LIVECPP_REPLACEABLE __attribute__((noinline))
 #define LIVECPP_UNOPTIMISED __attribute__((optnone))
+#define LIVECPP_END_OF_UNOPTIMISED
 #elif defined(LIVECPP_BY_MSVC) // which never optimises a plugin
 #define LIVECPP_REPLACEABLE
 #define LIVECPP_UNOPTIMISED
+#define LIVECPP_END_OF_UNOPTIMISED
 #else
 #define LIVECPP_REPLACEABLE __attribute__((noipa))
 #define LIVECPP_UNOPTIMISED __attribute__((optimize("O0")))
+// The last such attribute decides for the whole file whether string literals can be shared.
+#define LIVECPP_END_OF_UNOPTIMISED __attribute__((optimize("O2"))) void livecpp_optimised();
 #endif
 
 // The same for an ordinary function, where there is no -fsemantic-interposition. macOS never optimises.

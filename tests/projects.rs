@@ -48,8 +48,8 @@ fn check_shared_data(prompt: &mut Prompt) {
     assert_eq!(prompt.print(&["variable", "per_thread", "in_function()", "Box<char>::count"]), "7 7 7 7");
     prompt.ok("variable = 1000; per_thread = 200; in_function() = 30; Box<char>::count = 4;");
     assert_eq!(prompt.print(&["marked()", "marked_spare()", "in_one<left>", "in_one<right>"]), "1234 21 4 5");
-    check_refusal(prompt, "int n = declared_hidden;", &["`declared_hidden`", "hidden", "default visibility"]);
-    check_refusal(prompt, "int n = hidden_per_thread;", &["`hidden_per_thread`"]);
+    assert_eq!(prompt.print(&["declared_hidden"]), "7");
+    assert_eq!(prompt.print(&["hidden_per_thread"]), "7");
     check_refusal(prompt, "int n = in_both;", &["`in_both`", "libleft.so", "libright.so"]);
     // Every plugin holds these two, since they have initialisers.
     assert_eq!(prompt.print(&["starter", "started"]), "1 1");

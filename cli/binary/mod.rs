@@ -5,6 +5,7 @@ mod code;
 pub(crate) mod coff;
 pub mod common_names;
 mod debug_sections;
+pub mod debug_types;
 mod elf;
 mod host_symbols;
 pub mod image;

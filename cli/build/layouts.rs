@@ -1,23 +1,46 @@
 //! The layout of each class in a set of headers, as the compiler's debug information gives it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use gimli::{DebuggingInformationEntry, Dwarf, EndianSlice, LittleEndian, UnitRef, constants as dw};
+use gimli::constants as dw;
 
 use super::embedded::Embedded;
 use super::step::Step;
 use super::{Cancel, Workspace, include_line};
 use crate::binary::DebugSections;
+use crate::binary::debug_types::{CLASSES, Members, Types, mentions_unnamed, size_of};
 use crate::toolchain::Toolchain;
 
-/// For each class, its size, the place and type of each field, and the slot of each virtual function.
-#[derive(Default)]
-pub struct Layouts(BTreeMap<String, BTreeSet<String>>);
+/// By qualified name. Types in functions may share a name, and the unnamed enumerations of one scope do.
+#[derive(Clone, Default)]
+pub struct Layouts(BTreeMap<String, BTreeSet<Layout>>);
 
-pub type Reader<'a> = EndianSlice<'a, LittleEndian>;
-pub type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Layout {
+    /// For a local type. Empty where the debug information does not name the function.
+    function: Option<String>,
+    form: Form,
+    size: u64,
+    members: Members,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Form {
+    Class,
+    /// With the name that messages give it.
+    Enumeration(String),
+    /// An unnamed enumeration that is the type of nothing.
+    Constants,
+}
+
+pub enum Difference<'a> {
+    /// With the first member that differs, unless only the size does.
+    Class(&'a str, Option<&'a str>),
+    /// With the first enumerator that has another value, unless only the size differs.
+    Enumeration(&'a str, Option<&'a str>),
+}
 
 impl Layouts {
     /// `None` if the headers do not compile.
@@ -40,147 +63,110 @@ impl Layouts {
         compiled.then(|| Self::read(&fs_err::read(step.file("layouts.so"))?)).transpose()
     }
 
-    /// A class that both have, and lay out differently.
-    pub fn first_difference(&self, other: &Layouts) -> Option<&str> {
-        let differs =
-            |(name, layout): &(&String, &_)| other.0.get(*name).is_some_and(|theirs| theirs != *layout);
-        self.0.iter().find(differs).map(|(name, _)| name.trim_start_matches("::"))
+    /// A type that both have, and lay out differently.
+    pub fn first_difference<'a>(&'a self, other: &'a Layouts) -> Option<Difference<'a>> {
+        self.0.iter().find_map(|(name, ours)| {
+            let theirs = other.0.get(name).filter(|theirs| *theirs != ours)?;
+            let is_in = |layout: &Layout, all: &BTreeSet<Layout>| all.iter().any(|it| it.is_like(layout));
+            let mut lost = ours.iter().filter(|it| !is_in(it, theirs));
+            lost.find_map(|old| {
+                theirs.iter().filter(|it| !is_in(it, ours)).find_map(|new| old.difference(name, new))
+            })
+        })
+    }
+
+    /// Gives each name of a type another spelling.
+    pub fn respell(&mut self, respell: impl Fn(&str) -> String) {
+        for (name, layouts) in std::mem::take(&mut self.0) {
+            self.0.entry(respell(&name)).or_default().extend(layouts.into_iter().map(|layout| Layout {
+                function: layout.function.as_deref().map(&respell),
+                members: layout.members.iter().map(|(name, text)| (respell(name), respell(text))).collect(),
+                ..layout
+            }));
+        }
     }
 
     fn read(library: &[u8]) -> Result<Layouts> {
-        Self::of_dwarf(&DebugSections::of(library)?.dwarf(library))
-    }
-
-    pub fn of_dwarf(dwarf: &Dwarf<Reader>) -> Result<Layouts> {
-        let mut layouts = Layouts::default();
+        let (sections, mut layouts) = (DebugSections::of(library)?, Layouts::default());
+        let dwarf = sections.dwarf(library);
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
-            let unit = dwarf.unit(header)?;
-            layouts.visit(unit.unit_ref(dwarf), unit.entries_tree(None)?.root()?, "")?;
+            layouts.add(&Types::of(dwarf.unit(header)?.unit_ref(&dwarf))?);
         }
         Ok(layouts)
     }
 
-    fn visit<'a>(
-        &mut self,
-        unit: UnitRef<Reader<'a>>,
-        node: gimli::EntriesTreeNode<Reader<'a>>,
-        scope: &str,
-    ) -> Result<()> {
-        let mut children = node.children();
-        while let Some(child) = children.next()? {
-            let entry = child.entry();
-            let name = name_of(unit, entry);
-            let number = |attribute| entry.attr(attribute).and_then(gimli::Attribute::udata_value);
-            match entry.tag() {
-                // The standard library keeps its layouts across standards, but not its private names.
-                _ if scope.is_empty() && (name == "std" || name.starts_with("__")) => {}
-                dw::DW_TAG_namespace => self.visit(unit, child, &format!("{scope}::{name}"))?,
-                // C names a struct in this way.
-                dw::DW_TAG_typedef => {
-                    if let Some(class) = type_entry(unit, entry).filter(is_unnamed_class) {
-                        self.0.entry(format!("{scope}::{name}")).or_default().insert(layout_of(unit, &class));
-                    }
-                }
-                // A new enumerator changes no object, and a new value does.
-                dw::DW_TAG_enumerator if !scope.ends_with("::") => {
-                    let value = format!(
-                        "{:?}",
-                        entry
-                            .attr_value(dw::DW_AT_const_value)
-                            .map(|it| (it.udata_value(), it.sdata_value()))
-                    );
-                    self.0.entry(format!("{scope}::{name}")).or_default().insert(value);
-                }
-                dw::DW_TAG_structure_type
-                | dw::DW_TAG_class_type
-                | dw::DW_TAG_union_type
-                | dw::DW_TAG_enumeration_type
-                    if !name.is_empty() || self.0.contains_key(scope) =>
-                {
-                    let class = format!("{scope}::{name}");
-                    if let Some(size) = number(dw::DW_AT_byte_size) {
-                        self.0.entry(class.clone()).or_default().insert(format!("size {size}"));
-                        self.visit(unit, child, &class)?;
-                    }
-                }
-                _ => self
-                    .0
-                    .get_mut(scope)
-                    .into_iter()
-                    .for_each(|class| class.extend(member(unit, entry, &name))),
+    /// The standard library is left out. It keeps its layouts across standards, but not its private names.
+    pub fn add(&mut self, types: &Types) {
+        let users = types.own_entries(&[dw::DW_TAG_typedef, dw::DW_TAG_variable, dw::DW_TAG_member]);
+        let mut names_of_unnamed = HashMap::new();
+        for user in users {
+            let is_alias = user.tag() == dw::DW_TAG_typedef;
+            let is_known = |it: &_| types.is_unnamed(it) && (is_alias || !CLASSES.contains(&it.tag()));
+            if let Some(type_) = types.type_entry(&user).filter(is_known) {
+                names_of_unnamed.entry(type_.offset()).or_insert_with(|| types.qualified_name(&user));
             }
         }
-        Ok(())
-    }
-}
-
-/// `None` for a member that takes no place in an object or its virtual table.
-fn member<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>, name: &str) -> Option<String> {
-    if let Some(slot) = entry.attr(dw::DW_AT_vtable_elem_location) {
-        return Some(format!("{name} in slot {:?}", slot.exprloc_value()?.0.slice()));
-    }
-    let places =
-        [dw::DW_AT_data_member_location, dw::DW_AT_data_bit_offset, dw::DW_AT_bit_offset, dw::DW_AT_bit_size];
-    let place = places.map(|attribute| entry.attr(attribute).and_then(gimli::Attribute::udata_value));
-    let is_in_object = entry.tag() == dw::DW_TAG_inheritance
-        || entry.tag() == dw::DW_TAG_member && !entry.has_attr(dw::DW_AT_declaration);
-    is_in_object.then(|| format!("{} {name} at {place:?}", type_of(unit, entry)))
-}
-
-/// A class's size and members, as text to compare.
-pub fn layout_of<'a>(unit: UnitRef<Reader<'a>>, class: &Entry<'a>) -> String {
-    let size = class.attr(dw::DW_AT_byte_size).and_then(gimli::Attribute::udata_value);
-    format!("{size:?} {:?}", of_children(unit, class, |it| member(unit, it, &name_of(unit, it))))
-}
-
-/// The type of a variable, member or result, as text to compare. Aliases and qualifiers do not show.
-pub fn type_of<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> String {
-    let Some(type_) = type_entry(unit, entry) else { return "void".to_owned() };
-    let bound = |range: &Entry| {
-        [dw::DW_AT_count, dw::DW_AT_upper_bound].into_iter().find_map(|it| range.attr(it)?.udata_value())
-    };
-    match type_.tag() {
-        // Its layout is under the alias, which also ends the circle of a struct that points to its own kind.
-        dw::DW_TAG_typedef if type_entry(unit, &type_).is_some_and(|it| is_unnamed_class(&it)) => {
-            name_of(unit, &type_)
+        for entry in types.own_entries(&[&CLASSES[..], &[dw::DW_TAG_enumeration_type]].concat()) {
+            let Some(size) = size_of(&entry) else { continue };
+            let (own, other) = (types.qualified_name(&entry), names_of_unnamed.get(&entry.offset()));
+            let (name, form) = match (CLASSES.contains(&entry.tag()), types.is_unnamed(&entry), other) {
+                (true, false, _) => (own, Form::Class),
+                (true, true, Some(alias)) => (alias.clone(), Form::Class),
+                // Its layout shows in the type of whatever holds it.
+                (true, true, None) => continue,
+                (false, false, _) => (own.clone(), Form::Enumeration(own)),
+                (false, true, Some(user)) => (own, Form::Enumeration(user.clone())),
+                (false, true, None) => (own, Form::Constants),
+            };
+            let function = types.function_around(&entry).map(|it| types.qualified_name(&it));
+            if !mentions_unnamed(&name) && !function.as_deref().is_some_and(mentions_unnamed) {
+                self.0.entry(name).or_default().insert(Layout {
+                    function,
+                    form,
+                    size,
+                    members: types.members(&entry),
+                });
+            }
         }
-        dw::DW_TAG_typedef | dw::DW_TAG_const_type | dw::DW_TAG_volatile_type => type_of(unit, &type_),
-        dw::DW_TAG_pointer_type | dw::DW_TAG_reference_type | dw::DW_TAG_rvalue_reference_type => {
-            type_of(unit, &type_) + "*"
+    }
+}
+
+impl Layout {
+    fn may_be(&self, other: &Layout) -> bool {
+        let functions = self.function.as_ref().zip(other.function.as_ref());
+        self.function == other.function
+            || functions.is_some_and(|(one, other)| one.is_empty() || other.is_empty())
+    }
+
+    fn is_like(&self, other: &Layout) -> bool {
+        self.may_be(other) && (self.size, &self.members) == (other.size, &other.members)
+    }
+
+    fn difference<'a>(&'a self, name: &'a str, new: &'a Layout) -> Option<Difference<'a>> {
+        let names = |layout: &'a Layout| layout.members.iter().map(|(name, _)| &**name);
+        let changed = self.members.iter().find(|(name, text)| {
+            names(new).any(|it| it == name) && !new.members.iter().any(|it| (&it.0, &it.1) == (name, text))
+        });
+        let changed = changed.map(|(name, _)| &**name);
+        match &self.form {
+            _ if !self.may_be(new) => None,
+            Form::Class => {
+                let only_in = |one: &'a Layout, other: &'a Layout| {
+                    names(one).find(|name| !names(other).any(|it| it == *name))
+                };
+                let member = only_in(new, self).or(only_in(self, new)).or(changed);
+                (member.is_some() || self.size != new.size).then_some(Difference::Class(name, member))
+            }
+            // Values that were edited in place are edited constants.
+            Form::Constants if names(self).eq(names(new)) => None,
+            Form::Constants => changed.map(|_| Difference::Enumeration("", changed)),
+            // A new enumerator changes no object, and a new value does.
+            Form::Enumeration(title) => {
+                let has_grown =
+                    self.size != new.size && names(self).any(|name| names(new).any(|it| it == name));
+                (changed.is_some() || has_grown).then_some(Difference::Enumeration(title, changed))
+            }
         }
-        dw::DW_TAG_array_type => format!("{}{:?}", type_of(unit, &type_), of_children(unit, &type_, bound)),
-        _ if is_unnamed_class(&type_) => layout_of(unit, &type_),
-        _ => name_of(unit, &type_),
     }
-}
-
-fn type_entry<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> Option<Entry<'a>> {
-    let gimli::AttributeValue::UnitRef(offset) = entry.attr_value(dw::DW_AT_type)? else { return None };
-    unit.entry(offset).ok()
-}
-
-fn is_unnamed_class(entry: &Entry) -> bool {
-    let classes = [dw::DW_TAG_structure_type, dw::DW_TAG_class_type, dw::DW_TAG_union_type];
-    classes.contains(&entry.tag()) && !entry.has_attr(dw::DW_AT_name)
-}
-
-pub fn of_children<'a, T>(
-    unit: UnitRef<Reader<'a>>,
-    parent: &Entry<'a>,
-    read: impl Fn(&Entry<'a>) -> Option<T>,
-) -> Vec<T> {
-    let (mut found, Ok(mut tree)) = (Vec::new(), unit.entries_tree(Some(parent.offset()))) else {
-        return Vec::new();
-    };
-    let Ok(mut children) = tree.root().map(gimli::EntriesTreeNode::children) else { return found };
-    while let Ok(Some(child)) = children.next() {
-        found.extend(read(child.entry()));
-    }
-    found
-}
-
-pub fn name_of<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> String {
-    let name = entry.attr_value(dw::DW_AT_name).and_then(|name| unit.attr_string(name).ok());
-    name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
 }

@@ -30,7 +30,7 @@ pub use builder::{Builder, Compiled, Source};
 pub use empty_host::empty_host;
 pub use inputs::{FirstReadings, Inputs};
 pub use late::LateBuilder;
-pub(crate) use layouts::Layouts;
+pub(crate) use layouts::{Difference, Layouts};
 pub use libraries::link_libraries;
 pub use linker::Libraries;
 pub(crate) use prelude::include_line;

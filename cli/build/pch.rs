@@ -22,6 +22,7 @@ use crate::toolchain::{PCH_FILE, PCH_HEADER, PCH_OBJECT, PCH_OF_MICROSOFT, PCH_O
 
 /// GCC takes about five seconds over this many bytes.
 const LARGEST_TO_REPEAT: u64 = 200 << 20;
+const NEW_LIST: &str = "this list of headers is new";
 const EDITED: &str = "a header of the prelude has been edited";
 
 #[derive(Clone)]
@@ -54,6 +55,15 @@ impl Pch {
         let own = pch.inputs.files().filter(|file| !embedded.holds(file));
         if let Some(objection) = toolchain.snapshot().objection(own, mirror) {
             bail!(objection);
+        }
+        // The compiler is given the lines of a list, and never reads the file.
+        let (cache, key) = (Cache::open()?, Key::of("pch-lists", &prelude));
+        if let Some(reason) = &mut pch.reason {
+            let earlier = cache.get::<Inputs>(&key).filter(|_| reason == NEW_LIST);
+            earlier
+                .and_then(|(it, _)| Some(format!("{} changed", it.first_change()?.display())))
+                .inspect(|it| reason.clone_from(it));
+            cache.put(&key, &lists, &[]);
         }
         pch.inputs = lists.and(pch.inputs);
         Ok(pch)
@@ -232,7 +242,7 @@ impl Pch {
 /// Tells how `command` differs from the last one that precompiled `header`.
 fn change_of_recipe(cache: &Cache, header: &str, command: &[String]) -> String {
     let Some((last, _)) = cache.get::<Vec<String>>(&last_command_key(header)) else {
-        return "this list of headers is new".to_owned();
+        return NEW_LIST.to_owned();
     };
     if last[0] != command[0] {
         return format!("the compiler changed from {} to {}", last[0], command[0]);

@@ -22,8 +22,6 @@ pub struct Key(pub Owner, pub String);
 pub struct Installed {
     /// The first of each is the address that code takes. The others are later bodies of a function.
     pub places: HashMap<Key, Vec<Range<u64>>>,
-    /// The offsets of thread-locals that a compiler has numbered anew.
-    pub thread_locals: HashMap<Key, u64>,
     /// Inline functions of which a file no longer has a copy, so that an edit of them may have gone unseen.
     pub neglected: HashSet<String>,
 }
@@ -85,9 +83,7 @@ impl Addresses<'_> {
             Owner::File(_) => self.program.private(self.home, &key.1).map(|it| (self.home.module, it)),
             _ => self.program.shared(Home { module: 0, file: None }, &key.1),
         };
-        let offset =
-            found.filter(|(module, it)| *module == 0 && it.is_thread_local).map(|(_, it)| it.address);
-        self.installed.thread_locals.get(key).copied().or(offset)
+        found.filter(|(module, it)| *module == 0 && it.is_thread_local).map(|(_, it)| it.address)
     }
 
     /// All the code that a call of the function may be running, with the compiler's clones of it.

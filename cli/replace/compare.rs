@@ -1,10 +1,12 @@
 //! Compares two versions of a file by their machine code. A caller that inlined a changed function, or relied on
 //! anything else about it, has changed too, so no knowledge of the optimiser is needed.
 
-use super::pieces::{Contents, Kind, Piece, Reference, Role, Scope, Target};
-use super::shapes::NO_FUNCTION;
+use super::identity::shown;
+use super::initial_values::Edit;
+use super::pieces::{Contents, Kind, Piece, Reference, Role, Scope};
 use super::{Refused, refuse, variables};
-use crate::binary::{names, readable};
+use crate::binary::names::tidy;
+use crate::build::Difference;
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,76 +23,89 @@ pub enum Fate {
 pub struct Comparison {
     /// For each piece of the new version that has a name.
     pub fates: HashMap<usize, Fate>,
-    /// The name that each kept variable had before.
-    pub earlier_names: HashMap<usize, String>,
     /// The functions that differ, by symbol, with those whose clones do.
     pub changed: Vec<String>,
     pub start_up_differs: bool,
     pub notes: Vec<String>,
 }
 
+/// What the two objects do not tell.
+pub struct Facts {
+    /// The compiler may have changed how a file's private function is called, and left its name.
+    pub reshapes: bool,
+    pub edits: HashMap<String, Edit>,
+    /// The edited tables of strings that the program has never changed.
+    pub untouched: HashSet<String>,
+    /// The constants of other files that have a new address.
+    pub moved: HashSet<String>,
+}
+
 struct Comparer<'a> {
     old: &'a Contents,
     new: &'a Contents,
+    facts: &'a Facts,
     found: Comparison,
 }
 
-/// `versions` are those that the host has run, the latest last. With `reshapes`, the compiler may have changed how a
-/// file's private function is called, and left its name.
-pub fn compare(versions: &[Contents], new: &Contents, reshapes: bool) -> Result<Comparison, Refused> {
+/// `versions` are those that the host has run, the latest last.
+pub fn compare(versions: &[Contents], new: &Contents, facts: &Facts) -> Result<Comparison, Refused> {
     let old = &versions[versions.len() - 1];
-    if let Some(class) = versions.iter().find_map(|it| it.layouts.first_difference(&new.layouts)) {
-        refuse!(
-            "the layout or virtual table of `{}` has changed, and existing objects have the old one",
-            names::tidy(class)
-        );
+    match versions.iter().find_map(|it| it.layouts.first_difference(&new.layouts)) {
+        Some(Difference::Class(class, member)) => refuse!(
+            "the layout or virtual table of `{}` has changed{}, and existing objects have the old one",
+            tidy(class),
+            member.map(|it| format!(" at `{}`", tidy(it))).unwrap_or_default()
+        ),
+        Some(Difference::Enumeration(name, Some(enumerator))) => refuse!(
+            "the value of `{enumerator}`{} has changed, and the program may hold the old one; add new enumerators at the end, or restart the host",
+            if name.is_empty() { String::new() } else { format!(" in `{}`", tidy(name)) }
+        ),
+        Some(Difference::Enumeration(name, None)) => {
+            refuse!("the size of `{}` has changed, and existing objects have the old one", tidy(name))
+        }
+        None => {}
     }
     let mut notes = Vec::new();
-    let earlier_names = variables::match_up(versions, new, &mut notes)?;
-    let (fates, changed) = Default::default();
-    let found = Comparison { fates, earlier_names, changed, start_up_differs: false, notes };
-    let mut comparer = Comparer { old, new, found };
+    let fates = variables::fates(versions, new, facts, &mut notes)?;
+    let found = Comparison { fates, changed: Vec::new(), start_up_differs: false, notes };
+    let mut comparer = Comparer { old, new, facts, found };
     comparer.start(versions)?;
-    while comparer.spread(reshapes)? {}
+    while comparer.spread()? {}
     Ok(comparer.finish())
 }
 
 impl Comparer<'_> {
     fn start(&mut self, versions: &[Contents]) -> Result<(), Refused> {
-        let (old, new) = (self.old, self.new);
-        let differs =
-            |(function, types): &(&String, &_)| old.local_types.get(*function).is_some_and(|it| it != *types);
-        let reshaped: Vec<_> =
-            new.local_types.iter().filter(differs).map(|(function, _)| &**function).collect();
-        for (index, piece, name) in new.named() {
-            let fate = match old.find(&name.text).map(|it| &old.pieces[it]) {
-                _ if piece.is_variable() && self.found.earlier_names.contains_key(&index) => Fate::Kept,
-                _ if piece.is_variable() => Fate::Added,
-                // Nothing has kept the host's copy up to date.
-                None if versions.iter().any(|it| it.find(&name.text).is_some()) => match piece.kind {
-                    Kind::Code if name.scope != Scope::File => Fate::Replaced,
-                    _ => Fate::Moved,
-                },
+        let new = self.new;
+        let is_pointed_to = |contents: &Contents, piece: usize| {
+            contents.users().get(&piece).is_some_and(|it| it.iter().any(|(_, role)| *role == Role::Address))
+        };
+        for (index, piece, name) in new.named().filter(|(_, piece, _)| !piece.is_variable()) {
+            let earlier = versions.iter().rev().find_map(|it| Some((it, it.find(&name.text)?)));
+            let is_retyped = |before: &Piece| {
+                before.shape.is_some() && piece.shape.is_some() && before.shape != piece.shape
+            };
+            let fate = match earlier {
                 None => Fate::Added,
-                Some(_) if reshaped.iter().any(|function| mentions_inside(&name.text, function)) => {
-                    let is_stored = name.text.contains("_M_invoke") || name.text.starts_with("_ZTV");
-                    let note =
-                        "lambdas or local classes have changed shape; those made earlier keep their old code";
-                    self.found.notes.extend(is_stored.then(|| note.to_owned()));
-                    Fate::Moved
-                }
-                Some(Piece { shape: Some(before), .. })
-                    if piece.shape.as_ref().is_some_and(|it| it != before) =>
-                {
+                Some((version, before)) if is_retyped(&version.pieces[before]) => {
                     if name.scope == Scope::Program {
                         refuse!(
-                            "`{}` has another type under the same symbol, and calls under way use the old one",
-                            readable::name(&name.text)
+                            "`{}` has another type under the same symbol, and calls under way use the old one; give it a new name",
+                            shown(&name.text)
                         );
                     }
                     Fate::Moved
                 }
-                Some(_) => Fate::Kept,
+                Some(_) if self.old.find(&name.text).is_some() || is_type_information(&name.text) => {
+                    Fate::Kept
+                }
+                // It is back, and nothing has kept the host's copy up to date.
+                Some(_) if piece.kind != Kind::Code => Fate::Moved,
+                Some(_) if name.scope != Scope::File || !self.facts.reshapes => Fate::Replaced,
+                Some((version, before)) if is_pointed_to(version, before) && is_pointed_to(new, index) => {
+                    Fate::Replaced
+                }
+                Some(_) => Fate::Moved,
             };
             self.found.fates.insert(index, fate);
         }
@@ -98,34 +113,25 @@ impl Comparer<'_> {
     }
 
     /// Returns whether a piece has moved, which changes its users.
-    fn spread(&mut self, reshapes: bool) -> Result<bool, Refused> {
+    fn spread(&mut self) -> Result<bool, Refused> {
         let (old, new, mut has_moved) = (self.old, self.new, false);
         let earlier = |name: &str| old.find(name);
         for (index, piece, name) in new.named().filter(|(_, piece, _)| !piece.is_variable()) {
             let Some(before) = earlier(&name.text).filter(|_| self.found.fates[&index] == Fate::Kept) else {
                 continue;
             };
-            if self.is_same(before, index, &mut HashSet::new()) {
+            if is_type_information(&name.text) || self.is_same(before, index, &mut HashSet::new()) {
                 continue;
             }
             if name.text.starts_with("_ZTV") && !self.has_same_entries(&old.pieces[before], piece) {
-                refuse!(
-                    "the {} has changed, and existing objects point to the old one",
-                    readable::name(&name.text)
-                );
-            }
-            if piece.kind != Kind::Code && name.scope == Scope::Program {
-                refuse!(
-                    "the constant `{}` has changed, and other files may use the old one",
-                    readable::name(&name.text)
-                );
+                refuse!("the {} has changed, and existing objects point to the old one", shown(&name.text));
             }
             has_moved |= piece.kind != Kind::Code;
             self.found
                 .fates
                 .insert(index, if piece.kind == Kind::Code { Fate::Replaced } else { Fate::Moved });
         }
-        if !reshapes {
+        if !self.facts.reshapes {
             return Ok(has_moved);
         }
         // An unchanged caller shows that the function is called as before, and so does a pointer to it.
@@ -197,12 +203,12 @@ impl Comparer<'_> {
         new: &Reference,
         assumed: &mut HashSet<(usize, usize)>,
     ) -> bool {
-        let (before, now) = (label(self.old, old), label(self.new, new));
+        let (before, now) = (self.old.label(old), self.new.label(new));
         let is_same_target = match (before.0, now.0, old.piece(), new.piece()) {
             (None, None, Some(old), Some(new)) => self.is_same(old, new, assumed),
-            (Some(before), Some(now), _, None) => before == now,
+            (Some(before), Some(now), _, None) => before == now && !self.facts.moved.contains(now),
             (Some(before), Some(now), _, Some(piece)) => {
-                before == self.found.earlier_names.get(&piece).map_or(now, |it| it)
+                before == now
                     && match self.found.fates[&piece] {
                         Fate::Moved => false,
                         Fate::Added => !self.new.pieces[piece].is_variable() || old.piece().is_none(),
@@ -216,30 +222,11 @@ impl Comparer<'_> {
 
     fn has_same_entries(&self, old: &Piece, new: &Piece) -> bool {
         let (before, now) = (old.references.iter(), new.references.iter());
-        old.bytes == new.bytes && before.map(|it| label(self.old, it)).eq(now.map(|it| label(self.new, it)))
+        old.bytes == new.bytes && before.map(|it| self.old.label(it)).eq(now.map(|it| self.new.label(it)))
     }
 }
 
-/// The target's name if it has one, and the offset from that.
-fn label<'a>(contents: &'a Contents, reference: &'a Reference) -> (Option<&'a str>, i64) {
-    let offset = reference.at.cast_signed() + reference.addend;
-    match &reference.target {
-        Target::Import(name) => (Some(name), offset),
-        Target::Piece(index) => match contents.pieces[*index].names.first() {
-            Some(name) => (Some(&name.text), offset - name.offset.cast_signed()),
-            None => (None, offset),
-        },
-    }
-}
-
-/// Whether the symbol is, or is made for, a lambda or class inside the function.
-fn mentions_inside(symbol: &str, function: &str) -> bool {
-    if function == NO_FUNCTION {
-        return symbol.contains("$_");
-    }
-    let own = function.trim_start_matches('~').split('<').next().unwrap_or_default();
-    let is_inside = |text: String| [")::", " const::", "main::"].iter().any(|it| text.contains(it));
-    (own.starts_with("operator") || names::identifiers(symbol).any(|it| it == own))
-        && symbol.starts_with("_Z")
-        && names::demangle(symbol).is_none_or(is_inside)
+/// It spells the compiler's number for a local type, and old and new objects must go on sharing it.
+fn is_type_information(symbol: &str) -> bool {
+    symbol.starts_with("_ZTS") || symbol.starts_with("_ZTI")
 }

@@ -5,6 +5,7 @@ use crate::build::progress::explain;
 use crate::build::{Cancel, depfile, include_line};
 use crate::os::group::{Group, INPUT_PATH};
 use crate::project::Unit;
+use crate::session::string_literal;
 use crate::session::syntax::token::Token;
 use crate::session::syntax::{lexer, normalise};
 use crate::toolchain::check_for_crash;
@@ -53,11 +54,18 @@ impl Compiler {
         Self::wrapping(unit, &(include_line(&unit.source)? + epilogue), workspace, is_clang)
     }
 
+    /// Compiles an earlier text of the file.
+    pub fn with_text(unit: &Unit, text: &str, workspace: &Path) -> Result<Self> {
+        let (mut unit, name) = (unit.clone(), string_literal(&unit.spelled.to_string_lossy()));
+        unit.command.extend(["-iquote".to_owned(), unit.source.with_file_name("").display().to_string()]);
+        Self::wrapping(&unit, &format!("#line 1 {name}\n{}", normalise(text)), workspace, true)
+    }
+
     /// Compiles `text` in the place of the file.
     fn wrapping(unit: &Unit, text: &str, workspace: &Path, is_clang: bool) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("saved").tempdir_in(workspace)?;
         let wrapper = folder.path().join(unit.source.file_name().unwrap_or_default());
-        fs_err::write(&wrapper, text)?;
+        fs_err::write(&wrapper, super::texts::encode(text))?;
         // GCC warns of a class with a member from an unnamed namespace in any file but the main one.
         let mut unit = unit.clone();
         unit.command.extend(

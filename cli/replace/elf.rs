@@ -201,7 +201,12 @@ impl<'a> Cutter<'a> {
         let is_placed = self.elf.section_headers.get(symbol.st_shndx)?.is_alloc();
         let base = if is_placed { shapes::address_of(symbol.st_shndx) } else { 0 };
         let value = (base + symbol.st_value).wrapping_add_signed(relocation.r_addend?).to_le_bytes();
-        let width = if self.machine.is_pointer(relocation.r_type) { 8 } else { 4 };
+        // A thread-local's offset fills a constant of eight bytes, whatever its relocation.
+        let width = if self.machine.is_pointer(relocation.r_type) || symbol.st_type() == sym::STT_TLS {
+            8
+        } else {
+            4
+        };
         contents.get_mut(relocation.r_offset as usize..)?.get_mut(..width)?.copy_from_slice(&value[..width]);
         Some(())
     }

@@ -1,8 +1,11 @@
 //! One source file of the host: the versions of it that the host has run, and how to compile the next.
 
 use super::compile::{self, Compiled, Compiler};
+use super::identity::Renaming;
 use super::pieces::Contents;
 use super::program::{Home, Program};
+use super::texts::{self, Edition, Texts, input_for};
+use super::warnings::{self, Warning};
 use super::{Refused, coff, elf, flags, initialise, refuse};
 use crate::binary::coff::file::is_object;
 use crate::binary::image;
@@ -28,6 +31,7 @@ pub struct File {
     /// None until it is loaded, and for a file that the linker left out.
     pub home: Option<Home>,
     pub is_edited: bool,
+    warnings: warnings::Known,
     /// With the headers that it has read.
     waiting: Option<(String, HeadStart)>,
 }
@@ -46,13 +50,17 @@ pub struct History {
     pub opaque_flags: Vec<String>,
     /// The functions that were replaced while a call of them was under way.
     pub outlived: Vec<String>,
+    /// One for each version. Empty until `State::enrol`.
+    pub renamings: Vec<Renaming>,
 }
 
 /// A new version, which the host does not have yet.
 pub struct Version {
     pub object: Vec<u8>,
     pub contents: Contents,
-    pub warnings: String,
+    pub renaming: Renaming,
+    /// None if it was not compiled again.
+    pub messages: Option<String>,
 }
 
 impl File {
@@ -60,7 +68,17 @@ impl File {
         let linked = image::map(&unit.object).ok().zip(modified(&unit.object));
         let history = History { as_of: linked.as_ref().map(|(_, time)| *time), ..History::default() };
         let (saved, versions) = Default::default();
-        Self { unit, linked, history, saved, versions, home: None, is_edited: false, waiting: None }
+        Self {
+            unit,
+            linked,
+            history,
+            saved,
+            versions,
+            home: None,
+            is_edited: false,
+            warnings: warnings::Known::default(),
+            waiting: None,
+        }
     }
 
     pub fn name(&self) -> String {
@@ -69,16 +87,21 @@ impl File {
 
     /// Whether its object defines the function for the whole program.
     pub fn defines(&self, symbol: &str) -> bool {
-        let latest = self.saved.last().map(|it| &it[..]).or(self.linked.as_ref().map(|(it, _)| &it[..]));
-        let is_in = |object: &[u8]| {
-            memchr::memmem::find(object, symbol.as_bytes()).is_some()
-                && if is_object(object) {
-                    coff::defines(object, symbol)
-                } else {
-                    elf::defines(object, symbol)
-                }
-        };
-        latest.is_some_and(is_in)
+        let defines = if is_object(self.object()) { coff::defines } else { elf::defines };
+        self.may_use(symbol) && defines(self.object(), symbol)
+    }
+
+    pub fn may_use(&self, symbol: &str) -> bool {
+        memchr::memmem::find(self.object(), symbol.as_bytes()).is_some()
+    }
+
+    /// That of its latest version. Empty if it is gone.
+    fn object(&self) -> &[u8] {
+        self.saved
+            .last()
+            .map(|it| &it[..])
+            .or(self.linked.as_ref().map(|(it, _)| &it[..]))
+            .unwrap_or_default()
     }
 
     /// An input that is newer than the host's code.
@@ -101,8 +124,13 @@ impl File {
                 "it was compiled again after the host was linked, so livecpp cannot tell what the host runs"
             );
         }
-        self.versions =
-            [Ok(linked)].into_iter().chain(self.saved.iter().map(|it| read(it))).collect::<Result<_>>()?;
+        let (versions, mut renamings) = (self.saved.iter().map(|it| read(it)), self.history.renamings.iter());
+        let named = |it: Contents| match renamings.next() {
+            Some(renaming) => it.renamed(renaming),
+            None => it,
+        };
+        let versions: Vec<_> = [Ok(linked)].into_iter().chain(versions).collect::<Result<_>>()?;
+        self.versions = versions.into_iter().map(named).collect();
         Ok(())
     }
 
@@ -118,6 +146,48 @@ impl File {
 
     pub fn latest(&self) -> &Contents {
         &self.versions[self.versions.len() - 1]
+    }
+
+    pub fn as_it_is(&self) -> Version {
+        let renaming = self.history.renamings.last().cloned().unwrap_or_default();
+        Version { object: self.object().to_vec(), contents: self.latest().clone(), renaming, messages: None }
+    }
+
+    pub fn advance(&mut self, version: Version) {
+        self.saved.push(version.object);
+        self.versions.push(version.contents);
+        self.history.renamings.push(version.renaming);
+    }
+
+    /// Those among the `messages` of a save that the file did not have before, as the compiler printed them.
+    pub fn new_warnings(
+        &mut self,
+        messages: &str,
+        texts: &Texts,
+        saved: &Edition,
+        workspace: &Path,
+        cancel: &Cancel,
+    ) -> Vec<String> {
+        let unit = self.as_compiled();
+        let text_in = |edition: &Edition, file: &Path| {
+            texts.get(*edition.get(input_for(&unit, &unit.directory.join(file))?)?)
+        };
+        let now = warnings::parse(messages, |file| text_in(saved, file));
+        // The host's build kept none, so the old source is compiled for them. After an edit of a header, an old line must do.
+        let of_old_text = || {
+            let was_there = |it: &&Warning| {
+                text_in(&texts.running, it.file.as_ref()).is_none_or(|old| old.contains(&it.line))
+            };
+            let old =
+                text_in(&texts.running, &unit.source).filter(|old| text_in(saved, &unit.source) != Some(old));
+            let compiled =
+                old.and_then(|old| Compiler::with_text(&unit, old, workspace).ok()?.finish(cancel).ok());
+            match compiled.filter(|it| it.object.is_some()) {
+                Some(compiled) => warnings::parse(&compiled.messages, |file| text_in(&texts.running, file)),
+                None => now.iter().filter(was_there).cloned().collect(),
+            }
+        };
+        self.warnings.pick_new(&now, of_old_text).into_iter().map(|it| it.printed).collect()
     }
 
     /// Has a compiler read the file's headers now, which is most of the work for a small file.
@@ -139,7 +209,9 @@ impl File {
     }
 
     pub fn compile(&mut self, workspace: &Path, cancel: &Cancel) -> Result<Version, Refused> {
+        let is_waiting = matches!(self.waiting, Some((_, HeadStart::Waiting(_))));
         let warm = self.compile_warm(workspace, cancel).ok().flatten();
+        self.warnings.is_next_partial = is_waiting && warm.as_ref().is_some_and(|it| it.object.is_some());
         // Errors are the file's own only if they stay when its headers are read once.
         let compiled = match warm.filter(|it| it.object.is_some()) {
             Some(compiled) => compiled,
@@ -166,6 +238,14 @@ impl File {
         Ok(Some(compiled))
     }
 
+    /// Its text and that of the project's headers, with every macro expanded.
+    pub fn preprocess(&self, workspace: &Path, cancel: &Cancel) -> Result<initialise::Expanded, Refused> {
+        let mut unit = self.as_compiled();
+        unit.command.extend(["-E", "-w"].map(String::from));
+        let Compiled { object, messages, .. } = Compiler::start(&unit, workspace)?.finish(cancel)?;
+        Ok(initialise::Expanded::of(&texts::decode(&object.ok_or(Refused::Errors(messages))?), &unit))
+    }
+
     /// With `epilogue` after its last line.
     pub fn compile_with(
         &mut self,
@@ -184,7 +264,12 @@ impl File {
         inputs.extend_from_slice(&self.unit.inputs);
         self.unit.has_read(&inputs, &SystemFolders::of(&self.unit.command)?);
         let Some(object) = object else { return Err(Refused::Errors(messages)) };
-        Ok(Version { contents: read(&object)?, object, warnings: messages })
+        Ok(Version {
+            contents: read(&object)?,
+            object,
+            renaming: Renaming::default(),
+            messages: Some(messages),
+        })
     }
 
     fn as_compiled(&self) -> Unit {

@@ -1,11 +1,11 @@
 //! Lays the chosen pieces out beside their modules, and relocates them.
 
 use super::coff::UNWINDING_ENTRY;
+use super::identity::shown;
 use super::link::{Change, Link};
 use super::machine::{Machine, Misfit, STORED_SIZE, Site};
 use super::pieces::{Kind, Piece, Role, Target};
 use super::{Refused, refuse};
-use crate::binary::readable;
 use crate::host::{Image, Installer};
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -133,7 +133,7 @@ fn relocate(
                 store: &mut store,
             };
             let Err(misfit) = contents.machine.relocate(site) else { continue };
-            let target = readable::name(match &reference.target {
+            let target = shown(match &reference.target {
                 Target::Import(name) => name,
                 Target::Piece(index) => {
                     contents.pieces[*index].names.first().map_or("a constant", |it| &it.text)

@@ -5,6 +5,7 @@
 
 use super::addresses::{Addresses, Installed, Key, Owner};
 use super::compare::{Comparison, Fate};
+use super::identity::shown;
 use super::image::{Binding, PieceId};
 use super::pieces::{Contents, IMPORT_SLOT, Kind, Name, Reference, Role, Scope, Target};
 use super::{Refused, refuse};
@@ -39,7 +40,7 @@ impl Link {
         let (mut link, mut waiting) = (Link::default(), Vec::new());
         for (file, change) in changes.iter().enumerate() {
             for (index, piece, name) in change.contents.named() {
-                let key = change.key(index, name);
+                let key = change.addresses.key(name);
                 if let Some(is_redirected) =
                     change.need(index, &key)?.filter(|_| !link.definitions.contains_key(&key))
                 {
@@ -69,18 +70,6 @@ impl Link {
         placed: &HashMap<PieceId, u64>,
         installed: &mut Installed,
     ) -> Vec<Redirect> {
-        for change in changes {
-            for (&index, earlier) in &change.comparison.earlier_names {
-                let name = &change.contents.pieces[index].names[0];
-                let (before, now) = (change.key(index, name), change.addresses.key(name));
-                if *earlier != name.text {
-                    installed
-                        .thread_locals
-                        .extend(change.addresses.thread_local(&before).map(|it| (now.clone(), it)));
-                    installed.places.insert(now, change.addresses.places(&before));
-                }
-            }
-        }
         let mut jumps = BTreeMap::new();
         for (key, Definition { piece, name, earlier }) in &self.definitions {
             let body = placed[piece] + name.offset;
@@ -126,7 +115,7 @@ impl Link {
                     .rfind(|it| piece.kind == Kind::Code && it.offset <= place)
                     .or(piece.names.first());
                 match name.filter(|_| matches!(reference.role, Role::Call | Role::Address)) {
-                    Some(name) => (change.key(index, name), reference.at.wrapping_sub(name.offset)),
+                    Some(name) => (change.addresses.key(name), reference.at.wrapping_sub(name.offset)),
                     None => {
                         let (index, start) = piece.view_of.unwrap_or((index, 0));
                         return Ok(Binding::Piece((file, index), start + reference.at));
@@ -138,15 +127,10 @@ impl Link {
             let Some(start) = change.addresses.thread_local(&key) else {
                 refuse!(
                     "changed code uses `{}`, a thread-local that is not in the executable",
-                    readable::name(&key.1)
+                    shown(&key.1)
                 );
             };
             return Ok(Binding::Address(start.wrapping_add(offset)));
-        }
-        // Its earlier name may now be another's.
-        let is_kept = reference.piece().is_some_and(|it| change.comparison.earlier_names.contains_key(&it));
-        if let Some(place) = change.addresses.places(&key).first().filter(|_| is_kept) {
-            return Ok(Binding::Address(place.start.wrapping_add(offset)));
         }
         // A library of the system does not stand in for what the file defines itself.
         let is_own = |index: usize| change.contents.pieces[index].names[0].scope != Scope::Inline;
@@ -169,12 +153,12 @@ impl Link {
             (None, None) if key.1.starts_with(IMPORT_SLOT) => {
                 let import = &key.1[IMPORT_SLOT.len()..];
                 let address = change.addresses.address(&change.addresses.shared_key(import));
-                let Some(address) = address else { refuse!("undefined symbol `{}`", readable::name(import)) };
+                let Some(address) = address else { refuse!("undefined symbol `{}`", shown(import)) };
                 Binding::Slot(address)
             }
             (None, None) if change.contents.optional.contains(&key.1) => Binding::Address(0),
             (None, None) => {
-                refuse!("undefined symbol `{}`; save a file that defines it", readable::name(&key.1))
+                refuse!("undefined symbol `{}`; save a file that defines it", shown(&key.1))
             }
         })
     }
@@ -188,13 +172,6 @@ impl Link {
 }
 
 impl Change<'_> {
-    /// Under which the host has the piece.
-    fn key(&self, piece: usize, name: &Name) -> Key {
-        let key = self.addresses.key(name);
-        Key(key.0, self.comparison.earlier_names.get(&piece).cloned().unwrap_or(key.1))
-    }
-
-    /// Another static may have had its number before.
     fn is_new_static(&self, index: usize) -> bool {
         self.comparison.fates[&index] == Fate::Added
             && self.contents.pieces[index].names[0].scope == Scope::File
@@ -213,10 +190,7 @@ impl Change<'_> {
                     && places.is_empty()
                     && self.addresses.home.file.is_none() =>
             {
-                refuse!(
-                    "the host's symbol table lacks `{}`; build it without stripping",
-                    readable::name(&key.1)
-                );
+                refuse!("the host's symbol table lacks `{}`; build it without stripping", shown(&key.1));
             }
             Fate::Kept => None,
             Fate::Replaced => (!places.is_empty()).then_some(true),
@@ -233,7 +207,7 @@ impl Change<'_> {
                 .then_some(true)
             }
             Fate::Added if places[0].end - places[0].start < name.size => {
-                refuse!("the host already has a `{}`, which is smaller", readable::name(&key.1));
+                refuse!("the host already has a `{}`, which is smaller", shown(&key.1));
             }
             Fate::Added => None,
         })

@@ -2,7 +2,9 @@
 
 use super::addresses::{Installed, Key};
 use super::files::{File, History};
+use super::identity::Identities;
 use super::saves::State;
+use super::texts::Texts;
 use super::{Refused, Replacer, Typed, refuse};
 use crate::build::cache::{self, Cache};
 use anyhow::Result;
@@ -15,9 +17,10 @@ struct Memory {
     /// Each with the sizes of its saved objects, which follow one another in the entry's bytes.
     files: Vec<(PathBuf, History, Vec<usize>)>,
     places: Vec<(Key, Vec<Range<u64>>)>,
-    thread_locals: Vec<(Key, u64)>,
     neglected: Vec<String>,
     typed: Vec<Typed>,
+    identities: Identities,
+    texts: Texts,
 }
 
 impl Replacer {
@@ -33,7 +36,7 @@ impl Replacer {
                 "the host's build lists no compile commands; configure it with LIVECPP_REPLACEABLE=ON, for Ninja or Make"
             );
         }
-        let mut state = State { files, installed: Installed::default(), typed: Vec::new() };
+        let mut state = State { files, ..State::default() };
         let count = self.host.install_count()?;
         if count == 0 {
             return Ok(state);
@@ -55,9 +58,8 @@ impl Replacer {
             }
         }
         state.installed.places.extend(memory.places);
-        state.installed.thread_locals.extend(memory.thread_locals);
         state.installed.neglected.extend(memory.neglected);
-        Ok(State { typed: memory.typed, ..state })
+        Ok(State { typed: memory.typed, identities: memory.identities, texts: memory.texts, ..state })
     }
 
     /// Whether an earlier livecpp has replaced something in this host.
@@ -75,13 +77,14 @@ impl Replacer {
         };
         let describe =
             |it: &File| (it.unit.object.clone(), it.history.clone(), it.saved.iter().map(Vec::len).collect());
-        let Installed { places, thread_locals, neglected } = state.installed.clone();
+        let Installed { places, neglected } = state.installed.clone();
         let memory = Memory {
             files: state.files.iter().map(describe).collect(),
             places: places.into_iter().collect(),
-            thread_locals: thread_locals.into_iter().collect(),
             neglected: neglected.into_iter().collect(),
             typed: state.typed.clone(),
+            identities: state.identities.clone(),
+            texts: state.texts.of_edited_files(),
         };
         cache.put(
             &self.key(count),

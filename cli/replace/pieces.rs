@@ -1,25 +1,30 @@
 //! A compiled source file, cut into the functions and data that can be compared and placed one by one.
 
+use super::identity::{Clues, Renaming, without_digits};
 use super::machine::Machine;
+use crate::binary::debug_types::Origin;
 use crate::build::Layouts;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use crate::session::syntax::token::is_word_character;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Before a name, the slot that Windows' loader puts its address in.
 pub const IMPORT_SLOT: &str = "__imp_";
 
+#[derive(Clone)]
 pub struct Contents {
     pub machine: Machine,
     pub pieces: Vec<Piece>,
     /// The pieces that list what runs before `main`.
     pub start_up: Vec<usize>,
     pub layouts: Layouts,
-    /// Under each function's own name, the layouts of the classes and lambdas inside it.
-    pub local_types: BTreeMap<String, Vec<String>>,
+    pub clues: Clues,
     /// The qualified name of each variable outside functions and classes, even if the optimiser has dropped it.
     pub declared: BTreeSet<String>,
     /// The imports that may stay undefined.
     pub optional: HashSet<String>,
     by_name: HashMap<String, usize>,
+    /// How the compiler spelled the names that have been changed.
+    spellings: HashMap<String, String>,
 }
 
 #[derive(Clone, Default)]
@@ -40,8 +45,24 @@ pub struct Piece {
     pub view_of: Option<(usize, u64)>,
     /// Some caller in the file has a copy of this function's body.
     pub is_inlined: bool,
-    /// For a static in a function, that function's own name.
-    pub owner: String,
+    /// Its bytes are those of its stand-in, which `initialise` wrote.
+    pub is_adopted: bool,
+    pub declaration: Option<Declaration>,
+}
+
+/// What the source says of a variable or a constant.
+#[derive(Clone)]
+pub struct Declaration {
+    pub name: String,
+    /// The own name of the class or function that it lies in.
+    pub class: Option<String>,
+    pub function: Option<String>,
+    pub origin: Option<Origin>,
+    pub is_const: bool,
+    /// It is a pointer to constant text, or an array of those.
+    pub holds_text: bool,
+    /// The members of its class, if another class with the same would serve as well.
+    pub structure: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,8 +124,8 @@ pub enum Target {
 
 impl Contents {
     pub fn new(machine: Machine, pieces: Vec<Piece>, start_up: Vec<usize>) -> Self {
-        let (layouts, local_types, declared, optional, by_name) = Default::default();
-        Self { machine, pieces, start_up, layouts, local_types, declared, optional, by_name }.indexed()
+        let (layouts, clues, declared, optional, by_name, spellings) = Default::default();
+        Self { machine, pieces, start_up, layouts, clues, declared, optional, by_name, spellings }.indexed()
     }
 
     /// After a change to the names.
@@ -112,6 +133,43 @@ impl Contents {
         let names =
             self.pieces.iter().enumerate().flat_map(|(index, it)| it.names.iter().map(move |it| (it, index)));
         Self { by_name: names.map(|(name, index)| (name.text.clone(), index)).collect(), ..self }
+    }
+
+    pub fn renamed(mut self, Renaming { names, pasted, .. }: &Renaming) -> Self {
+        let rename = |name: &mut String| _ = names.get(name).map(|new| name.clone_from(new));
+        for piece in &mut self.pieces {
+            piece.names.iter_mut().map(|it| &mut it.text).chain(&mut piece.origin).for_each(rename);
+        }
+        self.declared = self.declared.into_iter().map(|it| names.get(&it).cloned().unwrap_or(it)).collect();
+        self.spellings = names.iter().map(|(spelled, name)| (name.clone(), spelled.clone())).collect();
+        if !pasted.is_empty() {
+            let respell = |text: &str| {
+                String::from_iter(text.split_inclusive(|it| !is_word_character(it)).map(|part| {
+                    let is_pasted = pasted.contains(part.trim_end_matches(|it| !is_word_character(it)));
+                    if is_pasted { without_digits(part) } else { part.to_owned() }
+                }))
+            };
+            self.layouts.respell(respell);
+            self.pieces.iter_mut().flat_map(|it| &mut it.shape).for_each(|shape| *shape = respell(shape));
+        }
+        Self { clues: Clues::default(), ..self }.indexed()
+    }
+
+    /// As this compile had it.
+    pub fn spelled<'a>(&'a self, name: &'a str) -> &'a str {
+        self.spellings.get(name).map_or(name, |it| it)
+    }
+
+    /// The target's name if it has one, and the offset from that.
+    pub fn label<'a>(&'a self, reference: &'a Reference) -> (Option<&'a str>, i64) {
+        let offset = reference.at.cast_signed() + reference.addend;
+        match &reference.target {
+            Target::Import(name) => (Some(name), offset),
+            Target::Piece(index) => match self.pieces[*index].names.first() {
+                Some(name) => (Some(&name.text), offset - name.offset.cast_signed()),
+                None => (None, offset),
+            },
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {

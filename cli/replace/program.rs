@@ -1,10 +1,11 @@
 //! Where the running host has each symbol, from the full symbol tables of its own modules.
 
+use super::identity::shown;
 use super::machine::{Machine, ThreadBlock};
 use super::pieces::{Contents, Scope};
 use super::{Refused, refuse, symbol_tables};
+use crate::binary::image;
 use crate::binary::names::is_file_local;
-use crate::binary::{image, readable};
 use anyhow::Result;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -84,7 +85,7 @@ impl Program {
             if let Some(other) = names.find(|name| !name.contains(['.', '$']) && !is_own(name)) {
                 refuse!(
                     "a changed function shares its code with `{}`; link the host without --icf",
-                    readable::name(other)
+                    shown(other)
                 );
             }
         }

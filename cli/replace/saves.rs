@@ -1,33 +1,28 @@
 //! Brings the host up to date with its edited files: with all of them at once, or with none.
 
-use super::addresses::{Addresses, Installed, Key, Owner};
-use super::compare::{Comparison, compare};
-use super::files::{File, Version};
+use super::addresses::{Addresses, Installed};
+use super::files::File;
+use super::identity::{Identities, shown};
 use super::link::{Change, Link};
-use super::pieces::{Contents, IMPORT_SLOT, Kind, Scope, Target};
+use super::pieces::{IMPORT_SLOT, Kind, Scope, Target};
 use super::report::Report;
-use super::{Refused, Replacer, Typed, flags, image, initialise, refuse};
+use super::texts::Texts;
+use super::updates::{Pending, Update};
+use super::{Refused, Replacer, Typed, image, initialise, refuse};
 use crate::binary::names;
 use crate::build::{Cancel, Cancelled};
 use crate::host::{Install, Outcome, UnderWay};
-use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::time::SystemTime;
 
+#[derive(Default)]
 pub struct State {
     pub files: Vec<File>,
     pub installed: Installed,
     /// The host's functions that the prompt has defined, which a save does not override.
     pub typed: Vec<Typed>,
-}
-
-/// A file's new version, compared with the host's.
-pub struct Update {
-    pub file: usize,
-    pub version: Version,
-    pub comparison: Comparison,
-    /// The new variables to initialise, in order.
-    pub initialised: Vec<String>,
+    pub identities: Identities,
+    pub texts: Texts,
 }
 
 /// How the caller stops the work, and hears that the host is not polling.
@@ -45,17 +40,9 @@ impl Replacer {
         patience: &mut Patience,
     ) -> Result<Report, Refused> {
         let started = SystemTime::now();
-        let edited = state.files.par_iter_mut().enumerate().filter(|(_, file)| file.is_edited);
-        let updates: Vec<_> = edited
-            .map(|(index, file)| self.update(index, file, stale).map_err(|it| it.within(file.name())))
-            .collect();
-        let mut updates: Vec<_> =
-            updates.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?;
-        self.add_initialisers(state, &mut updates, stale)?;
-        if stale.is_cancelled() {
-            return Err(anyhow::Error::from(Cancelled).into());
-        }
-        let mut report = self.install(state, updates, patience)?;
+        let edited = Vec::from_iter((0..state.files.len()).filter(|&it| state.files[it].is_edited));
+        let pending = self.updates(state, &edited, stale)?;
+        let mut report = self.install(state, pending, patience)?;
         for file in state.files.iter_mut().filter(|file| file.is_edited) {
             (file.is_edited, file.history.as_of) = (false, Some(started));
             report
@@ -65,70 +52,10 @@ impl Replacer {
         Ok(report)
     }
 
-    /// None for a file that the linker left out.
-    pub(super) fn update(
-        &self,
-        index: usize,
-        file: &mut File,
-        cancel: &Cancel,
-    ) -> Result<Option<Update>, Refused> {
-        file.load(self.program()?, self.is_clang)?;
-        if file.home.is_none() {
-            return Ok(None);
-        }
-        let version = file.compile(self.workspace.path(), cancel)?;
-        Ok(Some(Update {
-            file: index,
-            comparison: self.compare(file, &version.contents)?,
-            version,
-            initialised: Vec::new(),
-        }))
-    }
-
-    fn compare(&self, file: &File, contents: &Contents) -> Result<Comparison, Refused> {
-        compare(&file.versions, contents, self.is_clang && flags::is_optimised(&file.unit.command))
-    }
-
-    fn add_initialisers(
-        &self,
-        state: &mut State,
-        updates: &mut [Update],
-        cancel: &Cancel,
-    ) -> Result<(), Refused> {
-        let (mut seen, exported) = (HashSet::new(), HashMap::new());
-        for update in updates {
-            let addresses = self.addresses(state, update.file, &exported)?;
-            let is_new = |key: &Key| {
-                matches!(key.0, Owner::File(_))
-                    || addresses.places(key).is_empty() && seen.insert(key.clone())
-            };
-            let needed = initialise::needed(&update.version.contents, &update.comparison);
-            let symbols: Vec<_> =
-                needed.into_iter().map(|name| addresses.key(name)).filter(is_new).map(|key| key.1).collect();
-            let file = &mut state.files[update.file];
-            let dropped = initialise::dropped(&update.version.contents, &update.comparison, &file.versions);
-            let (epilogue, initialised) = initialise::epilogue(&symbols, &dropped, &file.unit.inputs)
-                .map_err(|it| it.within(file.name()))?;
-            if initialised.is_empty() {
-                continue;
-            }
-            let version = file.compile_with(&epilogue, self.workspace.path(), self.is_clang, cancel)?;
-            let (comparison, warnings) =
-                (self.compare(file, &version.contents)?, std::mem::take(&mut update.version.warnings));
-            *update = Update {
-                file: update.file,
-                version: Version { warnings, ..version },
-                comparison,
-                initialised,
-            };
-        }
-        Ok(())
-    }
-
     pub(super) fn install(
         &self,
         state: &mut State,
-        updates: Vec<Update>,
+        Pending { updates, mut identities, saved }: Pending,
         patience: &mut Patience,
     ) -> Result<Report, Refused> {
         let exported = self.find_exported(&updates)?;
@@ -154,7 +81,7 @@ impl Replacer {
                 let initialiser = initialise::initialiser_of(change.contents, symbol);
                 let Some((piece, start)) = initialiser.and_then(|it| Some((it, placed.get(&(index, it))?)))
                 else {
-                    refuse!("the compiler dropped the initialiser of `{symbol}`");
+                    refuse!("the compiler dropped the initialiser of `{}`", shown(symbol));
                 };
                 install.initialisers.push(start + change.contents.pieces[piece].names[0].offset);
             }
@@ -183,16 +110,26 @@ impl Replacer {
             install.redirects.extend(jumps);
         }
         let under_way = self.send(install, &asked, patience)?;
-        let report = Report::of(&updates, &under_way, &overridden);
-        state.installed = installed;
+        let mut report = Report::default();
+        for update in &updates {
+            report.add(update, state.files[update.file].latest(), &under_way, &overridden);
+        }
+        report.notes.extend(identities.conclude(&state.identities, &saved));
+        (state.installed, state.identities) = (installed, identities);
         for Update { file, version, comparison, .. } in updates {
             let file = &mut state.files[file];
+            let warnings = version.messages.as_ref().map(|it| {
+                file.new_warnings(it, &state.texts, &saved, self.workspace.path(), patience.cancel)
+            });
+            for warning in warnings.into_iter().flatten() {
+                report.warnings.extend((!report.warnings.contains(&warning)).then_some(warning));
+            }
             file.history
                 .outlived
                 .extend(comparison.changed.into_iter().filter(|it| under_way[it] != UnderWay::No));
-            file.saved.push(version.object);
-            file.versions.push(version.contents);
+            file.advance(version);
         }
+        state.texts.advance(saved);
         Ok(report)
     }
 

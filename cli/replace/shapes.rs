@@ -1,13 +1,11 @@
-//! Adds to a file's pieces what only its debug information tells: the layouts of classes, and types.
+//! Adds to a file's pieces what only its debug information tells: layouts, types, and where the source has things.
 
-use super::pieces::{Contents, Kind};
-use crate::build::layouts::{Entry, Layouts, Reader, layout_of, name_of, of_children, type_of};
+use super::identity::Clues;
+use super::pieces::{Contents, Declaration, Kind};
+use crate::binary::debug_types::{CLASSES, Entry, POINTERS, Types};
 use anyhow::Result;
-use gimli::{AttributeValue, Dwarf, EndianSlice, EntriesTreeNode, LittleEndian, UnitRef, constants as dw};
+use gimli::{AttributeValue, Dwarf, EndianSlice, LittleEndian, Operation, constants as dw};
 use std::collections::HashMap;
-
-/// Stands for the lambdas outside every function, among the names in [`Contents::local_types`].
-pub const NO_FUNCTION: &str = "";
 
 /// Where the debug information must say that a piece lies.
 pub fn address_of(piece: usize) -> u64 {
@@ -19,119 +17,118 @@ pub fn describe(contents: &mut Contents, sections: &HashMap<&str, Vec<u8>>) -> R
     let dwarf = Dwarf::load(|id| {
         gimli::Result::Ok(EndianSlice::new(sections.get(id.name()).map_or(&[][..], |it| it), LittleEndian))
     })?;
-    contents.layouts = Layouts::of_dwarf(&dwarf)?;
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
         let unit = dwarf.unit(header)?;
-        visit(contents, unit.unit_ref(&dwarf), unit.entries_tree(None)?.root()?, "", NO_FUNCTION)?;
-    }
-    Ok(())
-}
-
-/// `function` is the outermost that holds the node.
-fn visit<'a>(
-    contents: &mut Contents,
-    unit: UnitRef<Reader<'a>>,
-    node: EntriesTreeNode<Reader<'a>>,
-    namespace: &str,
-    function: &str,
-) -> Result<()> {
-    let mut children = node.children();
-    while let Some(child) = children.next()? {
-        let entry = child.entry().clone();
-        match entry.tag() {
-            dw::DW_TAG_namespace if name_of(unit, &entry) == "std" => {}
-            dw::DW_TAG_namespace if entry.has_attr(dw::DW_AT_name) => {
-                visit(contents, unit, child, &format!("{namespace}{}::", name_of(unit, &entry)), function)?;
-            }
-            dw::DW_TAG_namespace | dw::DW_TAG_lexical_block => {
-                visit(contents, unit, child, namespace, function)?
-            }
-            dw::DW_TAG_variable => {
-                if function == NO_FUNCTION
-                    && entry.has_attr(dw::DW_AT_name)
-                    && !entry.has_attr(dw::DW_AT_const_value)
-                {
-                    contents.declared.insert(namespace.to_owned() + &name_of(unit, &entry));
-                }
-                describe_variable(contents, unit, &entry, function);
-            }
-            dw::DW_TAG_subprogram if !entry.has_attr(dw::DW_AT_declaration) || entry.has_children() => {
-                describe_function(contents, unit, &entry);
-                let own = || inherited(unit, &entry, dw::DW_AT_name).map(|it| name_of(unit, &it));
-                let outermost =
-                    if function == NO_FUNCTION { own().unwrap_or_default() } else { function.to_owned() };
-                visit(contents, unit, child, namespace, &outermost)?;
-            }
-            dw::DW_TAG_structure_type | dw::DW_TAG_class_type | dw::DW_TAG_union_type => {
-                if function != NO_FUNCTION || !entry.has_attr(dw::DW_AT_name) {
-                    contents
-                        .local_types
-                        .entry(function.to_owned())
-                        .or_default()
-                        .push(layout_of(unit, &entry));
-                }
-                visit(contents, unit, child, namespace, function)?;
-            }
-            _ => {}
+        let types = Types::of(unit.unit_ref(&dwarf))?;
+        contents.layouts.add(&types);
+        let mut described = Vec::new();
+        for entry in types.entries(&[dw::DW_TAG_subprogram]).filter(|it| !it.has_attr(dw::DW_AT_declaration))
+        {
+            described.push((describe_function(contents, &types, &entry), entry));
         }
+        for entry in types.own_entries(&[dw::DW_TAG_variable]) {
+            let is_declared = entry.has_attr(dw::DW_AT_name) && !entry.has_attr(dw::DW_AT_const_value);
+            if is_declared && types.scopes(&entry).all(|it| it.tag() == dw::DW_TAG_namespace) {
+                contents.declared.insert(types.qualified_name(&entry));
+            }
+            described.extend(describe_variable(contents, &types, &entry).map(|piece| (Some(piece), entry)));
+        }
+        let mut clues = Clues::default();
+        clues.gather(&types, &described, &contents.pieces);
+        contents.clues = clues;
     }
     Ok(())
 }
 
-fn describe_variable<'a>(
-    contents: &mut Contents,
-    unit: UnitRef<Reader<'a>>,
-    entry: &Entry<'a>,
-    function: &str,
-) -> Option<()> {
-    let mut operations = entry.attr(dw::DW_AT_location)?.exprloc_value()?.operations(unit.encoding());
+/// Returns its piece.
+fn describe_variable<'a>(contents: &mut Contents, types: &Types<'_, 'a>, entry: &Entry<'a>) -> Option<usize> {
+    let mut operations = entry.attr(dw::DW_AT_location)?.exprloc_value()?.operations(types.unit.encoding());
     let address = match operations.next().ok()?? {
-        gimli::Operation::Address { address } => address,
-        gimli::Operation::AddressIndex { index } => unit.address(index).ok()?,
+        Operation::Address { address } => address,
+        Operation::AddressIndex { index } => types.unit.address(index).ok()?,
+        Operation::UnsignedConstant { value } if operations.next() == Ok(Some(Operation::TLS)) => value,
         _ => return None,
     };
-    let piece = contents.pieces.get_mut((address >> 32) as usize).filter(|it| it.is_variable())?;
-    function.clone_into(&mut piece.owner);
-    let shape = piece.shape.get_or_insert_default();
-    *shape += &type_of(unit, &inherited(unit, entry, dw::DW_AT_type)?);
-    // An optimiser may keep a variable that has one of two values as a flag.
-    while let Ok(Some(operation)) = operations.next() {
-        *shape += &format!(" {operation:?}");
+    let index = (address >> 32) as usize;
+    let piece = contents.pieces.get_mut(index).filter(|it| it.kind != Kind::Code && !it.names.is_empty())?;
+    let (element, is_const) = peeled(types, entry)?;
+    let class = types.scope(entry).filter(|it| CLASSES.contains(&it.tag()));
+    let is_plain = CLASSES.contains(&element.tag())
+        && !types.name(&element).contains('<')
+        && !element.has_attr(dw::DW_AT_containing_type)
+        && !element.has_attr(dw::DW_AT_declaration);
+    piece.declaration = Some(Declaration {
+        name: types.name(entry),
+        class: class.map(|it| types.name(&it)),
+        function: types.function_around(entry).map(|it| types.name(&it)),
+        origin: types.origin(entry),
+        is_const: is_constant(types, &element, is_const),
+        holds_text: element.tag() == dw::DW_TAG_pointer_type
+            && peeled(types, &element)
+                .is_some_and(|(it, is_const)| is_const && types.name(&it).contains("char")),
+        structure: is_plain.then(|| types.layout(&element)),
+    });
+    if piece.is_variable() {
+        let shape = piece.shape.get_or_insert_default();
+        *shape += &types.type_of(entry);
+        // An optimiser may keep a variable that has one of two values as a flag.
+        while let Ok(Some(operation)) = operations.next() {
+            *shape += &format!(" {operation:?}");
+            piece.declaration.iter_mut().for_each(|it| it.structure = None);
+        }
     }
-    Some(())
+    Some(index)
 }
 
-fn describe_function<'a>(
-    contents: &mut Contents,
-    unit: UnitRef<Reader<'a>>,
-    entry: &Entry<'a>,
-) -> Option<()> {
-    let address = unit.die_ranges(entry).ok()?.next().ok()??.begin;
-    let piece = contents.pieces.get_mut((address >> 32) as usize).filter(|it| it.kind == Kind::Code)?;
-    let mut shape = type_of(unit, &inherited(unit, entry, dw::DW_AT_type).unwrap_or(entry.clone()));
-    if !piece.names.first()?.text.starts_with("_Z") {
-        let declared = referred(unit, entry, dw::DW_AT_abstract_origin).unwrap_or(entry.clone());
-        let parameter = |it: &Entry<'a>| (it.tag() == dw::DW_TAG_formal_parameter).then(|| type_of(unit, it));
-        shape += &format!("{:?}", of_children(unit, &declared, parameter));
+/// Its type without aliases, qualifiers and array bounds, and whether one of those was `const`.
+fn peeled<'a>(types: &Types<'_, 'a>, entry: &Entry<'a>) -> Option<(Entry<'a>, bool)> {
+    let type_ = types.type_entry(entry)?;
+    match type_.tag() {
+        tag @ (dw::DW_TAG_const_type
+        | dw::DW_TAG_volatile_type
+        | dw::DW_TAG_typedef
+        | dw::DW_TAG_array_type) => {
+            peeled(types, &type_).map(|(inner, is_const)| (inner, is_const || tag == dw::DW_TAG_const_type))
+        }
+        _ => Some((type_, false)),
+    }
+}
+
+/// A pointer that cannot move still leads to state, unless what it points to is constant too.
+fn is_constant<'a>(types: &Types<'_, 'a>, type_: &Entry<'a>, is_const: bool) -> bool {
+    let leads_to_constant = |pointer: &Entry<'a>| {
+        peeled(types, pointer)
+            .is_some_and(|(it, is_const)| is_const || it.tag() == dw::DW_TAG_subroutine_type)
+    };
+    match type_.tag() {
+        dw::DW_TAG_pointer_type => is_const && leads_to_constant(type_),
+        tag if POINTERS.contains(&tag) => leads_to_constant(type_),
+        _ => {
+            let name = types.name(type_);
+            is_const
+                && name
+                    .split_once('<')
+                    .is_none_or(|(it, held)| !it.ends_with("_ptr") || held.starts_with("const "))
+        }
+    }
+}
+
+/// Returns its piece.
+fn describe_function<'a>(contents: &mut Contents, types: &Types<'_, 'a>, entry: &Entry<'a>) -> Option<usize> {
+    let index = (types.unit.die_ranges(entry).ok()?.next().ok()??.begin >> 32) as usize;
+    let piece = contents.pieces.get_mut(index).filter(|it| it.kind == Kind::Code)?;
+    let Some(name) = piece.names.first().filter(|_| !types.is_standard(entry)) else { return Some(index) };
+    let mut shape = types.type_of(entry);
+    if !name.text.starts_with("_Z") {
+        let declared = types.referred(entry, dw::DW_AT_abstract_origin).unwrap_or(entry.clone());
+        let parameters =
+            types.children(&declared).into_iter().filter(|it| it.tag() == dw::DW_TAG_formal_parameter);
+        shape += &format!("{:?}", Vec::from_iter(parameters.map(|it| types.type_of(&it))));
     }
     piece.shape = Some(shape);
-    let inlining = inherited(unit, entry, dw::DW_AT_inline).and_then(|it| it.attr_value(dw::DW_AT_inline));
+    let inlining = types.inherited(entry, dw::DW_AT_inline);
     piece.is_inlined =
         matches!(inlining, Some(AttributeValue::Inline(dw::DW_INL_inlined | dw::DW_INL_declared_inlined)));
-    Some(())
-}
-
-/// The entry itself, or the declaration from which it takes this attribute.
-fn inherited<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>, attribute: gimli::DwAt) -> Option<Entry<'a>> {
-    let earlier = |entry: &Entry<'a>| {
-        referred(unit, entry, dw::DW_AT_abstract_origin)
-            .or_else(|| referred(unit, entry, dw::DW_AT_specification))
-    };
-    std::iter::successors(Some(entry.clone()), earlier).take(4).find(|it| it.has_attr(attribute))
-}
-
-fn referred<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>, attribute: gimli::DwAt) -> Option<Entry<'a>> {
-    let AttributeValue::UnitRef(offset) = entry.attr_value(attribute)? else { return None };
-    unit.entry(offset).ok()
+    Some(index)
 }

@@ -1,8 +1,10 @@
 //! Makes the host use a function that was typed at the prompt in place of its own.
 
 use super::addresses::Addresses;
+use super::identity::shown;
 use super::pieces::{Contents, Role};
-use super::saves::{Patience, State, Update};
+use super::saves::{Patience, State};
+use super::updates::Update;
 use super::{Refused, Replacer, flags, refuse};
 use crate::binary::coff::map::{Entry, Map};
 use crate::binary::{abi, readable};
@@ -70,8 +72,8 @@ impl Replacer {
             for (symbol, body) in functions {
                 let file = self.free_callers(state, symbol, &mut notes, patience);
                 self.remember(state);
-                let file = file
-                    .map_err(|it| it.within(format_args!("cannot replace `{}`", readable::name(symbol))))?;
+                let file =
+                    file.map_err(|it| it.within(format_args!("cannot replace `{}`", shown(symbol))))?;
                 typed.push(Typed { symbol: symbol.clone(), file, body: *body });
             }
             let jumps = self.jumps(state, &typed, true)?;
@@ -133,7 +135,7 @@ impl Replacer {
             }
         };
         let is_optimised = flags::is_optimised(&file.unit.command);
-        let (opaque, mut update) = (flags::opaque(file.latest().machine, self.is_clang), None);
+        let (opaque, mut pending) = (flags::opaque(file.latest().machine, self.is_clang), None);
         if file.history.opaque_flags.is_empty()
             && (is_optimised || !callers(file.latest(), symbol).is_empty())
         {
@@ -146,12 +148,12 @@ impl Replacer {
             }
             file.cool();
             file.history.opaque_flags = opaque.clone();
-            let updated = self.update(index, file, patience.cancel);
-            file.history.opaque_flags.clear();
-            update = updated?;
+            let updated = self.updates(state, &[index], patience.cancel);
+            state.files[index].history.opaque_flags.clear();
+            pending = Some(updated?);
         }
-        let file = &state.files[index];
-        let contents = update.as_ref().map_or(file.latest(), |it| &it.version.contents);
+        let (file, update) = (&state.files[index], pending.as_ref().and_then(|it| it.updates.first()));
+        let contents = update.map_or(file.latest(), |it| &it.version.contents);
         if is_optimised && contents.find(symbol).is_some_and(|it| contents.pieces[it].names[0].is_hidden) {
             refuse!(
                 "its declaration makes it hidden, so {} may have inlined it; edit it under `livecpp watch`",
@@ -166,14 +168,14 @@ impl Replacer {
         }
         let exported = HashMap::new();
         let (addresses, suspects) =
-            (self.addresses(state, index, &exported)?, suspects(state, index, update.as_ref(), symbol));
+            (self.addresses(state, index, &exported)?, suspects(state, index, update, symbol));
         addresses.program.check_unshared(&addresses.places(&addresses.shared_key(symbol)), |name| {
             contents.find(name) == contents.find(symbol)
         })?;
         let asked: Vec<_> =
             suspects.into_iter().map(|it| (it.clone(), addresses.code_of(&it, file.latest()))).collect();
         for (caller, mark) in self.send(Install::default(), &asked, patience)? {
-            let caller = readable::name(&caller);
+            let caller = shown(&caller);
             match mark {
                 UnderWay::Yes => refuse!(
                     "`{caller}` is running, and may have inlined it or rely on what it does; move one of the two to another file, or build the host without optimisation"
@@ -184,8 +186,8 @@ impl Replacer {
                 UnderWay::No => {}
             }
         }
-        if let Some(update) = update {
-            self.install(state, vec![update], patience)?;
+        if let Some(pending) = pending {
+            self.install(state, pending, patience)?;
             state.files[index].history.opaque_flags = opaque;
         }
         Ok(index)

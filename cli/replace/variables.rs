@@ -1,100 +1,150 @@
-//! Finds the host's variable for each one of a file's new version, so that it keeps its value.
+//! Decides which variables of a file's new version are the host's, and so keep their values.
 
-use super::pieces::{Contents, Kind, Piece, Scope};
+use super::compare::{Facts, Fate};
+use super::identity::{as_companion, shown};
+use super::initial_values::Edit;
+use super::pieces::{Contents, Kind, Piece, Reference, Scope};
 use super::{Refused, refuse};
 use crate::binary::readable;
 use std::collections::HashMap;
 
-/// The name that each had before. One that is left out is new.
-pub fn match_up(
+/// A constant that has been edited is [`Fate::Moved`]: it is built again, and the old one stays for those who point to it.
+pub fn fates(
     versions: &[Contents],
     new: &Contents,
+    facts: &Facts,
     notes: &mut Vec<String>,
-) -> Result<HashMap<usize, String>, Refused> {
-    let mut matched = HashMap::new();
-    for (index, piece, name) in new.named().filter(|(_, piece, _)| piece.is_variable()) {
-        let shown = || readable::name(stem(&name.text));
-        let mut found = None;
-        for version in versions.iter().rev() {
-            found = found.or(counterpart(version, new, index)?.map(|it| (version, &version.pieces[it])));
-        }
-        let Some((version, before)) = found else {
-            if piece.kind == Kind::ThreadLocal && name.scope != Scope::Inline {
-                refuse!(
-                    "`{}` is a new thread-local variable, for which running threads have no room",
-                    shown()
-                );
-            }
+) -> Result<HashMap<usize, Fate>, Refused> {
+    let (mut fates, users) = (HashMap::new(), std::cell::LazyCell::new(|| new.users()));
+    let mut variables = Vec::from_iter(new.named().filter(|(_, piece, _)| piece.is_variable()));
+    variables.sort_by_key(|(.., name)| name.text.starts_with("_ZG"));
+    for (index, piece, name) in variables {
+        let symbol = &name.text;
+        let owner = as_companion(symbol, |it| new.find(it).is_some()).filter(|[before, ..]| *before != "_Z");
+        let owner = owner.and_then(|[_, rest, _]| new.find(&format!("_Z{rest}")));
+        let earlier = versions.iter().rev().find_map(|it| Some((it, &it.pieces[it.find(symbol)?])));
+        let Some((version, before)) = earlier else {
+            check_new(versions, new, piece)?;
+            fates.insert(index, Fate::Added);
             continue;
         };
-        let places = |piece: &Piece| Vec::from_iter(piece.names.iter().map(|it| (it.offset, it.size)));
-        let has_other_type = before.shape.is_some() && piece.shape.is_some() && before.shape != piece.shape;
-        if before.kind != piece.kind || places(before) != places(piece) || has_other_type {
-            refuse!(
+        let is_retyped = !has_same_type(before, piece);
+        let starts_otherwise = !has_same_start((version, before), (new, piece));
+        let edit = facts.edits.get(symbol);
+        let is_edited = is_retyped || starts_otherwise || edit == Some(&Edit::Initialiser);
+        // One that nothing reads is there for its constructor's sake, which must not run twice.
+        let is_read = || {
+            name.scope != Scope::File
+                || users.get(&index).is_some_and(|it| it.iter().any(|(user, _)| !new.start_up.contains(user)))
+        };
+        let is_constant =
+            piece.kind == Kind::Variable && piece.declaration.as_ref().is_some_and(|it| it.is_const);
+        let is_rebuilt = !before.is_variable()
+            || owner.is_some_and(|it| fates.get(&it) == Some(&Fate::Moved))
+            || is_edited && (is_constant && is_read() || facts.untouched.contains(symbol));
+        fates.insert(index, if is_rebuilt { Fate::Moved } else { Fate::Kept });
+        let guard = symbol.replacen("_ZZ", "_ZGVZ", 1);
+        match edit {
+            _ if is_rebuilt => {}
+            _ if is_retyped => refuse!(
                 "the type or size of `{}` has changed, so it cannot keep its value; give it a new name",
-                shown()
-            );
-        }
-        let guard = name.text.replacen("_ZZ", "_ZGVZ", 1);
-        if guard != name.text && version.find(&guard).is_some() != new.find(&guard).is_some() {
-            refuse!(
+                shown(symbol)
+            ),
+            _ if guard != *symbol && version.find(&guard).is_some() != new.find(&guard).is_some() => refuse!(
                 "`{}` is now initialised in another way, which would lose its value; give it a new name",
-                shown()
-            );
+                shown(symbol)
+            ),
+            _ if is_edited && is_constant => {
+                notes.push(format!("nothing reads `{}`, so its new initialiser runs only at the next start", shown(symbol)));
+            }
+            _ if is_edited => {
+                notes.push(format!("`{}` keeps its value; the new initial value is for the next start", shown(symbol)));
+            }
+            Some(Edit::Function(function)) if is_read() => notes.push(format!(
+                "`{}` keeps the value that the old `{function}` gave it; edit its own declaration to build it again",
+                shown(symbol)
+            )),
+            _ => {}
         }
-        let significant =
-            |piece: &Piece| piece.bytes.iter().rposition(|&it| it != 0).map_or(0, |last| last + 1);
-        if before.bytes[..significant(before)] != piece.bytes[..significant(piece)] {
-            notes.push(format!("`{}` keeps its value; the new initial value is for the next start", shown()));
-        }
-        matched.insert(index, before.names[0].text.clone());
     }
     let latest = &versions[versions.len() - 1];
-    let is_dropped = |name: &str| new.find(name).is_none() && new.declared.contains(&qualified(name));
-    for (.., name) in latest.named().filter(|(_, piece, name)| piece.is_variable() && is_dropped(&name.text))
+    let is_dropped = |piece: &Piece, name: &str| match new.find(name) {
+        Some(index) => {
+            !new.pieces[index].is_variable() && !piece.declaration.as_ref().is_some_and(|it| it.is_const)
+        }
+        None => new.declared.contains(&qualified(name)),
+    };
+    for (.., name) in
+        latest.named().filter(|(_, piece, name)| piece.is_variable() && is_dropped(piece, &name.text))
     {
-        notes.push(format!("the new code does not use the stored value of `{}`", qualified(&name.text)));
+        notes.push(format!("the new code does not use the stored value of `{}`", shown(&name.text)));
     }
-    Ok(matched)
+    Ok(fates)
 }
 
-fn counterpart(old: &Contents, new: &Contents, index: usize) -> Result<Option<usize>, Refused> {
-    let name = &new.pieces[index].names[0].text;
-    let namesakes = |contents: &Contents| -> Vec<usize> {
-        let found =
-            contents.named().filter(|(_, piece, it)| piece.is_variable() && stem(&it.text) == stem(name));
-        found.map(|(index, ..)| index).collect()
+fn check_new(versions: &[Contents], new: &Contents, piece: &Piece) -> Result<(), Refused> {
+    let name = &piece.names[0];
+    if piece.kind == Kind::ThreadLocal && name.scope != Scope::Inline {
+        refuse!(
+            "`{}` is a new thread-local variable, for which running threads have no room",
+            shown(&name.text)
+        );
+    }
+    // The optimiser numbers the parts of a variable that it takes apart. In C a function's statics are numbered too.
+    let is_of_c =
+        !name.text.starts_with("_Z") && piece.declaration.as_ref().is_none_or(|it| it.function.is_some());
+    let mut parts = versions
+        .iter()
+        .flat_map(Contents::named)
+        .filter(|(_, piece, it)| piece.is_variable() && stem(&it.text) == stem(&name.text));
+    if !is_of_c && parts.any(|(.., it)| new.find(&it.text).is_none()) {
+        refuse!(
+            "the optimiser now stores `{}` in another form, so it cannot keep its value; give it a new name",
+            shown(&name.text)
+        );
+    }
+    Ok(())
+}
+
+/// A class of another name will do, if it has the same members in the same places.
+fn has_same_type(old: &Piece, new: &Piece) -> bool {
+    let places = |piece: &Piece| Vec::from_iter(piece.names.iter().map(|it| (it.offset, it.size)));
+    let structure = |piece: &Piece| piece.declaration.as_ref().and_then(|it| it.structure.clone());
+    let is_unknown = old.shape.is_none() || new.shape.is_none();
+    old.kind == new.kind
+        && places(old) == places(new)
+        && (is_unknown
+            || old.shape == new.shape
+            || structure(old).is_some() && structure(old) == structure(new))
+}
+
+/// Whether two variables hold the same before any code has run.
+pub fn has_same_start(old: (&Contents, &Piece), new: (&Contents, &Piece)) -> bool {
+    fn start<'a>((contents, piece): (&'a Contents, &'a Piece)) -> impl PartialEq + 'a {
+        let target = |it: &'a Reference| {
+            let literal = it.piece().map(|it| &contents.pieces[it]).filter(|it| it.names.is_empty());
+            (it.offset, contents.label(it), literal.map(|it| &it.bytes))
+        };
+        let used = piece.bytes.iter().rposition(|&it| it != 0).map_or(0, |last| last + 1);
+        (&piece.bytes[..used], Vec::from_iter(piece.references.iter().map(target)))
+    }
+    old.1.is_adopted || new.1.is_adopted || start(old) == start(new)
+}
+
+/// Whether a table of strings at this address in the host still holds what it started with.
+pub fn is_untouched(contents: &Contents, table: &Piece, pid: u32, address: u64) -> bool {
+    let read = |address: u64, size: usize| {
+        let mut bytes = vec![0; size];
+        crate::os::process::read_memory(pid, address, &mut bytes).ok().map(|()| bytes)
     };
-    let same = old.find(name).filter(|&it| old.pieces[it].is_variable());
-    if name.starts_with("_Z") {
-        // The optimiser numbers the parts of a variable that it takes apart.
-        if same.is_none()
-            && !namesakes(old).is_empty()
-            && !namesakes(old).iter().all(|&it| new.find(&old.pieces[it].names[0].text).is_some())
-        {
-            refuse!(
-                "the optimiser now stores `{}` in another form, so it cannot keep its value",
-                readable::name(stem(name))
-            );
-        }
-        return Ok(same);
-    }
-    if stem(name) == name {
-        return Ok(same);
-    }
-    // GCC numbers the statics of C functions anew each time.
-    let mut candidates = namesakes(old);
-    candidates.retain(|&it| {
-        old.pieces[it].names[0].text != stem(name) && old.pieces[it].owner == new.pieces[index].owner
-    });
-    match candidates[..] {
-        [] => Ok(None),
-        [one] => Ok(Some(one)),
-        _ => refuse!(
-            "several statics are named `{}`, and cannot be told apart; give each its own name",
-            stem(name)
-        ),
-    }
+    let Some(mut live) = read(address, table.size as usize) else { return false };
+    let mut holds = |reference: &Reference| {
+        let text = &contents.pieces[reference.piece()?].bytes;
+        let text = text.get(usize::try_from(reference.at.cast_signed() + reference.addend).ok()?..)?;
+        let pointer = std::mem::take(live.get_mut(reference.offset as usize..)?.first_chunk_mut()?);
+        Some(read(u64::from_le_bytes(pointer), text.len())? == text)
+    };
+    table.references.iter().all(|it| holds(it) == Some(true)) && live.iter().all(|&byte| byte == 0)
 }
 
 /// As in [`Contents::declared`].

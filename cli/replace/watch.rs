@@ -117,6 +117,7 @@ impl Saves {
 impl Follower {
     fn begin(&mut self, state: &mut State, saves: &Saves) -> Result<(), Refused> {
         self.watch_inputs(state)?;
+        state.files.iter().for_each(|file| state.texts.learn(&file.unit, file.history.as_of));
         if let Some(file) =
             self.only.iter().find(|it| !self.watched.iter().any(|input| is_same_file(input, it)))
         {
@@ -194,7 +195,7 @@ impl Follower {
             match self.replacer.apply_edits(state, stale, &mut Patience { cancel: &self.stop, waiting }) {
                 Ok(report) => {
                     let warnings =
-                        (!report.warnings.is_empty()).then(|| Event::Diagnostics(report.warnings.clone()));
+                        (!report.warnings.is_empty()).then(|| Event::Diagnostics(report.warnings.concat()));
                     let applied = Event::Applied(format!(
                         "{names}: {} ({} ms)",
                         report.summary(),
@@ -210,7 +211,19 @@ impl Follower {
                     Event::Diagnostics(messages),
                     Event::Error(format!("{names}: the compiler failed; {unchanged}")),
                 ],
-                Err(Refused::Because(reason)) => vec![Event::Error(format!("{reason}; {unchanged}"))],
+                Err(Refused::Because(reason)) => {
+                    let cure = if reason.contains("; ") {
+                        ""
+                    } else {
+                        "; take the edit back, or rebuild and restart the host"
+                    };
+                    let saved = if reason.starts_with(&format!("{names}: ")) {
+                        String::new()
+                    } else {
+                        format!("{names}: ")
+                    };
+                    vec![Event::Error(format!("{saved}{reason}{cure}; {unchanged}"))]
+                }
             };
         self.replacer.remember(state);
         events.into_iter().for_each(&self.tell);
@@ -222,12 +235,14 @@ impl Follower {
         self.watch_inputs(state)?;
         self.warm.truncate(MOST_WAITING);
         let replacer = &self.replacer;
-        for (index, file) in state.files.iter_mut().enumerate() {
-            // What is wrong with it is told when it is saved.
+        for index in 0..state.files.len() {
             let is_due = self.warm.contains(&index) && replacer.shortcuts.allows(Shortcut::WaitingCompiler);
-            match is_due && file.load(replacer.program()?, replacer.is_clang).is_ok() {
-                true => file.warm(replacer.workspace.path(), replacer.is_clang),
-                false => file.cool(),
+            // What is wrong with it is told when it is saved.
+            if is_due && state.files[index].load(replacer.program()?, replacer.is_clang).is_ok() {
+                state.files[index].warm(replacer.workspace.path(), replacer.is_clang);
+                state.enrol(index);
+            } else {
+                state.files[index].cool();
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Request, Toolchain};
 use crate::build::cache::{Cache, Key};
 use crate::build::progress::{explain, with_spinner};
-use crate::build::{Inputs, Layouts};
+use crate::build::{Difference, Inputs, Layouts};
 use crate::project::HostBuild;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -113,9 +113,11 @@ impl Choices<'_> {
     ) -> Result<Vec<(Extra, String)>> {
         let objection = |extras: &[Extra]| -> Result<Option<String>> {
             Ok(match Layouts::of(&self.with(extras), headers)? {
-                Some(layouts) => {
-                    reference.first_difference(&layouts).map(|it| format!("the layout of {it} changes"))
-                }
+                Some(layouts) => reference.first_difference(&layouts).map(
+                    |(Difference::Class(it, _) | Difference::Enumeration(it, _))| {
+                        format!("the layout of {it} changes")
+                    },
+                ),
                 None => Some("the host's headers do not compile".to_owned()),
             })
         };

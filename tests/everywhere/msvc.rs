@@ -32,7 +32,7 @@ fn a_project_for_microsofts_abi_has_a_prompt() {
 fn it_shares_the_hosts_data(prompt: &mut Prompt) {
     // The host exports none of these. Each plugin carries an initialiser for some, which must not run.
     prompt
-        .ok("shared.value = 10; tickets().value = 20; Pool<int>::counted.value = 30; of_each_file = 100;\n\
+        .ok("shared.value = 10; tickets().value = 20; Pool<int>::counted.value = 30; of_each_file = from_a_macro = 50;\n\
                stock() = 4; engine_speed = 8; int before = constructions; Pool<long>::counted.value++;");
     let values = "read_shared(), ++stock(), read_stock(), run_engine(), unused_by_the_program(), \
                   Pool<long>::counted.value, constructions - before, &tag == hosts_tag(), sizeof GREETING";
@@ -54,7 +54,6 @@ fn it_refuses_what_it_cannot_share(prompt: &mut Prompt) {
         ("thread_local Counted own;", "needs a constant initialiser"),
         ("engine_turns()", "inline data of engine.dll"),
         ("#include \"late.h\"\nlate_turns()", "inline data of late.dll"),
-        ("from_a_macro", "cannot bind to the copy in main.cpp"),
         ("int read_stock() { return 1; }", "cannot be replaced"),
     ] {
         let message = prompt.submit(code).error.message;

@@ -81,6 +81,15 @@ pub mod process {
         guest(pid).map_or(format!("/proc/{pid}/exe").into(), |(program, _)| program)
     }
 
+    /// The system allows it for a child, and for any other only as it would allow a debugger.
+    pub fn read_memory(pid: u32, address: u64, into: &mut [u8]) -> io::Result<()> {
+        std::os::unix::fs::FileExt::read_exact_at(
+            &std::fs::File::open(format!("/proc/{pid}/mem"))?,
+            into,
+            address,
+        )
+    }
+
     /// Where the process was started from.
     pub fn executable(pid: u32) -> io::Result<PathBuf> {
         guest(pid).map_or_else(|| fs_err::read_link(image(pid)), |(program, _)| Ok(program))

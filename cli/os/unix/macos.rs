@@ -64,6 +64,10 @@ pub mod process {
         executable(pid).unwrap_or_default()
     }
 
+    pub fn read_memory(_pid: u32, _address: u64, _into: &mut [u8]) -> io::Result<()> {
+        Err(ErrorKind::Unsupported.into())
+    }
+
     /// Only an ELF host is read by them.
     pub fn mappings(_pid: u32) -> io::Result<Vec<crate::os::Mapping>> {
         Err(ErrorKind::Unsupported.into())

@@ -35,6 +35,10 @@ pub fn mappings(_pid: u32) -> io::Result<Vec<crate::os::Mapping>> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub fn read_memory(_pid: u32, _address: u64, _into: &mut [u8]) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 pub fn is_emulated(_pid: u32) -> bool {
     false
 }

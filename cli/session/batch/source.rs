@@ -58,8 +58,12 @@ impl Unit {
 
     /// `session` is the one that the batch began with. `only_hot` keeps the optimiser from the other members.
     pub fn source(&self, session: &Session, headers: Option<&HeaderWords>, only_hot: bool) -> Source {
-        let cold = if only_hot && self.is_hot() { "LIVECPP_UNOPTIMISED" } else { "" };
-        let body = format!("#define LIVECPP_COLD {cold}\n{}", self.body);
+        let (cold, end) = if only_hot && self.is_hot() {
+            ("LIVECPP_UNOPTIMISED", "LIVECPP_END_OF_UNOPTIMISED")
+        } else {
+            ("", "")
+        };
+        let body = format!("#define LIVECPP_COLD {cold}\n{}\n{end}\n", self.body);
         let narrowed = headers.and_then(|headers| session.narrowed_before(&body, headers));
         narrowed.unwrap_or_else(|| Source { prefix: session.prefix().to_owned(), body })
     }

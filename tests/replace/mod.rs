@@ -1,5 +1,9 @@
 //! Replacing a running host's functions, by saving their files and from the prompt.
 
+mod generated;
+mod reports;
+mod watched;
+
 use crate::support::{Project, Prompt, ROOT};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
@@ -112,6 +116,11 @@ fn a_later_livecpp_goes_on(project: &Project) {
 
 fn built(compiler: &str, arguments: &[&str]) -> Project {
     let project = Project::unpack("living", compiler);
+    build(&project, compiler, arguments);
+    project
+}
+
+fn build(project: &Project, compiler: &str, arguments: &[&str]) {
     let root = format!("-DLIVECPP_ROOT={ROOT}");
     let c_compiler = format!(
         "-DCMAKE_C_COMPILER={}",
@@ -119,7 +128,6 @@ fn built(compiler: &str, arguments: &[&str]) -> Project {
     );
     project.run("cmake", &[&["-GNinja", "-Bbuild", "-DLIVECPP=ON", &root, &c_compiler], arguments].concat());
     project.run("cmake", &["--build", "build"]);
-    project
 }
 
 struct Live<'a> {
@@ -148,7 +156,7 @@ impl<'a> Live<'a> {
             "return 10000 + ++calls +",
             "game.cpp: replaced `count()` (",
         );
-        self.save("game.cpp", "\"green\"", "\"blue\"", "game.cpp: replaced `colour(int)` (");
+        self.save("game.cpp", "\"green\"", "\"blue\"", "game.cpp: replaced `colour(int)`");
         self.save(
             "game.cpp",
             "int constructions",
