@@ -235,6 +235,8 @@ impl File {
         self.waiting = Some((preamble, HeadStart::Precompiled(folder, header)));
         let mut compiled = Compiler::start(&unit, workspace)?.finish(cancel)?;
         compiled.inputs.retain(|file| !file.starts_with(&own));
+        let is_users = |line: &&str| !line.contains(&*own.to_string_lossy());
+        compiled.messages = compiled.messages.split_inclusive('\n').filter(is_users).collect();
         Ok(Some(compiled))
     }
 

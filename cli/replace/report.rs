@@ -36,7 +36,12 @@ impl Report {
     ) {
         let (new, title) = (&version.contents, |symbol: &str| version.title(symbol));
         self.notes.extend(comparison.notes.iter().cloned());
-        if comparison.start_up_differs && initialised.is_empty() && comparison.notes.is_empty() {
+        let had_epilogue = old.pieces.iter().any(|it| it.is_adopted);
+        if comparison.start_up_differs
+            && initialised.is_empty()
+            && comparison.notes.is_empty()
+            && !had_epilogue
+        {
             let note = "the code that initialises variables before main has changed, and does not run again";
             self.notes.insert(note.to_owned());
         }
@@ -45,7 +50,10 @@ impl Report {
                 Fate::Added
                     if name.scope != Scope::Inline && (piece.kind == Kind::Code || piece.is_variable()) =>
                 {
-                    self.added.extend(title(&name.text));
+                    // A lambda is part of the function that holds it.
+                    self.added.extend(
+                        title(&name.text).filter(|it| it.starts_with('`') && !it.contains("(lambda)")),
+                    );
                 }
                 Fate::Moved if piece.kind != Kind::Code => self.replaced.extend(title(&name.text)),
                 _ => {}
@@ -61,6 +69,8 @@ impl Report {
                     self.notes.insert(format!("the prompt's {} stays in force until it is undone", name()));
                 }
                 UnderWay::Yes => _ = self.running.insert(name()),
+                _ if is_removed(function)
+                    && new.pieces.iter().all(|it| it.origin.as_ref() != Some(function)) => {}
                 mark => {
                     let note = || {
                         format!(

@@ -16,7 +16,7 @@ pub struct Warning {
     pub printed: String,
     pub file: String,
     message: String,
-    /// The line that it is about, which stays the same when lines are added above.
+    /// The line that it is about, which stays the same when lines are added above. Empty for a system header.
     pub line: String,
 }
 
@@ -77,6 +77,8 @@ impl Known {
 
 fn new_among(now: &[Warning], earlier: &[Warning]) -> Vec<Warning> {
     let (mut now, mut earlier) = (now.to_vec(), earlier.to_vec());
+    // How often an optimiser repeats one about a system header changes with any edit.
+    now.retain(|warning| !warning.line.is_empty() || earlier.iter().all(|it| it.message != warning.message));
     // A warning stays an old one when its line is edited.
     for is_line_compared in [true, false] {
         now.retain(|warning| {

@@ -136,6 +136,8 @@ impl Follower {
 
     fn follow(mut self, saves: &Receiver<Option<PathBuf>>, build: &Mutex<Cancel>) {
         let (replacer, stop, mut pending) = (self.replacer.clone(), self.stop.clone(), BTreeSet::new());
+        // A refused save is tried again with each later one.
+        let mut refused = BTreeSet::new();
         let _ = replacer.with_state(&stop, |state| self.get_ready(state));
         while let Ok(first) = saves.recv() {
             let (started, stale) = (Instant::now(), Cancel::default());
@@ -157,8 +159,14 @@ impl Follower {
             }
             let outcome = replacer.with_state(&stop, |state| {
                 self.mark(state, &saved);
-                if self.apply(state, &Vec::from_iter(pending.iter().cloned()).join(", "), &stale, started) {
-                    pending.clear();
+                if self.apply(
+                    state,
+                    &Vec::from_iter(pending.union(&refused).cloned()).join(", "),
+                    &stale,
+                    started,
+                ) {
+                    refused.append(&mut pending);
+                    refused.retain(|_| state.files.iter().any(|file| file.is_edited));
                     self.get_ready(state)?;
                 }
                 Ok(())

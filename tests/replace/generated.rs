@@ -150,7 +150,7 @@ fn file(source: &Source, list: List) -> (&'static str, String) {
         void set_up([[maybe_unused]] int zero) {{\n{stored}}}
         void tick() {{\n{counters}{uses}tick_in_header();
             enum Mode {{ FIRST, {modes} LAST = 100 }};\nstatic volatile Mode mode = FIRST;\n(void)mode;
-            struct Local {{ {fields} }};\nstatic void* hidden = new Local;\nLocal* volatile local = (Local*)hidden;\n(void)local;
+            struct Local {{ {fields} int JOIN(spare_, __LINE__); }};\nstatic void* hidden = new Local;\nLocal* volatile local = (Local*)hidden;\n(void)local;
         }}\n"
     );
     ("game.cpp", text)

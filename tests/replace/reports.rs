@@ -113,6 +113,8 @@ fn lambdas_keep_their_code_when_in_doubt(host: &Watched) {
         &["`total` at game.h:5 cannot be followed"],
     );
     check(host, "b=1");
+    edit(host, "game.h", "tick_in_header()", "tick_in_header(int = 0)", " ms)", &[]);
+    check(host, "b=2");
 }
 
 fn changed_types_are_refused(host: &Watched) {
@@ -121,9 +123,9 @@ fn changed_types_are_refused(host: &Watched) {
         ("game.cpp", "LOW, HIGH", "LOW, MIDDLE, HIGH", "the value of `HIGH` has changed"),
         (
             "world.h",
-            "run() = 0;",
-            "run() = 0; int priority;",
-            "`Job` has changed at `priority`, and existing objects have the old one; take the edit back",
+            "int total = 0;",
+            "int total = 0, depth = 0;",
+            "`Zone` has changed at `depth`, and existing objects have the old one; take the edit back",
         ),
     ] {
         let text = host.project.read(file);

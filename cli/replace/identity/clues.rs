@@ -37,7 +37,8 @@ pub struct NameWithDigit {
     pub origin: Origin,
     pub is_type: bool,
     pub is_external: bool,
-    pub is_in_function: bool,
+    /// It lies in no function and no class.
+    pub is_outermost: bool,
 }
 
 struct Gatherer<'t, 'u, 'a> {
@@ -75,24 +76,27 @@ impl Clues {
             }
         }
         self.types = gatherer.found;
-        let tags =
-            [&CLASSES[..], &[dw::DW_TAG_variable, dw::DW_TAG_subprogram, dw::DW_TAG_namespace]].concat();
+        let tags = [
+            &CLASSES[..],
+            &[dw::DW_TAG_variable, dw::DW_TAG_subprogram, dw::DW_TAG_namespace, dw::DW_TAG_member],
+        ]
+        .concat();
         for entry in types.own_entries(&tags).filter(|it| it.has_attr(dw::DW_AT_name)) {
             let (name, is_type) = (types.name(&entry), CLASSES.contains(&entry.tag()));
             if !name.contains(|it: char| it.is_ascii_digit()) || name.contains('<') {
                 continue;
             }
             let scope = types.scope(&entry).map_or(dw::DW_TAG_namespace, |it| it.tag());
-            let is_in_function = scope == dw::DW_TAG_subprogram;
+            let is_outermost = scope == dw::DW_TAG_namespace;
             let origin =
-                types.origin(&entry).filter(|_| scope == dw::DW_TAG_namespace || is_type && is_in_function);
+                types.origin(&entry).filter(|_| is_outermost || is_type || entry.tag() == dw::DW_TAG_member);
             let is_external = entry.has_attr(dw::DW_AT_external);
             self.names.extend(origin.map(|origin| NameWithDigit {
                 name,
                 origin,
                 is_type,
                 is_external,
-                is_in_function,
+                is_outermost,
             }));
         }
     }

@@ -16,6 +16,7 @@ pub use spelling::{as_companion, shown, without_digits};
 use super::pieces::Contents;
 use super::texts::{Edition, Texts, digest};
 use crate::binary::names;
+use crate::binary::readable::{is_standard, shortened};
 use crate::project::Unit;
 use crate::reach::file_name;
 use matching::Candidate;
@@ -95,8 +96,7 @@ impl Identities {
             }
             let name = self.name_for(meaning, &owner, symbol, setting.is_linked);
             if let Form::Mentioning(spelling, _) = form {
-                let is_its_own =
-                    spelling.mentions[0].whole.start == 0 || crate::binary::readable::is_standard(symbol);
+                let is_its_own = spelling.mentions[0].whole.start == 0 || is_standard(symbol);
                 let lambda = spelling
                     .things
                     .iter()
@@ -161,6 +161,9 @@ impl Identities {
             let scope = survey.things[members[0]].scope.with(|it| format!("@{}", identities[it]));
             let sightings = Vec::from_iter(members.iter().map(|&it| &survey.things[it].sighting));
             let scope = format!("{} {scope}", file.display());
+            if !setting.is_linked && !self.scopes.contains_key(&scope) {
+                self.follow_new_parameters(&scope, survey);
+            }
             let known = self
                 .scopes
                 .get(&scope)
@@ -189,6 +192,37 @@ impl Identities {
             }
         }
         identities
+    }
+
+    /// A function whose parameters have changed has another name, and the same things in it.
+    fn follow_new_parameters(&mut self, scope: &str, survey: &Survey) {
+        let name = |scope: &str| {
+            Some(shortened(scope.trim_end_matches("::")).0.to_owned())
+                .filter(|it| !it.contains('@') && it.len() + 2 < scope.len())
+        };
+        let Some(function) = name(scope) else { return };
+        let present =
+            survey.things.iter().map(|it| format!("{} {}", it.sighting.place.file.display(), it.scope.text));
+        let present = HashSet::<_>::from_iter(present.filter(|it| it.starts_with(&function)));
+        let is_namesake = |it: &&String| it.starts_with(&function) && name(it).as_ref() == Some(&function);
+        let is_left = |it: &&String| {
+            self.scopes[*it]
+                .iter()
+                .any(|&it| !self.things[it].is_gone && self.things[it].seen_in != self.save)
+        };
+        let gone = Vec::from_iter(
+            self.scopes
+                .keys()
+                .filter(is_namesake)
+                .filter(|it| !present.contains(*it))
+                .filter(is_left)
+                .cloned(),
+        );
+        let new = present.iter().filter(is_namesake).filter(|it| !self.scopes.contains_key(*it));
+        if let ([gone], 1) = (&gone[..], new.count()) {
+            let things = self.scopes.remove(gone).unwrap_or_default();
+            self.scopes.insert(scope.to_owned(), things);
+        }
     }
 
     /// For each sighting, which of the scope's things it is.

@@ -80,7 +80,7 @@ pub struct Survey<'a> {
     pub things: Vec<Seen>,
     /// Each symbol that has a number in it, and whether it is private to the file.
     pub symbols: Vec<(String, bool, Form)>,
-    /// The names that macros have numbered, of local classes too.
+    /// The names that macros have numbered.
     pub pasted: HashMap<String, Option<Origin>>,
     local_classes: HashSet<&'a str>,
     by_text: HashMap<String, usize>,
@@ -390,7 +390,7 @@ fn turn(seen: &Seen) -> (Option<(u32, u32)>, Option<u64>, usize) {
     )
 }
 
-/// Each with its origin, unless it is a local class.
+/// Each with its origin, unless it lies in a function or a class.
 fn pasted_names(contents: &Contents, setting: &Setting) -> HashMap<String, Option<Origin>> {
     let (mut pasted, mut files) = (HashMap::new(), HashMap::new());
     for candidate in contents.clues.names.iter().filter(|it| !it.name.contains(INITIALISER)) {
@@ -401,7 +401,7 @@ fn pasted_names(contents: &Contents, setting: &Setting) -> HashMap<String, Optio
         };
         let has_line = name.contains(&origin.line.to_string());
         let is_pasted = match setting.edition.get(file).and_then(|&it| setting.texts.get(it)) {
-            Some(text) if text.contains(name) => false,
+            Some(text) if memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_some() => false,
             Some(text) => {
                 // Its digits may be those of an argument.
                 let line = text.lines().nth((origin.line as usize).saturating_sub(1)).unwrap_or_default();
@@ -410,10 +410,10 @@ fn pasted_names(contents: &Contents, setting: &Setting) -> HashMap<String, Optio
                 };
                 has_line || !candidate.is_external && !words(line).any(is_part)
             }
-            None => has_line && !candidate.is_type,
+            None => has_line && !candidate.is_type && candidate.is_outermost,
         };
         if is_pasted {
-            pasted.entry(name.clone()).or_insert((!candidate.is_in_function).then(|| origin.clone()));
+            pasted.entry(name.clone()).or_insert(candidate.is_outermost.then(|| origin.clone()));
         }
     }
     pasted
