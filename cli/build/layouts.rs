@@ -120,7 +120,12 @@ impl Layouts {
                 (false, true, None) => (own, Form::Constants),
             };
             let function = types.function_around(&entry).map(|it| types.qualified_name(&it));
-            if !mentions_unnamed(&name) && !function.as_deref().is_some_and(mentions_unnamed) {
+            // Each frame leads to the code that it was made by.
+            let is_coroutines = name.ends_with(".Frame") || name.contains("coro_frame_ty");
+            if !is_coroutines
+                && !mentions_unnamed(&name)
+                && !function.as_deref().is_some_and(mentions_unnamed)
+            {
                 self.0.entry(name).or_default().insert(Layout {
                     function,
                     form,

@@ -6,6 +6,7 @@ mod addresses;
 mod coff;
 mod compare;
 mod compile;
+mod definitions;
 mod elf;
 mod files;
 pub mod flags;

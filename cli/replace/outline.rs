@@ -78,15 +78,15 @@ impl Outline {
         lambdas
     }
 
-    /// With no lambdas, and with nothing between braces unless `keeps_braces`.
-    pub fn bare(&self, span: &Span, keeps_braces: bool) -> Vec<&Token> {
+    /// With no lambdas, and with nothing between braces.
+    pub fn bare(&self, span: &Span) -> Vec<&Token> {
         let (mut tokens, mut index) = (Vec::new(), span.start);
         while index < span.end {
             let (token, lambda) = (&self.tokens[index], self.lambda_at(index));
             tokens.extend(lambda.is_none().then_some(token));
             index = match lambda {
                 Some(lambda) => lambda.end,
-                None if token.is("{") && !keeps_braces => self.tokens.skip(index),
+                None if token.is("{") => self.tokens.skip(index),
                 None => index + 1,
             };
         }

@@ -34,6 +34,8 @@ pub struct Piece {
     pub names: Vec<Name>,
     /// The function that the compiler cloned or split to make this one.
     pub origin: Option<String>,
+    /// It is the body of a coroutine, whose frames point to this very copy.
+    pub is_coroutine: bool,
     /// Shorter than `size` where the rest is zeros.
     pub bytes: Vec<u8>,
     pub size: u64,
@@ -226,7 +228,10 @@ impl Piece {
             return;
         }
         match text.split_once('.').filter(|_| !self.is_variable()) {
-            Some((origin, _)) if self.kind == Kind::Code => self.origin = Some(origin.to_owned()),
+            Some((origin, _)) if self.kind == Kind::Code => {
+                self.origin = Some(origin.to_owned());
+                self.is_coroutine = text.ends_with(".actor") || text.ends_with(".resume");
+            }
             Some(_) => {}
             None => {
                 self.names.push(name);

@@ -64,6 +64,12 @@ impl Report {
         self.removed.extend(removed.filter_map(|(.., name)| title(&name.text)));
         for function in &comparison.changed {
             let name = || title(function).unwrap_or_else(|| format!("`{}`", shown(function)));
+            if old.pieces.iter().any(|it| it.is_coroutine && it.origin.as_ref() == Some(function)) {
+                self.notes.insert(format!(
+                    "the calls of the coroutine {} that have begun keep their old code",
+                    name()
+                ));
+            }
             match under_way[function] {
                 _ if overridden.iter().any(|typed| typed.symbol == *function) => {
                     self.notes.insert(format!("the prompt's {} stays in force until it is undone", name()));

@@ -2,17 +2,15 @@
 
 use super::addresses::{Key, Owner};
 use super::compare::{Comparison, Facts, Fate, compare};
-use super::files::{File, Version};
+use super::files::{File, Version, modified};
 use super::identity::{Identities, Setting};
 use super::pieces::{Kind, Scope};
 use super::saves::State;
 use super::texts::Edition;
 use super::{Refused, Replacer, flags, initial_values, initialise, variables};
 use crate::build::{Cancel, Cancelled};
-use crate::project::is_modified_since;
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
-use std::time::SystemTime;
 
 /// All that one save brings.
 pub struct Pending {
@@ -40,7 +38,10 @@ impl Replacer {
         files: &[usize],
         cancel: &Cancel,
     ) -> Result<Pending, Refused> {
-        let (program, started) = (self.program()?, SystemTime::now());
+        let program = self.program()?;
+        let inputs = files.iter().flat_map(|&it| &state.files[it].unit.inputs);
+        let dates =
+            Vec::from_iter(HashSet::<_>::from_iter(inputs).into_iter().map(|it| (it.clone(), modified(it))));
         let compile = |(index, file): (usize, &mut File)| {
             file.load(program, self.is_clang).map_err(|it| it.within(file.name()))?;
             file.home.map(|_| Ok((index, file.compile(self.workspace.path(), cancel)?))).transpose()
@@ -71,7 +72,7 @@ impl Replacer {
         self.add_users_of_constants(state, &mut pending.updates)?;
         self.add_initialisers(state, &mut pending, cancel)?;
         // The compiler may have read another text than we did. That save comes next.
-        if cancel.is_cancelled() || pending.saved.keys().any(|it| is_modified_since(it, started)) {
+        if cancel.is_cancelled() || dates.iter().any(|(file, date)| modified(file) != *date) {
             return Err(anyhow::Error::from(Cancelled).into());
         }
         Ok(pending)

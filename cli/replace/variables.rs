@@ -3,6 +3,7 @@
 use super::compare::{Facts, Fate};
 use super::identity::{as_companion, shown};
 use super::initial_values::Edit;
+use super::initialise::INITIALISER;
 use super::pieces::{Contents, Kind, Piece, Reference, Scope};
 use super::{Refused, refuse};
 use crate::binary::readable;
@@ -31,11 +32,15 @@ pub fn fates(
         let is_retyped = !has_same_type(before, piece);
         let starts_otherwise = !has_same_start((version, before), (new, piece));
         let edit = facts.edits.get(symbol);
-        let is_edited = is_retyped || starts_otherwise || edit == Some(&Edit::Initialiser);
+        let is_edited = is_retyped || starts_otherwise || matches!(edit, Some(Edit::Initialiser { .. }));
         // One that nothing reads is there for its constructor's sake, which must not run twice.
+        let is_reader = |(user, _): &(usize, _)| {
+            new.pieces[*user].names.first().is_some_and(|it| !it.text.contains(INITIALISER))
+        };
         let is_read = || {
             name.scope != Scope::File
-                || users.get(&index).is_some_and(|it| it.iter().any(|(user, _)| !new.start_up.contains(user)))
+                || edit == Some(&Edit::Initialiser { feeds_constant: true })
+                || users.get(&index).is_some_and(|it| it.iter().any(is_reader))
         };
         let is_constant =
             piece.kind == Kind::Variable && piece.declaration.as_ref().is_some_and(|it| it.is_const);
@@ -59,6 +64,9 @@ pub fn fates(
             }
             _ if is_edited => {
                 notes.push(format!("`{}` keeps its value; the new initial value is for the next start", shown(symbol)));
+            }
+            Some(Edit::Arguments) => {
+                notes.push(format!("`{}` keeps its value, and is not initialised from the macro's new arguments", shown(symbol)));
             }
             Some(Edit::Function(function)) if is_read() => notes.push(format!(
                 "`{}` keeps the value that the old `{function}` gave it; edit its own declaration to build it again",

@@ -72,9 +72,7 @@ impl Standing {
         let statement = &outline.statements[index];
         let text = |span: &Span| digest(Vec::from_iter(outline.words(span)));
         let bare = |span: &Span| {
-            Vec::from_iter(
-                outline.bare(span, false).into_iter().filter(|it| !it.is(",")).map(|it| it.text.clone()),
-            )
+            Vec::from_iter(outline.bare(span).into_iter().filter(|it| !it.is(",")).map(|it| it.text.clone()))
         };
         let neighbour = |index: Option<usize>| {
             outline.statements.get(index?).filter(|it| it.block == statement.block).map(|it| text(&it.span))
@@ -92,11 +90,12 @@ impl Standing {
         }
     }
 
-    /// The first string near it, with what that is passed to, as in `on("save", …)`.
-    pub fn label(&self) -> Option<(Option<&str>, &str)> {
+    /// The strings near it, after what the first is passed to, as in `on("save", …)`.
+    pub fn label(&self) -> Option<Vec<&str>> {
         let string = self.near.iter().position(|it| is_string(it)).filter(|_| !self.is_named)?;
-        let open = self.near[..string].iter().rposition(|it| &**it == "(");
-        Some((open.and_then(|it| it.checked_sub(1)).map(|it| &*self.near[it]), &self.near[string]))
+        let callee = self.near[..string].iter().rposition(|it| &**it == "(").and_then(|it| it.checked_sub(1));
+        let strings = self.near.iter().filter(|it| is_string(it));
+        Some(callee.map(|it| &self.near[it]).into_iter().chain(strings).map(|it| &**it).collect())
     }
 
     /// For two that stand between the same neighbours: whether an edit has made one into the other.
