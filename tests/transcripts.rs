@@ -5,9 +5,7 @@
 //! - `//--- submit fails` starts one that must fail; its message must hold each `//! ` line.
 //! - A first line `//--- std c++20` sets the standard; otherwise C++17.
 
-use crate::support::{
-    COMPILERS, Prompt, ROOT, Reply, Terminal, VerboseLog, folder, livecpp, on_path, padding, succeed,
-};
+use crate::support::{Prompt, ROOT, Reply, Terminal, VerboseLog, folder, livecpp, on_path, padding, succeed};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -60,7 +58,7 @@ mod everywhere {
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[test]
 fn the_version_for_this_processor_is_called() {
-    for compiler in COMPILERS {
+    for compiler in crate::support::COMPILERS {
         let mut prompt = Prompt::start(&["--compiler", compiler]);
         prompt.ok(r#"[[gnu::target("default")]] int which() { return 0; }
             [[gnu::target("sse2")]] int which() { return 1; }

@@ -3,6 +3,7 @@
 
 use super::identity::shown;
 use super::initial_values::Edit;
+use super::initialise::INITIALISER;
 use super::pieces::{Contents, Kind, Piece, Reference, Role, Scope};
 use super::{Refused, refuse, variables};
 use crate::binary::names::tidy;
@@ -71,6 +72,7 @@ pub fn compare(versions: &[Contents], new: &Contents, facts: &Facts) -> Result<C
     let mut comparer = Comparer { old, new, facts, found };
     comparer.start(versions)?;
     while comparer.spread()? {}
+    comparer.renew_for_initialisers();
     Ok(comparer.finish())
 }
 
@@ -159,6 +161,36 @@ impl Comparer<'_> {
             }
         }
         Ok(has_moved)
+    }
+
+    /// An initialiser runs before any old function jumps to its new body. So all that leads from one to a replaced
+    /// function must be new code too.
+    fn renew_for_initialisers(&mut self) {
+        let (new, fates) = (self.new, &mut self.found.fates);
+        let callees = |piece: usize| {
+            let used = new.uses(piece).into_iter().filter_map(Reference::piece);
+            used.filter(|&it| new.pieces[it].kind == Kind::Code && !new.pieces[it].names.is_empty())
+        };
+        let initialisers = new
+            .named()
+            .filter(|(index, _, name)| name.text.contains(INITIALISER) && fates[index] == Fate::Added);
+        let (mut waiting, mut callers) =
+            (Vec::from_iter(initialisers.map(|(index, ..)| index)), HashMap::<_, Vec<_>>::new());
+        while let Some(caller) = waiting.pop() {
+            for callee in callees(caller) {
+                waiting.extend((!callers.contains_key(&callee)).then_some(callee));
+                callers.entry(callee).or_default().push(caller);
+            }
+        }
+        waiting.extend(callers.keys().filter(|it| fates[it] == Fate::Replaced));
+        while let Some(callee) = waiting.pop() {
+            for &caller in callers.get(&callee).into_iter().flatten() {
+                if fates[&caller] == Fate::Kept {
+                    fates.insert(caller, Fate::Replaced);
+                    waiting.push(caller);
+                }
+            }
+        }
     }
 
     fn finish(mut self) -> Comparison {

@@ -40,8 +40,18 @@ pub fn read(bytes: &[u8]) -> Result<Contents> {
             cutter.cut_unwinding(cutter.contents(header), &Vec::from_iter(relocations))?;
         } else if header.is_alloc() {
             let kind = cutter.pieces[index].kind;
-            let references =
+            let mut references =
                 relocations.iter().map(|it| cutter.reference(&it, kind)).collect::<Result<Vec<_>>>()?;
+            // GNU as gives a call of a private function the relocation of any other distance.
+            for reference in references.iter_mut().filter(|it| it.role == Role::Address && kind == Kind::Code)
+            {
+                let before = cutter.contents(header).get(..reference.offset as usize).unwrap_or_default();
+                let is_distance =
+                    machine == Machine::ElfX86_64 && reference.kind == goblin::elf::reloc::R_X86_64_PC32;
+                if is_distance && matches!(before, [.., 0xe8 | 0xe9] | [.., 0x0f, 0x80..=0x8f]) {
+                    reference.role = Role::Call;
+                }
+            }
             cutter.pieces[index].references.splice(..0, references);
         } else if let Some(contents) = names[index].as_deref().and_then(|name| debug.get_mut(name)) {
             relocations.iter().for_each(|it| _ = cutter.relocate_debug(contents, &it));

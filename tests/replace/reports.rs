@@ -65,13 +65,13 @@ fn constants_get_their_new_values(host: &Watched) {
     check(host, "sizes=6726 kept=640344");
     assert_eq!(host.ask().iter().filter(|it| it.starts_with("registered")).count(), 1);
 
-    check(host, "built=13226");
+    check(host, "parts=13226");
     for (old, new, expected) in [
-        ("base = \"a\"", "base = \"ab\"", "built=23226"),
-        ("HEIGHT = 3", "HEIGHT = 4", "built=24226"),
-        ("return 2 * n;", "return 3 * n;", "built=24326"),
-        ("font = \"ab\"", "font = \"abc\"", "built=24336"),
-        ("[six = 6]", "[six = 7]", "built=24337"),
+        ("base = \"a\"", "base = \"ab\"", "parts=23226"),
+        ("HEIGHT = 3", "HEIGHT = 4", "parts=24226"),
+        ("return 2 * n;", "return 3 * n;", "parts=24326"),
+        ("font = \"ab\"", "font = \"abc\"", "parts=24336"),
+        ("[six = 6]", "[six = 7]", "parts=24337"),
     ] {
         edit(host, "game.cpp", old, new, "replaced", &[]);
         check(host, expected);

@@ -117,7 +117,8 @@ fn in_a_terminal_the_hosts_log_spares_the_line_and_ctrl_c_spares_the_host() {
     terminal.wait_for("tick 2");
     terminal.press("on_frame = nul");
     terminal.wait_for("tick 40");
-    terminal.wait_until(|terminal| terminal.current_line().ends_with("> on_frame = nul"));
+    // The history of an earlier run may suggest the rest.
+    terminal.wait_until(|terminal| terminal.current_line().contains("> on_frame = nul"));
     assert_eq!(terminal.screen.screen().contents().matches("on_frame = nul").count(), 1);
     terminal.press("lptr;\r");
     terminal.wait_until(|terminal| terminal.is_at_prompt());
