@@ -18,6 +18,7 @@ mod plugin;
 pub mod readable;
 mod sites;
 
+pub use code::x86_64::ends_in_branch;
 pub use coff::libraries::{FALLBACKS, IMPORT_LIST};
 pub use debug_sections::DebugSections;
 pub use elf::link as elf_link;

@@ -266,6 +266,13 @@ impl Source {
         Self { prefix: prefix.to_owned(), body: String::new() }
     }
 
+    /// What follows each `#include` of the body.
+    pub fn includes(&self) -> impl Iterator<Item = &str> {
+        self.body
+            .lines()
+            .filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include"))
+    }
+
     pub(super) fn mentions(&self, word: &str) -> bool {
         self.prefix.contains(word) || self.body.contains(word)
     }

@@ -57,8 +57,8 @@ impl Pch {
             bail!(objection);
         }
         // The compiler is given the lines of a list, and never reads the file.
-        let (cache, key) = (Cache::open()?, Key::of("pch-lists", &prelude));
         if let Some(reason) = &mut pch.reason {
+            let (cache, key) = (Cache::open()?, Key::of("pch-lists", &prelude));
             let earlier = cache.get::<Inputs>(&key).filter(|_| reason == NEW_LIST);
             earlier
                 .and_then(|(it, _)| Some(format!("{} changed", it.first_change()?.display())))

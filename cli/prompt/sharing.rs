@@ -35,14 +35,10 @@ impl Engine {
     /// clang leaves out a static that nothing uses, so a header's would be initialised by the line that first does. The
     /// flags cost a line its waiting compiler, and the standard's own headers, such as `<regex>`, need none.
     pub(super) fn flags_for(&self, source: &Source) -> &'static [&'static str] {
-        let mut includes = source
-            .body
-            .lines()
-            .filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include"));
         let is_standard = |name: &str| {
             name.trim().trim_matches(['<', '>']).chars().all(|c| c.is_ascii_lowercase() || c == '_')
         };
-        if includes.all(is_standard) { &[] } else { self.builder.toolchain().keep_statics_flags() }
+        if source.includes().all(is_standard) { &[] } else { self.builder.toolchain().keep_statics_flags() }
     }
 
     /// What must follow the source. GCC takes it that no pointer leads to a static whose address its file never takes.

@@ -4,6 +4,7 @@ use super::machine::Machine;
 use super::pieces::{Contents, Kind, Name, Piece, Reference, Role, Scope, Target};
 use super::shapes;
 use crate::binary::coff::file::{Coff, Place, Relocation, Section};
+use crate::binary::ends_in_branch;
 use anyhow::{Context, Result};
 use goblin::pe::relocation::{IMAGE_REL_AMD64_ADDR64, IMAGE_REL_AMD64_REL32};
 use goblin::pe::section_table::{IMAGE_SCN_ALIGN_MASK, IMAGE_SCN_MEM_EXECUTE, IMAGE_SCN_MEM_WRITE};
@@ -95,7 +96,7 @@ fn take_reference(
 ) -> Option<Reference> {
     let (offset, is_pointer) = (relocation.offset as usize, relocation.kind == IMAGE_REL_AMD64_ADDR64);
     let (before, field) = pieces[from].bytes.split_at_mut_checked(offset)?;
-    let is_jump = matches!(before, [.., 0xe8 | 0xe9] | [.., 0x0f, 0x80..=0x8f]);
+    let is_jump = ends_in_branch(before);
     let addend = match is_pointer {
         true => i64::from_le_bytes(std::mem::take(field.first_chunk_mut()?)),
         false => i32::from_le_bytes(std::mem::take(field.first_chunk_mut()?)).into(),

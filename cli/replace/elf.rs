@@ -3,7 +3,7 @@
 use super::machine::Machine;
 use super::pieces::{Contents, Kind, Name, Piece, Reference, Role, Scope, Target};
 use super::shapes;
-use crate::binary::DebugSections;
+use crate::binary::{DebugSections, ends_in_branch};
 use anyhow::{Context, Result, bail};
 use goblin::elf::section_header::{self as section, SHN_LORESERVE};
 use goblin::elf::{Elf, Reloc, SectionHeader, header, sym};
@@ -48,7 +48,7 @@ pub fn read(bytes: &[u8]) -> Result<Contents> {
                 let before = cutter.contents(header).get(..reference.offset as usize).unwrap_or_default();
                 let is_distance =
                     machine == Machine::ElfX86_64 && reference.kind == goblin::elf::reloc::R_X86_64_PC32;
-                if is_distance && matches!(before, [.., 0xe8 | 0xe9] | [.., 0x0f, 0x80..=0x8f]) {
+                if is_distance && ends_in_branch(before) {
                     reference.role = Role::Call;
                 }
             }

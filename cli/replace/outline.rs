@@ -1,9 +1,9 @@
 //! A source file cut into nested statements, so that two versions can be compared whatever their comments and layout.
 
-use crate::session::syntax::ending::one_branch_each;
+use crate::session::syntax::ending::tokens_of_file;
 use crate::session::syntax::token::{Position, Token, TokenKind};
 use crate::session::syntax::tokens::Tokens;
-use crate::session::syntax::{Span, lambda, lexer, normalise};
+use crate::session::syntax::{Span, lambda, normalise};
 
 pub struct Outline {
     pub tokens: Tokens,
@@ -22,8 +22,7 @@ pub struct Statement {
 
 impl Outline {
     pub fn of(text: &str) -> Option<Self> {
-        let all = lexer::lex(&normalise(text)).ok()?.tokens;
-        let tokens = Tokens::new(all.clone()).ok().or_else(|| Tokens::new(one_branch_each(all)?).ok())?;
+        let tokens = tokens_of_file(&normalise(text))?;
         let (mut statements, mut holders) = (Vec::new(), vec![0; tokens.len()]);
         for block in [None].into_iter().chain((0..tokens.len()).filter(|&it| tokens[it].is("{")).map(Some)) {
             let mut rest = block.map_or(0..tokens.len(), |open| tokens.inside(open));

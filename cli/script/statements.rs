@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::unit::{Built, Unit};
 use super::{c_main, submission, without_shebang};
-use crate::session::syntax::ending::one_branch_each;
+use crate::session::syntax::ending::tokens_of_file;
 use crate::session::syntax::split::{self, Piece, Shape};
 use crate::session::syntax::tokens::Tokens;
 use crate::session::syntax::{lexer, normalise};
@@ -51,8 +51,7 @@ fn first_changed_line(text: &str) -> Option<u32> {
 }
 
 fn pieces_of(text: &str) -> Option<(Tokens, Vec<Piece>)> {
-    let all = lexer::lex(text).ok()?.tokens;
-    let tokens = Tokens::new(all.clone()).ok().or_else(|| Tokens::new(one_branch_each(all)?).ok())?;
+    let tokens = tokens_of_file(text)?;
     let pieces = split::split(&tokens, 0..tokens.len()).ok()?;
     Some((tokens, pieces))
 }

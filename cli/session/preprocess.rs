@@ -148,11 +148,7 @@ impl Probe {
 impl Answers {
     /// A header may need the declarations that a probe leaves out, so a probe that includes one is not compiled.
     pub fn need_text(probe: &Source) -> bool {
-        probe
-            .body
-            .lines()
-            .filter_map(|line| line.trim_start().strip_prefix('#'))
-            .any(|it| it.trim_start().starts_with("include"))
+        probe.includes().next().is_some()
     }
 
     /// The flags that make the compiler write what [`Answers::read`] takes.

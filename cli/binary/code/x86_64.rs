@@ -17,6 +17,11 @@ const ABOVE_RED_ZONE: &[u8] = &[0x48, 0x8d, 0xa4, 0x24, 0x80, 0, 0, 0];
 /// None needs a prefix, which an instruction with `ah` could not have.
 const SPARE: [Register; 5] = [Register::RSI, Register::RDI, Register::RBX, Register::RDX, Register::RCX];
 
+/// Whether the distance that follows this code belongs to a call or a jump.
+pub fn ends_in_branch(code: &[u8]) -> bool {
+    matches!(code, [.., 0xe8 | 0xe9] | [.., 0x0f, 0x80..=0x8f])
+}
+
 /// The instructions of a section. Compilers put no data among them.
 pub struct Instructions(Vec<Instruction>);
 

@@ -8,11 +8,11 @@ use goblin::pe::relocation::*;
 pub use super::file::is_object;
 use super::file::{Coff, Entry, Place, Relocation, Section};
 use super::{libraries, links, microsoft, plugin};
-use crate::binary::Plugin;
 use crate::binary::abi::{self, Role};
 use crate::binary::code::Processor;
 use crate::binary::object::{Format, Linkage, Linking, Object, Share, Symbol, SymbolKind};
 use crate::binary::sites::Site;
+use crate::binary::{Plugin, ends_in_branch};
 
 /// Before the name of a word that holds a symbol's address, for what is declared `dllimport`.
 pub const POINTER: &str = "__imp_";
@@ -158,7 +158,7 @@ pub fn session_name(name: &str) -> &str {
 
 pub fn is_call(section: &Section, relocation: &Relocation) -> bool {
     let before = section.contents.get(..relocation.offset as usize).unwrap_or_default();
-    let is_branch = matches!(before, [.., 0xe8 | 0xe9] | [.., 0x0f, 0x80..=0x8f]);
+    let is_branch = ends_in_branch(before);
     section.is_code() && relocation.kind == IMAGE_REL_AMD64_REL32 && is_branch
 }
 

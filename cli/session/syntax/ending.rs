@@ -68,8 +68,14 @@ fn read(text: &str) -> Result<Completeness, Refusal> {
     })
 }
 
+/// Those of a whole file: with every branch of its conditionals if their brackets pair up, and else with one of each.
+pub fn tokens_of_file(text: &str) -> Option<Tokens> {
+    let all = lexer::lex(text).ok()?.tokens;
+    Tokens::new(all.clone()).ok().or_else(|| Tokens::new(one_branch_each(all)?).ok())
+}
+
 /// Keeps one branch of each conditional, since each may open the same bracket. None while one is open.
-pub fn one_branch_each(mut tokens: Vec<Token>) -> Option<Vec<Token>> {
+fn one_branch_each(mut tokens: Vec<Token>) -> Option<Vec<Token>> {
     let (mut depth, mut skipping_from) = (0_usize, None);
     tokens.retain(|token| {
         match token.directive() {
